@@ -1,0 +1,32 @@
+GO ?= go
+GOLANGCI_LINT ?= $(shell command -v golangci-lint || echo $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
+BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w'
+
+.PHONY: run test build lint bench soak e2e dist
+
+run: ## Build tenon and open the chat in this folder
+	@$(BUILD) -o bin/tenon ./cmd/tenon
+	@bin/tenon chat $(ARGS)
+
+test: ## Run the tests; TESTFLAGS=-race adds the race detector, which needs a C compiler
+	$(GO) test $(TESTFLAGS) ./...
+
+build: ## Build the three programs into bin/
+	$(BUILD) -o bin/tenon ./cmd/tenon
+	$(BUILD) -o bin/tenon-acp ./cmd/acp
+	$(BUILD) -o bin/tenon-mcp ./cmd/mcp
+
+lint: ## Lint all code, and check the import arrows
+	$(GOLANGCI_LINT) run ./...
+
+bench: build ## Measure what docs/performance.md reports
+	$(GO) test -run '^$$' -bench . -p 1 ./...
+
+soak: ## Kill the real program 1,000 times in the middle of a turn
+	$(GO) test -run TestKills -count=1 -timeout 1h -v ./bridge/acp -kills 1000
+
+e2e: build ## Drive tenon with a real model and other people's clients
+	bench/e2e/run
+
+dist: ## Pack an archive for each platform into dist/, with checksums
+	bench/dist

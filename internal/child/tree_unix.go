@@ -1,0 +1,80 @@
+//go:build unix
+
+package child
+
+import (
+	_ "embed"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+// The watcher is a shell because a process must be left to act after a SIGKILL,
+// and a shell is on every system, starts in a millisecond and needs no help from main.
+//
+//go:embed watch.sh
+var watch string
+
+// watchPatience bounds the wait for a watcher that something has stopped or killed.
+const watchPatience = 2 * time.Second
+
+// Shell is the argv that runs a line of shell: in bash, which models write, if env has it.
+func Shell(line string, env []string) []string {
+	if bash, err := LookPath("bash", "", env); err == nil {
+		return []string{bash, "-c", line}
+	}
+	return []string{shell(), "-c", line}
+}
+
+func shell() string {
+	if runtime.GOOS == "android" {
+		return "/system/bin/sh"
+	}
+	return "/bin/sh"
+}
+
+type tree struct {
+	leader   int
+	lifeline *os.File
+}
+
+func start(cmd *exec.Cmd) (*tree, error) {
+	syscall.ForkLock.RLock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(pair[0])
+		syscall.CloseOnExec(pair[1])
+		err = syscall.SetNonblock(pair[0], true)
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs := os.NewFile(uintptr(pair[0]), "lifeline"), os.NewFile(uintptr(pair[1]), "lifeline")
+	defer theirs.Close()
+	cmd.Args = append([]string{shell(), "-c", watch, "tenon", cmd.Path}, cmd.Args[1:]...)
+	cmd.Path, cmd.ExtraFiles = shell(), []*os.File{theirs}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		ours.Close()
+		return nil, err
+	}
+	return &tree{cmd.Process.Pid, ours}, nil
+}
+
+// end has the watcher end the tree, and waits until the watcher is gone too.
+func (t *tree) end() {
+	_, _ = t.lifeline.WriteString("\n") // if this fails the watcher is gone, and sweep does its work
+	_ = t.lifeline.SetReadDeadline(time.Now().Add(watchPatience))
+	_, _ = io.Copy(io.Discard, t.lifeline)
+	t.sweep()
+}
+
+// sweep kills what is left in the group, the watcher included.
+func (t *tree) sweep() {
+	_ = syscall.Kill(-t.leader, syscall.SIGKILL) // there may be nothing left
+	t.lifeline.Close()
+}
