@@ -1,0 +1,13 @@
+//go:build !linux && !darwin
+
+package jail
+
+import (
+	"io/fs"
+	"os"
+)
+
+// renameKeeps is false here because a new file would not have the old one's access list.
+func renameKeeps(*os.File, fs.FileInfo) bool { return false }
+
+func copyOwner(*os.File, fs.FileInfo) error { return nil }

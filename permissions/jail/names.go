@@ -1,0 +1,91 @@
+package jail
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// folded is a path as the checks below compare it: some file systems ignore case.
+func folded(name string) string { return strings.ToLower(filepath.ToSlash(name)) }
+
+// hasSecretName reports whether a path is one that credentials are kept under
+// by convention. Templates and public keys are not, and neither is source code
+// that only has such a word in its name.
+func hasSecretName(name string) bool {
+	name = folded(name)
+	base := path.Base(name)
+	ext := path.Ext(base)
+	switch ext {
+	case ".example", ".sample", ".template", ".dist", ".pub":
+		return false
+	case ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".ppk", ".tfstate", ".env":
+		return true
+	case ".pem":
+		return strings.Contains(base, "key") || strings.Contains(base, "priv")
+	}
+	switch base {
+	case ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".htpasswd", ".vault-token",
+		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials.json", "credentials.toml",
+		"secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml":
+		return true
+	}
+	if strings.HasPrefix(base, ".env.") {
+		return !slices.Contains([]string{".js", ".ts", ".go", ".py", ".md"}, ext)
+	}
+	return strings.Contains(name, "/.") && holdsAny(name, CredentialFolders())
+}
+
+// CredentialFolders lists where programs keep credentials, relative to a home folder.
+func CredentialFolders() []string {
+	return []string{
+		".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store",
+		".docker/config.json", ".config/gh", ".config/gcloud", ".local/share/keyrings",
+	}
+}
+
+// isStartup reports whether some program runs what the file says without being asked to.
+func isStartup(name string) bool {
+	return holdsAny(folded(name), []string{
+		".git", ".githooks", ".husky", ".tenon", ".mcp.json", ".pre-commit-config.yaml",
+		".vscode/tasks.json", ".vscode/launch.json", ".vscode/settings.json", ".vscode/mcp.json",
+		".zed", ".idea", ".claude/settings.json", ".claude/settings.local.json", ".cursor/mcp.json",
+		".nvim.lua", ".exrc", ".dir-locals.el",
+		".bashrc", ".bash_profile", ".profile", ".zshrc", ".zprofile", ".zshenv", ".gitconfig",
+	})
+}
+
+// holdsAny reports whether one of the runs of whole path elements is in name.
+func holdsAny(name string, runs []string) bool {
+	name += "/"
+	return slices.ContainsFunc(runs, func(run string) bool { return strings.Contains(name, "/"+run+"/") })
+}
+
+// equivalentName returns the one entry of dir that reads the same as the missing
+// name, or else name. A model retypes "é" and the narrow space of a screenshot's
+// name in their plain forms, and must not make a twin of the file by that.
+func equivalentName(dir, name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r == ' ' || r > unicode.MaxASCII }) {
+		return name
+	}
+	plain := func(s string) string {
+		return strings.Map(func(r rune) rune {
+			if unicode.Is(unicode.Zs, r) {
+				return ' '
+			}
+			return r
+		}, norm.NFC.String(s))
+	}
+	entries, _ := os.ReadDir(dir) // an unreadable folder has no equivalent to offer
+	want := plain(name)
+	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return plain(e.Name()) != want })
+	if len(entries) != 1 {
+		return name
+	}
+	return entries[0].Name()
+}

@@ -1,0 +1,117 @@
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+var errSwapped = errors.New("it was replaced by a link or another file after it was checked; try again")
+
+// fail names the place in an error.
+func (p Place) fail(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", p.Short, cause(err))
+}
+
+// parent opens the folder that holds p. Resolve left no link in the name, so one
+// that is met now was put there since, and is refused even if it stays inside.
+func (p Place) parent(create bool) (dir *os.Root, base string, err error) {
+	_, rel, _ := under([]string{p.root}, p.Name)
+	elements := strings.Split(rel, string(filepath.Separator))
+	if dir, err = os.OpenRoot(p.root); err != nil {
+		return nil, "", err
+	}
+	for _, name := range elements[:len(elements)-1] {
+		if create && dir.Mkdir(name, 0o777) == nil {
+			err = syncDir(dir)
+		}
+		var next *os.Root
+		if err == nil {
+			next, err = descend(dir, name)
+		}
+		dir.Close()
+		if err != nil {
+			return nil, "", err
+		}
+		dir = next
+	}
+	return dir, elements[len(elements)-1], nil
+}
+
+func descend(dir *os.Root, name string) (*os.Root, error) {
+	seen, err := dir.Lstat(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case seen.Mode()&fs.ModeSymlink != 0:
+		return nil, errSwapped
+	case !seen.IsDir():
+		return nil, syscall.ENOTDIR
+	}
+	next, err := dir.OpenRoot(name)
+	if err != nil {
+		return nil, err
+	}
+	if opened, err := next.Stat("."); err != nil || !os.SameFile(seen, opened) {
+		next.Close()
+		return nil, errSwapped
+	}
+	return next, nil
+}
+
+// openRegular opens an ordinary file, and never waits on anything else.
+func openRegular(dir *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
+	seen, err := dir.Lstat(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	switch mode := seen.Mode(); {
+	case mode&fs.ModeSymlink != 0:
+		return nil, nil, errSwapped
+	case mode.IsDir():
+		return nil, nil, errors.New("it is a folder; use list_dir")
+	case mode&fs.ModeNamedPipe != 0:
+		return nil, nil, errors.New("it is a FIFO, and only ordinary files are opened")
+	case !mode.IsRegular():
+		return nil, nil, errors.New("it is a device or a socket, and only ordinary files are opened")
+	}
+	f, err := dir.OpenFile(name, flag|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	opened, err := f.Stat()
+	if err != nil || !os.SameFile(seen, opened) {
+		f.Close()
+		return nil, nil, errSwapped
+	}
+	return f, opened, nil
+}
+
+// Open opens the ordinary file at p for reading.
+func (p Place) Open() (*os.File, fs.FileInfo, error) {
+	dir, base, err := p.parent(false)
+	if err != nil {
+		return nil, nil, p.fail(err)
+	}
+	defer dir.Close()
+	f, info, err := openRegular(dir, base, os.O_RDONLY)
+	return f, info, p.fail(err)
+}
+
+// OpenDir opens the folder at p.
+func (p Place) OpenDir() (*os.Root, error) {
+	dir, base, err := p.parent(false)
+	if err != nil {
+		return nil, p.fail(err)
+	}
+	defer dir.Close()
+	sub, err := descend(dir, base)
+	return sub, p.fail(err)
+}

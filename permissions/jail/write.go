@@ -1,0 +1,141 @@
+package jail
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"syscall"
+)
+
+// Write makes data the content of p, durably. The file keeps its mode, owner,
+// hard links and extended attributes: it is replaced atomically where a rename
+// keeps all of those, and overwritten in place where it would not. A new file
+// gets perm, less the umask.
+func (p Place) Write(data []byte, perm fs.FileMode) error {
+	dir, base, err := p.parent(true)
+	if err != nil {
+		return p.fail(err)
+	}
+	defer dir.Close()
+	f, info, err := openRegular(dir, base, os.O_RDWR)
+	if errors.Is(err, fs.ErrNotExist) {
+		return p.fail(replace(dir, base, data, perm, nil))
+	} else if err != nil {
+		return p.fail(err)
+	}
+	defer f.Close()
+	if !renameKeeps(f, info) {
+		return p.fail(overwrite(f, info.Size(), data))
+	}
+	// The folder may be closed to us, or the owner one that we cannot give away.
+	if err = replace(dir, base, data, 0o600, info); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) {
+		err = overwrite(f, info.Size(), data)
+	}
+	return p.fail(err)
+}
+
+func replace(dir *os.Root, base string, data []byte, perm fs.FileMode, old fs.FileInfo) error {
+	name := tempName(base)
+	_ = dir.Remove(name) // left by a crash, if it is there at all
+	temp, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	if _, err = temp.Write(data); err == nil && old != nil {
+		err = errors.Join(copyOwner(temp, old), temp.Chmod(old.Mode()))
+	}
+	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
+		err = dir.Rename(name, base)
+	}
+	if err != nil {
+		_ = dir.Remove(name)
+		return err
+	}
+	return syncDir(dir)
+}
+
+// overwrite grows the file first, so that a full disk leaves the old content whole.
+func overwrite(f *os.File, size int64, data []byte) error {
+	shared := min(size, int64(len(data)))
+	if _, err := f.WriteAt(data[shared:], shared); err != nil {
+		return errors.Join(err, f.Truncate(size))
+	}
+	if _, err := f.WriteAt(data[:shared], 0); err != nil {
+		return err
+	}
+	return errors.Join(f.Truncate(int64(len(data))), f.Sync())
+}
+
+// tempName depends on the file's name alone, so that Sweep can find it.
+func tempName(base string) string {
+	sum := sha256.Sum256([]byte(base))
+	return fmt.Sprintf(".tenon-%x.tmp", sum[:6])
+}
+
+// Sweep removes the temporary file that a crash during Write may have left.
+func (p Place) Sweep() {
+	if dir, base, err := p.parent(false); err == nil {
+		_ = dir.Remove(tempName(base))
+		dir.Close()
+	}
+}
+
+// Remove deletes the file at p, durably.
+func (p Place) Remove() error {
+	dir, base, err := p.parent(false)
+	if err != nil {
+		return p.fail(err)
+	}
+	defer dir.Close()
+	if err := dir.Remove(base); err != nil {
+		return p.fail(err)
+	}
+	return p.fail(syncDir(dir))
+}
+
+// RemoveDir deletes the folder at p if it is empty.
+func (p Place) RemoveDir() error {
+	dir, err := p.OpenDir()
+	if err != nil {
+		return err
+	}
+	dir.Close()
+	return p.Remove()
+}
+
+// MakeParents creates the folders above p.
+func (p Place) MakeParents() error {
+	dir, _, err := p.parent(true)
+	if err != nil {
+		return p.fail(err)
+	}
+	return dir.Close()
+}
+
+// MissingParents counts the folders that writing p would create.
+func (p Place) MissingParents() int {
+	n := 0
+	for dir, top := filepath.Dir(p.Name), existingParent(p.Name); dir != top; dir = filepath.Dir(dir) {
+		n++
+	}
+	return n
+}
+
+func syncDir(dir *os.Root) error {
+	if runtime.GOOS == "windows" { // which cannot sync a folder
+		return nil
+	}
+	f, err := dir.Open(".")
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if err := f.Sync(); !errors.Is(err, syscall.EINVAL) { // nor can some network file systems
+		return err
+	}
+	return nil
+}
