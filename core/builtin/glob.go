@@ -1,0 +1,87 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/search"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
+)
+
+const maxPaths = 500
+
+type globArgs struct {
+	Pattern string `json:"pattern" jsonschema:"Such as *.go (at any depth) or src/**/*.{ts,tsx}"`
+	Path    string `json:"path,omitempty" jsonschema:"Folder to search"`
+}
+
+type globbed struct {
+	Paths   []string `json:"paths"`
+	Omitted int      `json:"omitted"`
+}
+
+func glob() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "glob", Title: "Find files by name", Kind: event.KindSearch, Risk: permissions.Read, Output: tool.SchemaOf[globbed],
+		Description: "Find files by name. Skips what git ignores.",
+	}, func(_ context.Context, w *tool.Workspace, args globArgs) (tool.Plan, error) {
+		if filepath.IsAbs(args.Pattern) {
+			args.Path, args.Pattern = search.SplitGlob(args.Pattern)
+		}
+		scope, err := newScope(w, args.Path, cmp.Or(args.Pattern, "*"))
+		if err != nil {
+			return tool.Plan{}, err
+		}
+		title := "Find " + markdown.Code(args.Pattern) + within(scope.Place)
+		return tool.Plan{Action: reading(scope.Place, title), Run: func(ctx context.Context, _ func(string)) (tool.Result, error) {
+			names, total, err := search.Files(ctx, scope, maxPaths)
+			if err != nil {
+				return tool.Result{}, searchError(scope.Place, err)
+			}
+			found := globbed{Paths: []string{}}
+			var out strings.Builder
+			for _, name := range names {
+				if out.Len() <= budget {
+					name = path.Join(filepath.ToSlash(scope.Place.Short), name)
+					found.Paths = append(found.Paths, name)
+					out.WriteString(name + "\n")
+				}
+			}
+			found.Omitted = total - len(found.Paths)
+			out.WriteString(leftOut(found.Omitted, "files", "narrow the pattern or the path"))
+			return tool.Result{Text: cmp.Or(out.String(), "No file matches."), Data: found}, nil
+		}}, nil
+	})
+}
+
+func newScope(w *tool.Workspace, name, pattern string) (search.Scope, error) {
+	place, err := w.Jail.Resolve(name)
+	if err != nil {
+		return search.Scope{}, err
+	}
+	filter, err := search.NewFilter(pattern)
+	return search.Scope{Jail: w.Jail, Place: place, Filter: filter}, err
+}
+
+func within(place jail.Place) string {
+	if place.Short == "." {
+		return ""
+	}
+	return " in " + markdown.Code(place.Short)
+}
+
+func searchError(place jail.Place, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return missing(place)
+	}
+	return err
+}

@@ -1,0 +1,91 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/search"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/permissions"
+)
+
+const (
+	maxMatches = 200
+	maxContext = 20
+)
+
+type grepArgs struct {
+	Pattern    string `json:"pattern" jsonschema:"RE2 regular expression, matched within a line"`
+	Path       string `json:"path,omitempty" jsonschema:"File or folder to search"`
+	Glob       string `json:"glob,omitempty" jsonschema:"Only files like this, such as *.go"`
+	IgnoreCase bool   `json:"ignore_case,omitempty"`
+	Context    int    `json:"context,omitempty" jsonschema:"Lines to show around each match"`
+}
+
+type grepped struct {
+	Lines   []foundLine `json:"lines"`
+	Omitted int         `json:"omitted" jsonschema:"Matching lines that are left out"`
+}
+
+type foundLine struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line"`
+	Text    string `json:"text"`
+	Context bool   `json:"context,omitempty" jsonschema:"It is near a match and is none itself"`
+}
+
+func grep() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "grep", Title: "Search file contents", Kind: event.KindSearch, Risk: permissions.Read, Output: tool.SchemaOf[grepped],
+		Description: "Search the contents of files. Skips binaries, secrets and what git ignores.",
+	}, func(_ context.Context, w *tool.Workspace, args grepArgs) (tool.Plan, error) {
+		if args.Context < 0 || args.Context > maxContext {
+			return tool.Plan{}, fmt.Errorf("context must be from 0 to %d; use read_file for more", maxContext)
+		}
+		pattern, err := search.Compile(args.Pattern, args.IgnoreCase)
+		if err != nil {
+			return tool.Plan{}, err
+		}
+		scope, err := newScope(w, args.Path, args.Glob)
+		if err != nil {
+			return tool.Plan{}, err
+		}
+		title := "Search for " + markdown.Code(args.Pattern) + within(scope.Place)
+		return tool.Plan{Action: reading(scope.Place, title), Run: func(ctx context.Context, _ func(string)) (tool.Result, error) {
+			query := search.Query{Pattern: pattern, Context: args.Context, Most: maxMatches, Mask: w.Secrets.Mask}
+			files, total, err := search.Grep(ctx, scope, query)
+			if err != nil {
+				return tool.Result{}, searchError(scope.Place, err)
+			}
+			return grepResult(filepath.ToSlash(scope.Place.Short), files, total), nil
+		}}, nil
+	})
+}
+
+func grepResult(base string, files []search.Found, total int) tool.Result {
+	found := grepped{Lines: []foundLine{}, Omitted: total}
+	var out strings.Builder
+	for _, file := range files {
+		name := path.Join(base, file.Name)
+		for _, line := range file.Lines {
+			if out.Len() > budget || line.Match && total-found.Omitted == maxMatches {
+				break
+			}
+			mark := "-"
+			if line.Match {
+				mark = ":"
+				found.Omitted--
+			}
+			found.Lines = append(found.Lines, foundLine{name, line.Number, line.Text, !line.Match})
+			fmt.Fprintf(&out, "%s%s%d%[2]s%[4]s\n", name, mark, line.Number, line.Text)
+		}
+	}
+	out.WriteString(leftOut(found.Omitted, "matches", "narrow the pattern, the path or the glob"))
+	return tool.Result{Text: cmp.Or(out.String(), "No line matches."), Data: found}
+}

@@ -1,0 +1,169 @@
+package builtin
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
+)
+
+const (
+	pageLines = 2000
+	lineBytes = 2000     // of one line that are shown
+	maxImage  = 10 << 20 // bytes
+)
+
+type readArgs struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset,omitempty" jsonschema:"First line, from 1"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"How many lines"`
+}
+
+type page struct {
+	Path string `json:"path"`
+	Text string `json:"text" jsonschema:"The lines, each after its number and a tab"`
+	Next int    `json:"next_offset,omitempty" jsonschema:"Where the next page starts, if there is one"`
+	Hash string `json:"hash,omitempty" jsonschema:"For edit_file"`
+}
+
+func readFile() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "read_file", Title: "Read a file", Kind: event.KindRead, Risk: permissions.Read, Output: tool.SchemaOf[page],
+		Description: "Read a text file or an image. Each line comes after its number and a tab, which are not part of it.",
+	}, func(_ context.Context, w *tool.Workspace, args readArgs) (tool.Plan, error) {
+		if args.Offset < 0 || args.Limit < 0 {
+			return tool.Plan{}, errors.New("offset and limit cannot be negative; lines count from 1")
+		}
+		place, err := w.Jail.Resolve(args.Path)
+		if err != nil {
+			return tool.Plan{}, err
+		}
+		action := reading(place, "Read "+markdown.Code(place.Short))
+		if action.Location = (event.Location{Path: place.Shown, Line: args.Offset}); args.Offset > 1 {
+			action.Title += fmt.Sprintf(" from line %d", args.Offset)
+		}
+		return tool.Plan{Action: action, Run: func(ctx context.Context, _ func(string)) (tool.Result, error) {
+			return read(ctx, w, place, args)
+		}}, nil
+	})
+}
+
+func read(ctx context.Context, w *tool.Workspace, place jail.Place, args readArgs) (tool.Result, error) {
+	file, err := w.Read(ctx, place)
+	switch {
+	case errors.Is(err, tool.ErrTooLarge):
+		return readHuge(ctx, w, place, args)
+	case err != nil:
+		return tool.Result{}, err
+	case !file.Exists:
+		return tool.Result{}, missing(place)
+	}
+	if mime := text.ImageType(file.Data); mime != "" {
+		if len(file.Data) > maxImage {
+			return tool.Result{}, fmt.Errorf("%s is an image over the limit of %d MiB; scale it down first", place.Short, maxImage>>20)
+		}
+		note := fmt.Sprintf("[%s, %d bytes]", mime, len(file.Data))
+		return tool.Result{Text: note, Images: []model.Image{{MIME: mime, Data: file.Data}}, Data: page{Path: place.Short, Text: note}}, nil
+	}
+	doc, err := text.Decode(file.Data)
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("%s: %w", place.Short, err)
+	}
+	hash := file.Hash()
+	result, err := paged(ctx, w, strings.NewReader(doc.Text), page{Path: place.Short, Hash: tool.ShortHash(hash)}, args)
+	if err == nil {
+		result.Read = map[string]string{place.Name: hash}
+	}
+	return result, err
+}
+
+func missing(place jail.Place) error {
+	return fmt.Errorf("%s does not exist; find the right name with glob or list_dir", place.Short)
+}
+
+// readHuge pages through a file that is too large to hold.
+func readHuge(ctx context.Context, w *tool.Workspace, place jail.Place, args readArgs) (tool.Result, error) {
+	f, _, err := place.Open()
+	if err != nil {
+		return tool.Result{}, err
+	}
+	defer f.Close()
+	in, err := text.Stream(f)
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("%s: %w", place.Short, err)
+	}
+	return paged(ctx, w, in, page{Path: place.Short}, args)
+}
+
+func paged(ctx context.Context, w *tool.Workspace, from io.Reader, p page, args readArgs) (tool.Result, error) {
+	in := bufio.NewReaderSize(from, 64<<10)
+	first, limit := max(args.Offset, 1), cmp.Or(args.Limit, pageLines)
+	var out strings.Builder
+	n := 1
+	for ; ; n++ {
+		if _, err := in.Peek(1); errors.Is(err, io.EOF) {
+			break
+		} else if n%4096 == 0 && ctx.Err() != nil {
+			return tool.Result{}, ctx.Err()
+		}
+		if n-first >= limit || out.Len() > budget {
+			p.Next = n
+			break
+		}
+		line, size, err := nextLine(in, n >= first)
+		if err != nil {
+			return tool.Result{}, fmt.Errorf("%s: %w", p.Path, err)
+		}
+		if n < first {
+			continue
+		}
+		// Mask before the cut, which could otherwise leave half a key.
+		if fmt.Fprintf(&out, "%d\t", n); len(line) > lineBytes {
+			line = text.Head(w.Secrets.Mask(line), lineBytes) + fmt.Sprintf(" [… the line has %d bytes; grep shows other parts of it]", size)
+		}
+		out.WriteString(line + "\n")
+	}
+	var notes []string
+	switch {
+	case n == 1:
+		notes = append(notes, "the file is empty")
+	case out.Len() == 0:
+		return tool.Result{}, fmt.Errorf("%s ends at line %d; use an offset up to that", p.Path, n-1)
+	case p.Next > 0:
+		notes = append(notes, fmt.Sprintf("more follows: read on with offset %d", p.Next))
+	}
+	if p.Hash != "" {
+		notes = append(notes, "hash "+p.Hash)
+	}
+	if p.Text = out.String(); len(notes) > 0 {
+		out.WriteString("[" + strings.Join(notes, "; ") + "]")
+	}
+	return tool.Result{Text: out.String(), Data: p}, nil
+}
+
+// nextLine reads a line of any length, and returns its start if that is wanted.
+func nextLine(in *bufio.Reader, wanted bool) (start string, size int, err error) {
+	for {
+		piece, err := in.ReadSlice('\n')
+		if wanted && size == 0 {
+			start = strings.TrimSuffix(strings.TrimSuffix(string(piece), "\n"), "\r")
+		}
+		if size += len(piece); errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		} else if errors.Is(err, io.EOF) {
+			err = nil
+		}
+		return text.Valid(start), size, err
+	}
+}

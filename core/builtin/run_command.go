@@ -1,0 +1,103 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/child"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/secret"
+)
+
+const (
+	commandSeconds    = 120
+	maxCommandSeconds = 3600
+	maxCommand        = 100 << 10 // bytes; Linux takes no argument over 128 KiB
+	keptOutput        = 1 << 20   // bytes at each end of a command's output
+)
+
+type commandArgs struct {
+	Command string `json:"command"`
+	Timeout int    `json:"timeout_seconds,omitempty" jsonschema:"120 by default"`
+}
+
+func runCommand() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "run_command", Title: "Run a command", Kind: event.KindExecute, Risk: permissions.Write,
+		Description: "Run a shell command in the workspace, with no input. What it starts ends with it. Prefer the other tools for files.",
+	}, func(_ context.Context, w *tool.Workspace, args commandArgs) (tool.Plan, error) {
+		switch {
+		case strings.TrimSpace(args.Command) == "":
+			return tool.Plan{}, errors.New("command is empty; say what to run")
+		case len(args.Command) > maxCommand || strings.ContainsRune(args.Command, 0):
+			return tool.Plan{}, fmt.Errorf("command must be under %d KiB and hold no NUL; write a script and run that", maxCommand>>10)
+		case args.Timeout < 0 || args.Timeout > maxCommandSeconds:
+			return tool.Plan{}, fmt.Errorf("timeout_seconds must be from 1 to %d", maxCommandSeconds)
+		}
+		return tool.Plan{
+			Action:  event.Action{Action: permissions.Action{Command: args.Command}, Title: args.Command},
+			Timeout: time.Duration(cmp.Or(args.Timeout, commandSeconds)) * time.Second,
+			Run: func(ctx context.Context, show func(string)) (tool.Result, error) {
+				env := append(w.Environ(), "PWD="+w.Jail.Dir(), "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0")
+				return execute(ctx, w, child.Spec{Argv: child.Shell(args.Command, env), Env: env}, show)
+			},
+		}, nil
+	})
+}
+
+// execute runs a program in the workspace, and gives its output as the result.
+func execute(ctx context.Context, w *tool.Workspace, spec child.Spec, show func(string)) (tool.Result, error) {
+	out := &capture{stream: secret.Stream{Masker: w.Secrets}, show: show}
+	spec.Dir, spec.Stdout, spec.Stderr = cmp.Or(spec.Dir, w.Jail.Dir()), out, out
+	process, err := child.Start(spec)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	code, err := process.Wait(ctx)
+	result := tool.Result{Text: out.finish(), Failed: code != 0}
+	if err != nil {
+		return result, err
+	}
+	if result.Exit = &code; code != 0 || result.Text == "" {
+		result.Text = strings.TrimLeft(fmt.Sprintf("%s\n[exit code %d]", strings.TrimSuffix(result.Text, "\n"), code), "\n")
+	}
+	return result, nil
+}
+
+// capture masks a program's output as it comes, shows it, and keeps its head and its tail.
+type capture struct {
+	stream     secret.Stream
+	show       func(string)
+	head, tail []byte
+	dropped    int
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	c.keep(c.stream.Next(string(p)))
+	return len(p), nil
+}
+
+func (c *capture) keep(s string) {
+	if c.show(s); len(c.head) < keptOutput {
+		c.head = append(c.head, s...)
+		return
+	}
+	if c.tail = append(c.tail, s...); len(c.tail) > 2*keptOutput {
+		c.dropped += len(c.tail) - keptOutput
+		c.tail = c.tail[:copy(c.tail, c.tail[len(c.tail)-keptOutput:])]
+	}
+}
+
+func (c *capture) finish() string {
+	if c.keep(c.stream.Rest()); c.dropped > 0 {
+		return string(c.head) + text.Gap(c.dropped) + string(c.tail)
+	}
+	return string(c.head) + string(c.tail)
+}

@@ -1,0 +1,132 @@
+package event
+
+import (
+	"encoding/json"
+	"io/fs"
+
+	"github.com/tenon/tenon/permissions"
+)
+
+// Call is the model's request to use a tool. The records below follow it
+// through the gate, and refer to it by its ID.
+type Call struct {
+	ID       int    `json:"id"` // minted by tenon, unique in the session
+	Tool     string `json:"tool"`
+	Args     string `json:"args"`               // as the model wrote them, valid JSON or not
+	Parallel bool   `json:"parallel,omitempty"` // the tool only reads
+	// Echo is what the provider wants back with the call, such as a signature.
+	Echo json.RawMessage `json:"echo,omitempty"`
+}
+
+// Kind tells a front end how to draw a call.
+type Kind string
+
+// The kinds.
+const (
+	KindRead    Kind = "read"
+	KindSearch  Kind = "search"
+	KindEdit    Kind = "edit"
+	KindExecute Kind = "execute"
+	KindOther   Kind = "other"
+)
+
+// Action is what a call will do, as the gate judges it and the user sees it.
+type Action struct {
+	permissions.Action
+	Kind     Kind      `json:"kind"`
+	Title    string    `json:"title"`
+	Location Location  `json:"location,omitzero"`
+	Changes  []Change  `json:"changes,omitempty"`
+	Question *Question `json:"question,omitempty"` // the call is only a question for the user
+}
+
+// Location is where an editor should look.
+type Location struct {
+	Path string `json:"path"`
+	Line int    `json:"line,omitempty"`
+}
+
+// Change takes a file from one blob to another. An empty name is "no file".
+type Change struct {
+	Path    string      `json:"path"`
+	Before  string      `json:"before,omitempty"`
+	After   string      `json:"after,omitempty"`
+	Perm    fs.FileMode `json:"perm,omitempty"`    // for making the file again
+	Folders int         `json:"folders,omitempty"` // how many above it were made for it
+}
+
+// Question is what the model asks the user.
+type Question struct {
+	Text    string   `json:"text"`
+	Choices []string `json:"choices,omitempty"`
+}
+
+// Judged is a prepared call with the gate's decision. With the verdict Ask it is
+// a question, which this record's Seq identifies. A call that could not be
+// prepared has no verdict.
+type Judged struct {
+	Call     int                  `json:"call"`
+	Action   Action               `json:"action"`
+	Decision permissions.Decision `json:"decision,omitzero"`
+}
+
+// Choice is how the user met a question.
+type Choice string
+
+// The choices.
+const (
+	Approve Choice = "approve"
+	Reject  Choice = "reject"
+	// Later ends the turn with the model's question as its last words, for a
+	// front end that has no other way to ask.
+	Later Choice = "later"
+)
+
+// Answer is the user's reply to a question.
+type Answer struct {
+	Call   int    `json:"call"`
+	Choice Choice `json:"choice"`
+	Text   string `json:"text,omitempty"` // why not, or the reply to the model's question
+}
+
+// Start is the intent to run a call. For a changing call it is on disk first.
+type Start struct {
+	Call int `json:"call"`
+}
+
+// Output is a piece of what a running call printed.
+type Output struct {
+	Call int    `json:"call"`
+	Text string `json:"text"`
+}
+
+// Status is how a call came out.
+type Status string
+
+// The statuses.
+const (
+	OK       Status = "ok"
+	Error    Status = "error"
+	Denied   Status = "denied"   // by the gate
+	Rejected Status = "rejected" // by the user
+	NotRun   Status = "not_run"
+	Unknown  Status = "unknown" // it may have run, in whole or in part
+)
+
+// Result settles a call. Text and Images are what the model is told.
+type Result struct {
+	Call   int    `json:"call"`
+	Status Status `json:"status"`
+	Text   string `json:"text"`
+	Images []Part `json:"images,omitempty"`
+	Exit   *int   `json:"exit,omitempty"` // of a command that ended by itself
+	// Files gives, by path, the hash of each file as the call read it or left it.
+	Files map[string]string `json:"files,omitempty"`
+}
+
+// Type implements Body.
+func (Judged) Type() string { return "judged" }
+func (Answer) Type() string { return "answer" }
+func (Start) Type() string  { return "start" }
+func (Output) Type() string { return "output" }
+func (Result) Type() string { return "result" }

@@ -1,0 +1,164 @@
+// Package event is the vocabulary of a session: the records that its journal
+// stores and that every front end reads. It imports only permissions.
+//
+// The JSON names here are the stored format, described in docs/journal.md.
+package event
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tenon/tenon/permissions"
+)
+
+// Record is one line of a journal. Seq counts from 1 and has no gaps.
+type Record struct {
+	Seq  int
+	Time time.Time
+	Body Body
+}
+
+// Body is one of the types in this package that have a Type method. Later
+// releases add more, so a reader passes over those that it does not know.
+type Body interface {
+	// Type is the body's name in the journal.
+	Type() string
+}
+
+// Header is the first record. It pins what a session never changes.
+type Header struct {
+	Format    int    `json:"format"`
+	Workspace string `json:"workspace"`
+	Parent    string `json:"parent,omitempty"` // the session that this one was forked from
+	System    string `json:"system"`
+}
+
+// Settings holds from here until the next Settings record.
+type Settings struct {
+	Mode   permissions.Mode `json:"mode"`
+	Model  string           `json:"model"`
+	Effort string           `json:"effort,omitempty"`
+	Dirs   []string         `json:"dirs,omitempty"`   // further roots of the workspace
+	System string           `json:"system,omitempty"` // takes the place of the header's
+}
+
+// CheckEffort refuses an effort that is not "low", "medium", "high" or empty.
+func CheckEffort(effort string) error {
+	switch effort {
+	case "", "low", "medium", "high":
+		return nil
+	}
+	return fmt.Errorf("there is no effort %.80q; use low, medium or high", effort)
+}
+
+// Title names the session. It comes just before the first prompt.
+type Title struct {
+	Text string `json:"text"`
+}
+
+// Prompt starts a turn.
+type Prompt struct {
+	Parts []Part `json:"parts"`
+	Reads []Call `json:"reads,omitempty"` // fetch what the prompt mentions, through the gate
+	Steps int    `json:"steps"`           // the step limit
+}
+
+// Part is text, an image, or something that the user mentioned.
+type Part struct {
+	Text  string `json:"text,omitempty"`
+	Image string `json:"image,omitempty"` // a blob
+	MIME  string `json:"mime,omitempty"`
+	// A mention has a Path, with the lines that are meant if not all are, or a URI.
+	// Text is then its content, if that came with the prompt.
+	Path string `json:"path,omitempty"`
+	From int    `json:"from,omitempty"`
+	To   int    `json:"to,omitempty"`
+	URI  string `json:"uri,omitempty"`
+}
+
+// Source names what a part mentions, or is empty.
+func (p Part) Source() string {
+	if p.From > 0 {
+		return fmt.Sprintf("%s:%d-%d", p.Path, p.From, p.To)
+	}
+	return p.Path + p.URI
+}
+
+// Command is a slash command as the user typed it. The model never sees it.
+type Command struct {
+	Text string `json:"text"`
+}
+
+// Continue takes up the last turn where it stopped.
+type Continue struct {
+	Steps int `json:"steps"` // a fresh step limit
+}
+
+// Text is a piece of the model's reply, as it streamed.
+type Text struct {
+	Text    string `json:"text"`
+	Thought bool   `json:"thought,omitempty"`
+}
+
+// Reply completes the model's reply. Its text is in the Text records before it.
+type Reply struct {
+	Model string `json:"model,omitempty"`
+	Calls []Call `json:"calls,omitempty"`
+	Usage Usage  `json:"usage,omitzero"`
+}
+
+// Usage is what one reply took.
+type Usage struct {
+	Input  int     `json:"input"`            // tokens
+	Output int     `json:"output"`           // tokens
+	Window int     `json:"window,omitempty"` // tokens that the model can hold
+	Cost   float64 `json:"cost,omitempty"`   // US dollars; zero if free or unknown
+}
+
+// Reason is why a turn stopped.
+type Reason string
+
+// The reasons. A turn that stopped for any but Done can be continued.
+const (
+	Done        Reason = "done"
+	Cancelled   Reason = "cancelled"
+	Interrupted Reason = "interrupted" // tenon exited or was killed
+	Failed      Reason = "failed"
+	StepLimit   Reason = "step_limit"
+	OutputLimit Reason = "output_limit"
+)
+
+// End stops a turn. Its calls that have no result have changed nothing, and
+// start again from the gate if the turn is continued.
+type End struct {
+	Reason Reason `json:"reason"`
+	Error  string `json:"error,omitempty"`
+}
+
+// Notice is tenon speaking to the user. The model never sees it.
+type Notice struct {
+	Text string `json:"text"`
+}
+
+// Rewind is the intent to undo the last turn, or to redo the last one undone.
+type Rewind struct {
+	Redo    bool     `json:"redo,omitempty"`
+	Changes []Change `json:"changes,omitempty"`
+}
+
+// Rewound says that the files of the Rewind before it are in place.
+type Rewound struct{}
+
+// Type implements Body.
+func (Header) Type() string   { return "session" }
+func (Settings) Type() string { return "settings" }
+func (Title) Type() string    { return "title" }
+func (Prompt) Type() string   { return "prompt" }
+func (Command) Type() string  { return "command" }
+func (Continue) Type() string { return "continue" }
+func (Text) Type() string     { return "text" }
+func (Reply) Type() string    { return "reply" }
+func (End) Type() string      { return "end" }
+func (Notice) Type() string   { return "notice" }
+func (Rewind) Type() string   { return "rewind" }
+func (Rewound) Type() string  { return "rewound" }

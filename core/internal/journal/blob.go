@@ -1,0 +1,77 @@
+package journal
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/tenon/tenon/internal/durable"
+)
+
+// Hash is the name of a blob: the SHA-256 of its bytes, in hex.
+func Hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+func (j *Journal) blobs() string { return filepath.Join(j.dir, "blobs") }
+
+// Put stores a blob durably and returns its name.
+func (j *Journal) Put(data []byte) (string, error) {
+	name := Hash(data)
+	if _, err := j.Get(name); err == nil {
+		return name, nil
+	}
+	if err := durable.WriteFile(filepath.Join(j.blobs(), name), data); err != nil {
+		return "", j.failed(err)
+	}
+	return name, nil
+}
+
+// Get returns a blob, checked against its name.
+func (j *Journal) Get(name string) ([]byte, error) {
+	data, err := os.ReadFile(filepath.Join(j.blobs(), filepath.Base(name)))
+	if err != nil || Hash(data) != name {
+		return nil, fmt.Errorf("snapshot %.12s in %s is missing or damaged", name, j.blobs())
+	}
+	return data, nil
+}
+
+// SpillDir holds results that were too long to send to the model.
+func (j *Journal) SpillDir() string { return filepath.Join(j.dir, "output") }
+
+// Spill stores such a result and returns its path.
+func (j *Journal) Spill(text string) (string, error) {
+	data := []byte(text)
+	path := filepath.Join(j.SpillDir(), Hash(data)[:12]+".txt")
+	return path, durable.WriteFile(path, data)
+}
+
+func (j *Journal) shareBlobs(to *Journal) error {
+	entries, err := os.ReadDir(j.blobs())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := durable.MakeDir(to.blobs()); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if os.Link(filepath.Join(j.blobs(), name), filepath.Join(to.blobs(), name)) == nil {
+			continue
+		}
+		// Some file systems have no hard links. A damaged blob stays behind.
+		if data, err := j.Get(name); err == nil {
+			if _, err := to.Put(data); err != nil {
+				return err
+			}
+		}
+	}
+	return durable.SyncDir(to.blobs())
+}

@@ -1,0 +1,87 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/core/event"
+)
+
+// Summary is what the start of a journal says of its session.
+type Summary struct {
+	ID        string
+	Workspace string // empty if the header cannot be read
+	Title     string
+	Updated   time.Time
+}
+
+// List returns the sessions that have had a prompt, the latest first. It reads
+// each only as far as its title, so the time does not depend on their lengths.
+func (s *Store) List() ([]Summary, error) {
+	entries, err := os.ReadDir(s.Dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var list []Summary
+	in := bufio.NewReaderSize(nil, 8<<10)
+	for _, entry := range entries {
+		id, ok := strings.CutSuffix(entry.Name(), extension)
+		if !ok || entry.IsDir() {
+			continue
+		}
+		if summary := summarise(filepath.Join(s.Dir, entry.Name()), in); summary.Title != "" {
+			summary.ID = id
+			list = append(list, summary)
+		}
+	}
+	slices.SortFunc(list, func(a, b Summary) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID)) })
+	return list, nil
+}
+
+func summarise(path string, in *bufio.Reader) (s Summary) {
+	const unreadable = "(cannot be read)"
+	f, err := os.Open(path)
+	if err != nil {
+		return Summary{Title: unreadable}
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil {
+		s.Updated = info.ModTime()
+	}
+	in.Reset(f)
+	for first := true; ; first = false {
+		line, err := in.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return s
+		}
+		switch start := line[:min(len(line), 100)]; {
+		case first:
+			s.Workspace = workspaceOf(line)
+		case bytes.Contains(start, []byte(typeKey+"title")):
+			r, _ := decode(trim(line))
+			title, _ := r.Body.(event.Title)
+			s.Title = cmp.Or(title.Text, unreadable)
+			return s
+		case err != nil, bytes.Contains(start, []byte(typeKey+"prompt")):
+			s.Title = unreadable
+			return s
+		}
+	}
+}
+
+// workspaceOf reads one field of a header, and spares parsing the system prompt after it.
+func workspaceOf(header []byte) (workspace string) {
+	_, rest, _ := bytes.Cut(header, []byte(`,"workspace":`))
+	_ = json.NewDecoder(bytes.NewReader(rest)).Decode(&workspace) // a damaged header gives none
+	return workspace
+}

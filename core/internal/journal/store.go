@@ -1,0 +1,155 @@
+// Package journal keeps sessions on disk: for each an append-only file of
+// checksummed records, and a folder with its blobs and its lock. It knows the
+// shape of a line and nothing of what records mean.
+package journal
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/internal/durable"
+)
+
+const extension = ".jsonl"
+
+// ErrUnknown says that there is no such session.
+var ErrUnknown = errors.New("there is no such session")
+
+// File is what a journal needs of a file.
+type File interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+	Sync() error
+	Truncate(size int64) error
+	Stat() (fs.FileInfo, error)
+}
+
+// Store is a folder of sessions.
+type Store struct {
+	Dir   string
+	Owner string // what another process is told while this one holds a lock
+	// Wrap, if set, stands between a journal and its file, as a failing disk does.
+	Wrap func(File) File
+}
+
+// Create starts a journal with records that need not be durable yet.
+func (s *Store) Create(bodies ...event.Body) (*Journal, []event.Record, error) {
+	j := s.fresh()
+	records := j.stamp(bodies)
+	data, err := encodeAll(records)
+	if err == nil {
+		err = os.MkdirAll(s.Dir, 0o700)
+	}
+	if err == nil {
+		err = os.WriteFile(j.path, data, 0o600)
+	}
+	if err == nil {
+		j.identity, err = os.Stat(j.path)
+	}
+	if err != nil {
+		_ = os.Remove(j.path)
+		return nil, nil, fmt.Errorf("cannot start a session: %w; make room in that folder, or set TENON_HOME to another", err)
+	}
+	j.size, j.seq = int64(len(data)), len(records)
+	return j, records, nil
+}
+
+func (s *Store) fresh() *Journal {
+	var id [8]byte
+	rand.Read(id[:])
+	return s.journal(hex.EncodeToString(id[:]))
+}
+
+func (s *Store) journal(id string) *Journal {
+	return &Journal{ID: id, store: s, path: filepath.Join(s.Dir, id+extension), dir: filepath.Join(s.Dir, id)}
+}
+
+// Open finds a session's journal. It reads nothing until it is locked.
+func (s *Store) Open(id string) (*Journal, error) {
+	j := s.journal(id)
+	if id == "" || len(id) > 64 || strings.Trim(id, "0123456789abcdefghijklmnopqrstuvwxyz-") != "" {
+		return nil, j.unknown()
+	}
+	if _, err := os.Stat(j.path); errors.Is(err, fs.ErrNotExist) {
+		return nil, j.unknown()
+	}
+	return j, nil
+}
+
+func (j *Journal) unknown() error {
+	return fmt.Errorf(`session %.80q: %w in %s; "tenon sessions list" shows those there are`, j.ID, ErrUnknown, j.store.Dir)
+}
+
+// Fork makes a new session of records, which it renumbers, with j's blobs.
+func (j *Journal) Fork(records []event.Record) (id string, err error) {
+	fork := j.store.fresh()
+	if err = j.shareBlobs(fork); err == nil {
+		err = fork.writeWhole(records)
+	}
+	if err != nil {
+		_ = os.RemoveAll(fork.dir)
+		return "", fmt.Errorf("cannot fork session %s: %w", j.ID, err)
+	}
+	return fork.ID, nil
+}
+
+// Replace puts records in the place of the journal, which it keeps under the
+// name that it returns. The lock must be held.
+func (j *Journal) Replace(records []event.Record) (kept string, err error) {
+	original, err := os.ReadFile(j.path)
+	if err != nil {
+		return "", err
+	}
+	kept = filepath.Join(j.dir, "damaged-"+Hash(original)[:8]+extension)
+	if err := durable.WriteFile(kept, original); err != nil {
+		return "", err
+	}
+	return kept, j.writeWhole(records)
+}
+
+func (j *Journal) writeWhole(records []event.Record) error {
+	for i := range records {
+		if records[i].Seq = i + 1; records[i].Time.IsZero() {
+			records[i].Time = now()
+		}
+	}
+	data, err := encodeAll(records)
+	if err != nil {
+		return err
+	}
+	return durable.WriteFile(j.path, data)
+}
+
+func encodeAll(records []event.Record) ([]byte, error) {
+	var buf bytes.Buffer
+	for _, r := range records {
+		if err := encode(&buf, r); err != nil {
+			return nil, err
+		}
+	}
+	return buf.Bytes(), nil
+}
+
+// Delete removes the session, unless another process is running it.
+func (j *Journal) Delete() error {
+	if err := j.Lock(); err != nil {
+		return err
+	}
+	j.closeFile()
+	err := os.Remove(j.path)
+	j.Unlock()
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(j.dir)
+}

@@ -1,0 +1,173 @@
+package machine
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
+)
+
+// ErrNoTurn is Apply's error for a record that belongs in a turn when none runs.
+var ErrNoTurn = errors.New("no turn is running")
+
+// Apply folds a record into the state. A record that Decide could not have made
+// from this state is an error, and changes nothing.
+func Apply(s *State, r event.Record) error {
+	if _, header := r.Body.(event.Header); header != (s.Seq == 0) {
+		return errors.New("the header must come first, and once")
+	}
+	if err := s.apply(r); err != nil {
+		return fmt.Errorf("a %s record does not fit here: %w", r.Body.Type(), err)
+	}
+	s.Seq = r.Seq
+	return nil
+}
+
+func (s *State) apply(r event.Record) error {
+	switch b := r.Body.(type) {
+	case event.Header:
+		s.Header, s.Seen = b, map[string]string{}
+	case event.Settings:
+		s.Settings = b
+	case event.Title:
+		s.Title = b.Text
+	case event.Command, event.Notice:
+	case event.Prompt:
+		reads := &Step{Closed: true, Calls: s.adopt(b.Reads)}
+		s.Turns = append(s.Turns, &Turn{Parts: b.Parts, Steps: []*Step{reads}, Left: b.Steps})
+		s.Running, s.Undone, s.Rewind = true, nil, nil
+	case event.Continue:
+		if s.Last() == nil {
+			return errors.New("there is no turn")
+		}
+		s.Last().Left, s.Last().End = b.Steps, event.End{}
+		s.Running, s.Undone, s.Rewind = true, nil, nil
+	case event.Rewind:
+		if s.Running || b.Redo && len(s.Undone) == 0 || !b.Redo && s.Last() == nil {
+			return errors.New("there is no turn to rewind")
+		}
+		s.Rewind = &b
+	case event.Rewound:
+		return s.rewind()
+	case event.Result: // which may settle a call of a turn that has ended
+		c := s.call(b.Call)
+		if c == nil {
+			return errors.New("its call is not open")
+		}
+		c.Result, c.Asked = &b, 0
+		maps.Copy(s.Seen, b.Files)
+	default:
+		if !s.Running {
+			return ErrNoTurn
+		}
+		return s.advance(s.Last(), r)
+	}
+	return nil
+}
+
+// advance applies the records of a running turn.
+func (s *State) advance(t *Turn, r event.Record) error {
+	switch b := r.Body.(type) {
+	case event.Text:
+		if step := t.reply(); b.Thought {
+			step.Thought = append(step.Thought, b.Text)
+		} else {
+			step.Text = append(step.Text, b.Text)
+		}
+	case event.Reply:
+		step := t.reply()
+		step.Closed, step.Model, step.Calls = true, b.Model, s.adopt(b.Calls)
+		t.Left--
+		if b.Usage != (event.Usage{}) {
+			s.Context = b.Usage
+		}
+		s.Spent.Input += b.Usage.Input
+		s.Spent.Output += b.Usage.Output
+		s.Spent.Cost += b.Usage.Cost
+	case event.Judged:
+		c := s.call(b.Call)
+		if c == nil || c.Action != nil {
+			return errors.New("its call is not waiting for the gate")
+		}
+		if c.Action = &b.Action; b.Decision.Verdict == permissions.Ask {
+			c.Asked = r.Seq
+		}
+	case event.Answer:
+		c := s.call(b.Call)
+		if c == nil || c.Asked == 0 {
+			return errors.New("its question is not open")
+		}
+		c.Asked = 0
+	case event.Start:
+		c := s.call(b.Call)
+		if c == nil || c.Action == nil || c.Asked != 0 || c.Started {
+			return errors.New("its call is not ready to start")
+		}
+		c.Started = true
+	case event.Output:
+		if s.call(b.Call) == nil {
+			return errors.New("its call is not open")
+		}
+	case event.End:
+		// The world may change before the turn goes on, so neither an action nor
+		// an approval outlives the stop.
+		for _, c := range s.Open() {
+			*c = Call{Call: c.Call}
+		}
+		t.step().Closed, t.End, s.Running = true, b, false
+	default:
+		return errors.New("its type is unknown")
+	}
+	return nil
+}
+
+// reply is the step that the model is writing.
+func (t *Turn) reply() *Step {
+	if t.step().Closed {
+		t.Steps = append(t.Steps, &Step{})
+	}
+	return t.step()
+}
+
+func (s *State) adopt(calls []event.Call) []*Call {
+	adopted := make([]*Call, len(calls))
+	for i, c := range calls {
+		adopted[i] = &Call{Call: c}
+		s.LastCall = max(s.LastCall, c.ID)
+	}
+	return adopted
+}
+
+func (s *State) rewind() error {
+	switch {
+	case s.Rewind == nil:
+		return errors.New("no rewind was begun")
+	case s.Rewind.Redo:
+		s.Turns = append(s.Turns, s.Undone[len(s.Undone)-1].Turn)
+		s.Undone = s.Undone[:len(s.Undone)-1]
+	default:
+		s.Undone = append(s.Undone, Undone{s.Last(), s.Rewind.Changes})
+		s.Turns = s.Turns[:len(s.Turns)-1]
+	}
+	s.Rewind = nil
+	clear(s.Seen)
+	for _, t := range s.Turns {
+		for c := range t.settled {
+			maps.Copy(s.Seen, c.Result.Files)
+		}
+	}
+	return nil
+}
+
+// settled yields the turn's calls that have a result, in order.
+func (t *Turn) settled(yield func(*Call) bool) {
+	for _, step := range t.Steps {
+		for _, c := range step.Calls {
+			if c.Result != nil && !yield(c) {
+				return
+			}
+		}
+	}
+}

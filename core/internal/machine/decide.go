@@ -1,0 +1,254 @@
+package machine
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
+)
+
+// Input is something that happened. Besides the types below, these records are
+// inputs that ask to be recorded: Settings, Prompt, Continue, Command, Notice,
+// Text, Output, Result, Rewind and Rewound.
+type Input any
+
+// Replied is the end of the model's reply.
+type Replied struct {
+	Reply event.Reply
+	Cut   bool // by the model's output limit
+}
+
+// Prepared is a call's action, or in Err why it has none.
+type Prepared struct {
+	Call   int
+	Action event.Action
+	Err    string
+	Policy permissions.Policy // its mode is taken from the state
+}
+
+// Answered is the user's reply to the question in record Question.
+type Answered struct {
+	Question int
+	Choice   event.Choice
+	Text     string
+}
+
+// Decide returns the records that an input calls for. An input that comes too
+// late, such as an answer to a question that is no longer open, calls for none.
+func Decide(s *State, in Input) []event.Body {
+	switch in := in.(type) {
+	case event.Settings:
+		return when(!reflect.DeepEqual(in, s.Settings), in)
+	case event.Command:
+		return []event.Body{in}
+	case event.Notice:
+		return []event.Body{in}
+	case event.Prompt:
+		return s.prompt(in)
+	case event.Continue:
+		return when(s.CanContinue(), in)
+	case event.Rewind:
+		return when(!s.Running, in)
+	case event.Rewound:
+		return when(s.Rewind != nil, in)
+	}
+	if !s.Running {
+		return nil
+	}
+	switch in := in.(type) {
+	case event.Text:
+		return when(len(s.Open()) == 0, in)
+	case Replied:
+		return s.replied(in)
+	case Prepared:
+		return s.judge(in)
+	case Answered:
+		return s.answer(in)
+	case event.Output:
+		return when(s.call(in.Call) != nil, in)
+	case event.Result:
+		if c := s.call(in.Call); c != nil && c.Started {
+			return s.settle(in)
+		}
+	case Stop:
+		return s.stop(in)
+	}
+	return nil
+}
+
+func when(ok bool, b event.Body) []event.Body {
+	if !ok {
+		return nil
+	}
+	return []event.Body{b}
+}
+
+func (s *State) prompt(p event.Prompt) []event.Body {
+	if s.Running {
+		return nil
+	}
+	var out []event.Body
+	for _, c := range s.Open() {
+		out = append(out, event.Result{Call: c.ID, Status: event.NotRun, Text: toldNotRun})
+	}
+	if s.Title == "" {
+		out = append(out, event.Title{Text: Summary(p.Parts)})
+	}
+	p.Reads = s.mint(p.Reads)
+	return append(out, p)
+}
+
+// Summary is the start of a prompt, on one line.
+func Summary(parts []event.Part) string {
+	const most = 72
+	var words []string
+	for _, part := range parts {
+		text := part.Text
+		if source := part.Source(); source != "" {
+			text = source[strings.LastIndexAny(strings.TrimRight(source, `/\`), `/\`)+1:]
+		}
+		words = append(words, strings.Fields(text[:min(len(text), 8*most)])...)
+	}
+	line := []rune(strings.Join(words, " "))
+	switch {
+	case len(line) == 0:
+		return "Image"
+	case len(line) > most:
+		return string(line[:most-1]) + "…"
+	}
+	return string(line)
+}
+
+func (s *State) mint(calls []event.Call) []event.Call {
+	calls = slices.Clone(calls)
+	for i := range calls {
+		calls[i].ID = s.LastCall + 1 + i
+	}
+	return calls
+}
+
+func (s *State) replied(in Replied) []event.Body {
+	if len(s.Open()) > 0 {
+		return nil
+	}
+	in.Reply.Calls = s.mint(in.Reply.Calls)
+	said := slices.ContainsFunc(s.Last().Steps[1:], func(step *Step) bool { return len(step.Text)+len(step.Calls) > 0 })
+	switch {
+	case len(in.Reply.Calls) > 0:
+		return []event.Body{in.Reply}
+	case in.Cut:
+		return []event.Body{in.Reply, event.End{Reason: event.OutputLimit}}
+	case !said:
+		problem := fmt.Sprintf("model %q sent an empty reply; send /continue to try again, or choose another model", in.Reply.Model)
+		return []event.Body{in.Reply, event.End{Reason: event.Failed, Error: problem}}
+	}
+	return []event.Body{in.Reply, event.End{Reason: event.Done}}
+}
+
+// judge is the gate. Nothing starts but through it.
+func (s *State) judge(in Prepared) []event.Body {
+	c := s.call(in.Call)
+	if c == nil || c.Action != nil {
+		return nil
+	}
+	judged := event.Judged{Call: c.ID, Action: in.Action}
+	if in.Err != "" {
+		return s.settle(event.Result{Call: c.ID, Status: event.Error, Text: in.Err}, judged)
+	}
+	in.Policy.Mode = s.Settings.Mode
+	judged.Decision = permissions.Decide(in.Policy, in.Action.Action)
+	switch verdict := judged.Decision.Verdict; {
+	case verdict == permissions.Deny:
+		return s.settle(denial(c, judged.Decision), judged)
+	case in.Action.Question != nil:
+		judged.Decision = permissions.Decision{Verdict: permissions.Ask, Reason: "the model has a question"}
+	case verdict == permissions.Allow:
+		return []event.Body{judged, event.Start{Call: c.ID}}
+	}
+	return []event.Body{judged}
+}
+
+func denial(c *Call, d permissions.Decision) event.Result {
+	return event.Result{Call: c.ID, Status: event.Denied, Text: "Denied: " + d.Reason + "."}
+}
+
+func (s *State) answer(in Answered) []event.Body {
+	c := s.Asking(in.Question)
+	if c == nil {
+		return nil
+	}
+	answer := event.Answer{Call: c.ID, Choice: in.Choice, Text: in.Text}
+	result := event.Result{Call: c.ID, Status: event.OK}
+	switch q := c.Action.Question; {
+	case q != nil && in.Choice == event.Later:
+		return s.askLater(answer, *q)
+	case q != nil && in.Choice == event.Approve:
+		result.Text = "The user answered: " + in.Text
+	case q != nil:
+		result.Status, result.Text = event.Rejected, "The user chose not to answer."
+	case in.Choice != event.Approve:
+		result.Status, result.Text = event.Rejected, "The user rejected this call, so it did not run. Do not try it again unless asked."
+		if in.Text != "" {
+			result.Text += " The user said: " + in.Text
+		}
+	default:
+		// The mode may have become stricter while the question was open.
+		d := permissions.Decide(permissions.Policy{Mode: s.Settings.Mode}, c.Action.Action)
+		if d.Verdict != permissions.Deny {
+			return []event.Body{answer, event.Start{Call: c.ID}}
+		}
+		result = denial(c, d)
+	}
+	return s.settle(result, answer)
+}
+
+// askLater ends the turn on the model's question, so that the next prompt answers it.
+func (s *State) askLater(answer event.Answer, q event.Question) []event.Body {
+	out := []event.Body{answer}
+	for _, c := range s.Open() {
+		result := event.Result{Call: c.ID, Status: event.NotRun, Text: toldNotRun}
+		if c.ID == answer.Call {
+			result.Status, result.Text = event.OK, "The question was shown. The user's next message answers it."
+		}
+		out = append(out, result)
+	}
+	text := q.Text + "\n"
+	for i, choice := range q.Choices {
+		text += fmt.Sprintf("\n%d. %s", i+1, choice)
+	}
+	return append(out, event.Text{Text: strings.TrimSpace(text)}, event.Reply{}, event.End{Reason: event.Done})
+}
+
+// settle records a result after the records that led to it, and ends the turn if
+// that was the last call of its last step.
+func (s *State) settle(result event.Result, before ...event.Body) []event.Body {
+	out := append(before, result)
+	if len(s.Open()) == 1 && s.Last().Left <= 0 {
+		out = append(out, event.End{Reason: event.StepLimit})
+	}
+	return out
+}
+
+// MustSync reports whether records must be on disk before anything follows from
+// them: the intent to change something, and the end of a turn. Decide made them
+// from s.
+func MustSync(s *State, bodies []event.Body) bool {
+	var judged *event.Action
+	for _, b := range bodies {
+		switch b := b.(type) {
+		case event.End, event.Rewind, event.Rewound:
+			return true
+		case event.Judged:
+			judged = &b.Action
+		case event.Start:
+			if judged == nil {
+				judged = s.call(b.Call).Action
+			}
+			return judged.Risk != permissions.Read
+		}
+	}
+	return false
+}

@@ -1,0 +1,42 @@
+package machine
+
+// Work is a kind of effect. A question needs none: its record is the asking.
+type Work int
+
+// The kinds of effect.
+const (
+	CallModel Work = iota + 1
+	Prepare
+	Run
+)
+
+// Effect is work that the state owes. It stays owed until its result is applied.
+type Effect struct {
+	Work Work
+	Call *Call // nil for CallModel
+}
+
+// Next lists the effects now owed. Calls that only read go side by side. Any
+// other waits for all before it, even to be prepared, so that it sees what they
+// did, and holds up all after it.
+func Next(s *State) []Effect {
+	if !s.Running {
+		return nil
+	}
+	open := s.Open()
+	if len(open) == 0 {
+		return []Effect{{Work: CallModel}}
+	}
+	var owed []Effect
+	for i, c := range open {
+		if i > 0 && (!c.Parallel || !open[0].Parallel) {
+			break
+		}
+		if c.Action == nil {
+			owed = append(owed, Effect{Prepare, c})
+		} else if c.Started {
+			owed = append(owed, Effect{Run, c})
+		}
+	}
+	return owed
+}

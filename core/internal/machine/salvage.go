@@ -1,0 +1,113 @@
+package machine
+
+import (
+	"errors"
+
+	"github.com/tenon/tenon/core/event"
+)
+
+const lostPrompt = "[This prompt was lost when the journal was damaged.]"
+
+// Salvage makes a history that Apply accepts from records with gaps between
+// them, by standing in for what the later ones depend on.
+type Salvage struct {
+	Header   event.Header // for a journal that has lost its own
+	Settings event.Settings
+
+	state   State
+	records []event.Record
+	last    int  // the Seq, in the old journal, of the last record kept
+	damaged bool // there was a gap
+	suspect bool // and the calls that were open at it are not settled yet
+}
+
+// Gap notes that something is missing here.
+func (v *Salvage) Gap() { v.damaged, v.suspect = true, true }
+
+// Add reports whether the next record could be kept.
+func (v *Salvage) Add(r event.Record) bool {
+	if r.Seq != v.last+1 {
+		v.Gap()
+	}
+	if r.Seq <= v.last {
+		return false
+	}
+	if v.last = r.Seq; v.damaged {
+		v.bridge(r.Body)
+	}
+	err := v.keep(r)
+	if errors.Is(err, ErrNoTurn) {
+		v.startTurn()
+		err = v.keep(r)
+	}
+	if err != nil {
+		v.Gap()
+	}
+	return err == nil
+}
+
+// bridge supplies what must come before next.
+func (v *Salvage) bridge(next event.Body) {
+	switch next := next.(type) {
+	case event.Header:
+	case event.Settings:
+		v.supply(v.Header)
+	case event.Text, event.Reply, event.End:
+		v.settle()
+	case event.Judged:
+		if v.state.call(next.Call) == nil {
+			v.settle()
+			v.startTurn()
+			v.supply(event.Reply{Calls: []event.Call{{ID: next.Call, Tool: next.Action.Tool, Args: "{}"}}})
+		}
+	case event.Answer, event.Start, event.Output, event.Result, event.Notice:
+	default: // what follows comes between turns
+		v.settle()
+		v.supply(event.End{Reason: event.Interrupted})
+	}
+}
+
+func (v *Salvage) settle() {
+	if v.supply(v.Header); v.state.Settings.Mode == "" {
+		v.supply(v.Settings)
+	}
+	for _, c := range v.state.Open() {
+		if v.suspect || c.Acted() {
+			v.supply(event.Result{Call: c.ID, Status: event.Unknown, Text: ToldUnknown})
+		}
+	}
+	v.suspect = false
+}
+
+func (v *Salvage) startTurn() {
+	if v.state.CanContinue() {
+		v.supply(event.Continue{Steps: 1})
+	} else if !v.state.Running {
+		v.settle()
+		v.supply(event.Prompt{Parts: []event.Part{{Text: lostPrompt}}, Steps: 1})
+	}
+}
+
+// supply adds a stand-in, if the state has room for it.
+func (v *Salvage) supply(b event.Body) { _ = v.keep(event.Record{Body: b}) }
+
+func (v *Salvage) keep(r event.Record) error {
+	r.Seq = len(v.records) + 1
+	err := Apply(&v.state, r)
+	if err == nil {
+		v.records = append(v.records, r)
+	}
+	return err
+}
+
+// Finish returns the history, and whether it differs from what was added.
+func (v *Salvage) Finish() (records []event.Record, damaged bool) {
+	if !v.damaged && v.last > 0 {
+		return v.records, false
+	}
+	v.bridge(event.Command{})
+	if v.state.Title == "" && v.state.Last() != nil {
+		v.supply(event.Title{Text: Summary(v.state.Turns[0].Parts)})
+	}
+	return v.records, true
+}

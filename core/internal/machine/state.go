@@ -1,0 +1,106 @@
+// Package machine is the turn logic: Decide turns an input into records, Apply
+// turns records into state, and Next says what the state now owes. It has no
+// I/O, clock or goroutine, and stores no program counter, so a state that was
+// replayed is the same as one that was lived.
+package machine
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
+)
+
+// State is a session as its records leave it. Only Apply changes it.
+type State struct {
+	Seq      int // of the last record
+	Header   event.Header
+	Settings event.Settings
+	Title    string
+
+	Turns   []*Turn // the conversation
+	Running bool    // the last turn has not ended
+	Undone  []Undone
+	Rewind  *event.Rewind // begun and not finished
+
+	Seen     map[string]string // by path, the hash that the conversation last saw
+	Context  event.Usage       // of the last reply
+	Spent    event.Usage       // over all replies, undone ones too
+	LastCall int               // the highest ID minted
+}
+
+// Turn runs from a prompt to a reason to stop.
+type Turn struct {
+	Parts []event.Part
+	Steps []*Step // the first is no reply: it holds the reads of what was mentioned
+	Left  int     // steps until the limit
+	End   event.End
+}
+
+// Step is one reply of the model and its calls.
+type Step struct {
+	Text, Thought []string
+	Closed        bool // no more text will come
+	Model         string
+	Calls         []*Call
+}
+
+// Call is a call and how far it has come.
+type Call struct {
+	event.Call
+	Action  *event.Action // nil until it is prepared
+	Asked   int           // the Seq of its open question, or 0
+	Started bool
+	Result  *event.Result
+}
+
+// Undone is a turn that was taken back, with the file changes that did so.
+type Undone struct {
+	Turn    *Turn
+	Changes []event.Change
+}
+
+// Last is the latest turn, or nil.
+func (s *State) Last() *Turn {
+	if len(s.Turns) == 0 {
+		return nil
+	}
+	return s.Turns[len(s.Turns)-1]
+}
+
+// CanContinue reports whether the last turn stopped short.
+func (s *State) CanContinue() bool {
+	return !s.Running && s.Last() != nil && s.Last().End.Reason != event.Done
+}
+
+func (t *Turn) step() *Step { return t.Steps[len(t.Steps)-1] }
+
+// Open lists the last step's calls that have no result, in order.
+func (s *State) Open() []*Call {
+	if s.Last() == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.Last().step().Calls), func(c *Call) bool { return c.Result != nil })
+}
+
+func (s *State) open(match func(*Call) bool) *Call {
+	if s.Last() == nil {
+		return nil
+	}
+	for _, c := range s.Last().step().Calls {
+		if c.Result == nil && match(c) {
+			return c
+		}
+	}
+	return nil
+}
+
+func (s *State) call(id int) *Call { return s.open(func(c *Call) bool { return c.ID == id }) }
+
+// Asking finds the call that waits on the question in record seq, or nil.
+func (s *State) Asking(seq int) *Call {
+	return s.open(func(c *Call) bool { return seq != 0 && c.Asked == seq })
+}
+
+// Acted reports whether the call was let loose on something outside tenon.
+func (c *Call) Acted() bool { return c.Started && c.Action.Risk != permissions.Read }

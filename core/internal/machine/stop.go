@@ -1,0 +1,52 @@
+package machine
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/core/event"
+)
+
+// What the model is told of a call that a stop cut.
+const (
+	toldNotRun   = "The turn stopped before this call had any effect: it never ran."
+	toldFinished = "The turn was interrupted, but this call finished: the change is in place."
+	// ToldUnknown also stands in for a result that damage has taken from a journal.
+	ToldUnknown = "This call was interrupted, outcome unknown: it may have run, in whole or in part. Check its effects before you repeat it."
+)
+
+// Stop ends the running turn from outside: a cancel, a failure, an exit, or the
+// reopening after a crash. No effect is still under way when it is decided.
+type Stop struct {
+	End event.End
+	// Found is the hash that each file of the open calls' changes has now, by
+	// path. A file that could not be read is left out.
+	Found map[string]string
+}
+
+// stop settles every call that may have had an effect. The rest stay open.
+func (s *State) stop(in Stop) []event.Body {
+	var out []event.Body
+	for _, c := range s.Open() {
+		if !c.Acted() {
+			continue
+		}
+		changes := c.Action.Changes
+		allAt := func(side func(event.Change) string) bool {
+			return len(changes) > 0 && !slices.ContainsFunc(changes, func(change event.Change) bool {
+				hash, found := in.Found[change.Path]
+				return !found || hash != side(change)
+			})
+		}
+		switch {
+		case allAt(func(c event.Change) string { return c.After }):
+			files := map[string]string{}
+			for _, change := range changes {
+				files[change.Path] = change.After
+			}
+			out = append(out, event.Result{Call: c.ID, Status: event.OK, Text: toldFinished, Files: files})
+		case !allAt(func(c event.Change) string { return c.Before }):
+			out = append(out, event.Result{Call: c.ID, Status: event.Unknown, Text: ToldUnknown})
+		}
+	}
+	return append(out, in.End)
+}

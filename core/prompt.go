@@ -1,0 +1,126 @@
+package core
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+)
+
+const (
+	maxPrompt = 2 << 20  // bytes of text in a prompt, with all that it embeds
+	maxParts  = 200      // in a prompt
+	maxImage  = 10 << 20 // bytes
+)
+
+// ErrPrompt is wrapped by the error for a prompt that cannot be taken as it is.
+var ErrPrompt = errors.New("the prompt is refused")
+
+// Part is a piece of a prompt: text, an image, or a mention of a file, a folder or a URI.
+type Part struct {
+	Text  string // for a mention, its content, if the front end has that
+	Image []byte
+
+	Path     string // of a file or a folder that is mentioned
+	From, To int    // its lines that are meant, from 1; zero for all
+	URI      string // of anything else that is mentioned
+}
+
+// Prompt starts a turn, or runs the slash command that the prompt is. A turn
+// that is running is cancelled first, and stays in the conversation.
+func (s *Session) Prompt(parts ...Part) *Job {
+	return s.submit(func(job *Job) error {
+		do, err := s.interpret(parts)
+		if err != nil {
+			return err
+		}
+		s.halt(event.End{Reason: event.Cancelled})
+		if err := s.acquire(); err != nil {
+			return err
+		}
+		job.begin()
+		if err := do(); err != nil || !s.state.Running {
+			return err
+		}
+		s.turn = job
+		s.proceed()
+		return nil
+	})
+}
+
+// interpret checks a prompt, so that a bad one cancels nothing, and returns how to carry it out.
+func (s *Session) interpret(parts []Part) (func() error, error) {
+	size, empty := 0, true
+	for _, part := range parts {
+		size += len(part.Text) + len(part.Path) + len(part.URI)
+		empty = empty && strings.TrimSpace(part.Text) == "" && part.Image == nil && part.Path == "" && part.URI == ""
+	}
+	switch {
+	case empty:
+		return nil, fmt.Errorf("%w: it is empty; say what you want done", ErrPrompt)
+	case size > maxPrompt || len(parts) > maxParts:
+		return nil, fmt.Errorf("%w: it is over the limit of %d MiB of text or %d parts; put it in a file and name the file", ErrPrompt, maxPrompt>>20, maxParts)
+	}
+	if do := s.command(parts); do != nil {
+		return do, nil
+	}
+	ws, err := s.workspace()
+	if err != nil {
+		return nil, err
+	}
+	p := event.Prompt{Steps: s.host.cfg.MaxSteps}
+	for _, part := range parts {
+		stored := event.Part{Text: s.host.clean(part.Text), URI: s.host.clean(part.URI)}
+		if part.Path != "" {
+			if stored.Path, stored.URI = text.Valid(part.Path), ""; part.From > 0 {
+				stored.From, stored.To = part.From, max(part.From, part.To)
+			}
+		}
+		if part.Path != "" && (part.Text == "" && part.Image == nil || !s.mayRead(ws, part.Path)) {
+			stored.Text, p.Reads = "", append(p.Reads, readOf(stored))
+		} else if part.Image != nil {
+			if stored, err = s.storeImage(part.Image); err != nil {
+				return nil, fmt.Errorf("%w: %w", ErrPrompt, err)
+			}
+		}
+		p.Parts = append(p.Parts, stored)
+	}
+	return func() error { return s.feed(p) }, nil
+}
+
+// mayRead reports whether a file could be read unasked. What an editor embeds of
+// any other is dropped, and fetched by a call that passes the gate.
+func (s *Session) mayRead(ws *tool.Workspace, path string) bool {
+	place, err := ws.Jail.Resolve(path)
+	policy := s.host.cfg.Policy
+	policy.Mode = s.state.Settings.Mode
+	read := permissions.Action{Tool: "read_file", Risk: permissions.Read, Paths: []permissions.Path{place.Path}}
+	return err == nil && permissions.Decide(policy, read).Verdict == permissions.Allow
+}
+
+func readOf(part event.Part) event.Call {
+	call, args := event.Call{Tool: "read_file", Parallel: true}, map[string]any{"path": part.Path}
+	if info, err := os.Stat(part.Path); err == nil && info.IsDir() {
+		call.Tool = "list_dir"
+	} else if part.From > 0 {
+		args["offset"], args["limit"] = part.From, part.To-part.From+1
+	}
+	encoded, _ := json.Marshal(args) // strings and numbers
+	call.Args = string(encoded)
+	return call
+}
+
+func (s *Session) storeImage(data []byte) (event.Part, error) {
+	mime := text.ImageType(data)
+	if mime == "" || len(data) > maxImage {
+		return event.Part{}, fmt.Errorf("an image must be a PNG, JPEG, GIF or WebP of at most %d MiB; convert it or scale it down", maxImage>>20)
+	}
+	name, err := s.journal.Put(data)
+	return event.Part{Image: name, MIME: mime}, err
+}

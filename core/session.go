@@ -1,0 +1,287 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/journal"
+	"github.com/tenon/tenon/core/internal/machine"
+	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/permissions/jail"
+)
+
+var errClosed = errors.New("the session is closed; open it again")
+
+// Session is an open journal with its driver. Its methods are safe for concurrent
+// use, and those that give it an input return at once; inputs are taken in order.
+type Session struct {
+	host    *Host
+	journal *journal.Journal
+	opts    Options
+	life    context.Context // ends when Close is called
+	die     context.CancelFunc
+	wake    chan struct{}
+	exited  chan struct{}
+
+	mu       sync.Mutex
+	state    machine.State // changed only by the driver, which reads it without mu
+	records  []event.Record
+	changed  chan struct{} // closed and replaced when records grow or a job ends
+	requests []func()
+	reports  []report
+	closed   bool
+
+	driver // the rest belongs to the driver's goroutine
+}
+
+func newSession(h *Host, j *journal.Journal, opts Options) *Session {
+	s := &Session{
+		host: h, journal: j, opts: opts,
+		wake: make(chan struct{}, 1), exited: make(chan struct{}), changed: make(chan struct{}),
+	}
+	s.life, s.die = context.WithCancel(context.Background())
+	return s
+}
+
+// ID names the session.
+func (s *Session) ID() string { return s.journal.ID }
+
+// Status is where a session stands.
+type Status struct {
+	Workspace   string
+	Title       string
+	Settings    event.Settings
+	Turns       int
+	Context     event.Usage // of the last reply
+	Spent       event.Usage // over the whole session
+	CanContinue bool
+}
+
+// Status is as of the last record.
+func (s *Session) Status() Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	st := &s.state
+	return Status{st.Header.Workspace, st.Title, st.Settings, len(st.Turns), st.Context, st.Spent, st.CanContinue()}
+}
+
+// Records returns the session so far; the record with Seq n is at index n-1. The
+// caller must not change them.
+func (s *Session) Records() []event.Record {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.records[:len(s.records):len(s.records)]
+}
+
+// Blob returns an image or a file's snapshot by the name that a record gives it.
+func (s *Session) Blob(name string) ([]byte, error) { return s.journal.Get(name) }
+
+// Snapshot returns one side of a change as text. No file is no text.
+func (s *Session) Snapshot(name string) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	data, err := s.journal.Get(name)
+	if err != nil {
+		return "", err
+	}
+	doc, err := text.Decode(data)
+	if err != nil {
+		return "", err
+	}
+	return doc.Text, nil
+}
+
+// Asking reports whether the question in the Judged record seq still waits for its answer.
+func (s *Session) Asking(seq int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.Asking(seq) != nil
+}
+
+// Answer replies to the question in the Judged record seq, if that is still open.
+func (s *Session) Answer(seq int, choice event.Choice, words string) {
+	answer := machine.Answered{Question: seq, Choice: choice, Text: s.host.clean(text.Head(words, maxPrompt))}
+	s.request(func() { s.step(answer) })
+}
+
+// Dismiss ends the turn if the question in record seq is still open, and leaves
+// it to be asked again: as cancelled, or as failed if err says why it could not be asked.
+func (s *Session) Dismiss(seq int, err error) {
+	end := event.End{Reason: event.Cancelled}
+	if err != nil {
+		end = event.End{Reason: event.Failed, Error: err.Error()}
+	}
+	s.request(func() {
+		if s.state.Asking(seq) != nil {
+			s.halt(end)
+		}
+	})
+}
+
+// Cancel ends the running turn, if there is one, so that it can be continued.
+func (s *Session) Cancel() {
+	s.request(func() { s.halt(event.End{Reason: event.Cancelled}) })
+}
+
+// Set changes the settings. A running turn sees them from its next step or call.
+func (s *Session) Set(change func(*event.Settings)) *Job {
+	return s.submit(func(*Job) error {
+		settings := s.state.Settings
+		if change(&settings); len(settings.Dirs) == 0 {
+			settings.Dirs = nil
+		} else if !slices.Equal(settings.Dirs, s.state.Settings.Dirs) {
+			if _, err := jail.New(jail.Folders{Roots: settings.Dirs}); err != nil {
+				return err
+			}
+		}
+		if err := s.host.check(&settings); err != nil {
+			return err
+		}
+		if settings.System == s.state.Header.System {
+			settings.System = ""
+		}
+		return s.feed(settings)
+	})
+}
+
+// Close stops a running turn so that it can be continued, ends all that the
+// session started, and waits for that.
+func (s *Session) Close() {
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
+	s.die()
+	<-s.exited
+}
+
+// request queues work for the driver, and reports whether the session is still open.
+func (s *Session) request(f func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		s.requests = append(s.requests, f)
+		s.nudge()
+	}
+	return !s.closed
+}
+
+func (s *Session) nudge() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+// publish applies records that are in the journal, and shows them.
+func (s *Session) publish(records ...event.Record) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.broadcast()
+	for _, r := range records {
+		if err := s.adopt(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) adopt(r event.Record) error {
+	if err := machine.Apply(&s.state, r); err != nil {
+		return err
+	}
+	s.records = append(s.records, r)
+	return nil
+}
+
+func (s *Session) broadcast() {
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+// Job is an input on its way: a turn, a slash command, or a change of settings.
+type Job struct {
+	s    *Session
+	done chan struct{}
+
+	// These are guarded by s.mu.
+	first, last int // the Seq of its first and last records; 0 until known
+	end         event.End
+	err         error
+}
+
+// Records yields every record after Seq after, as it comes, until the job is
+// done. The flag tells the job's own records from earlier ones, such as those of
+// a turn in another process. A slow reader loses nothing and holds up nobody.
+func (j *Job) Records(after int) iter.Seq2[event.Record, bool] {
+	return func(yield func(event.Record, bool) bool) {
+		for {
+			j.s.mu.Lock()
+			records, changed, first, last := j.s.records, j.s.changed, j.first, j.last
+			j.s.mu.Unlock()
+			if last > 0 {
+				records = records[:last]
+			}
+			for ; after < len(records); after++ {
+				if r := records[after]; !yield(r, first > 0 && r.Seq >= first) {
+					return
+				}
+			}
+			if last > 0 {
+				return
+			}
+			<-changed
+		}
+	}
+}
+
+// Wait returns how the job's turn stopped, or Done if it was no turn. An error
+// means that the input was refused or that the journal could not be written.
+func (j *Job) Wait() (event.End, error) {
+	<-j.done
+	return j.end, j.err
+}
+
+// submit has the driver run f with the session locked and up to date. The job
+// is done when f returns, unless f has made it the job of a turn.
+func (s *Session) submit(f func(*Job) error) *Job {
+	job := &Job{s: s, done: make(chan struct{})}
+	open := s.request(func() {
+		err := s.acquire()
+		if err == nil {
+			err = f(job)
+		}
+		if job != s.turn || err != nil {
+			s.rest()
+			job.finish(event.End{Reason: event.Done}, err)
+		}
+	})
+	if !open {
+		job.finish(event.End{}, errClosed)
+	}
+	return job
+}
+
+// begin marks the records from here on as the job's own.
+func (j *Job) begin() {
+	j.s.mu.Lock()
+	defer j.s.mu.Unlock()
+	j.first = len(j.s.records) + 1
+}
+
+func (j *Job) finish(end event.End, err error) {
+	j.s.mu.Lock()
+	defer j.s.mu.Unlock()
+	if j.last == 0 {
+		j.last, j.end, j.err = len(j.s.records), end, err
+		close(j.done)
+		j.s.broadcast()
+	}
+}
+
+// clean makes text from outside fit for the journal.
+func (h *Host) clean(s string) string { return h.cfg.Secrets.Mask(text.Valid(s)) }

@@ -1,0 +1,167 @@
+// Package tool is the contract of a tool, which has two halves. Prepare checks
+// the arguments and says what the call would do, and changes nothing. Run does
+// it. The gate stands between them, so what the user approves is what runs.
+//
+// It imports neither the loop nor any wire format.
+package tool
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/permissions"
+)
+
+const (
+	defaultTimeout = 50 * time.Second // under the minute after which MCP clients give up
+	grace          = 5 * time.Second  // for a tool to return once its context has ended
+)
+
+// ErrUnknown marks an error after which the call may or may not have had its effect.
+var ErrUnknown = errors.New("outcome unknown")
+
+// Spec describes a tool.
+type Spec struct {
+	Name        string
+	Title       string // for people
+	Description string // for the model
+	Kind        event.Kind
+	Risk        permissions.Risk // of a call, unless its plan names another
+	// Interactive says that the tool is about the session and its user. Its calls
+	// take their turn as changing ones do, and it is not lent over MCP.
+	Interactive bool
+	// Schema is the JSON Schema of the arguments. If nil, New makes it from their
+	// type: a field is optional with omitempty, and its jsonschema tag describes it.
+	Schema json.RawMessage
+	// Output makes the JSON Schema of Result.Data, for a tool that gives one.
+	Output  func() json.RawMessage
+	Timeout time.Duration // for each half; 50 seconds if zero
+}
+
+// Plan is a prepared call.
+type Plan struct {
+	// Action's Tool, Kind and Risk default to the spec's. Its Changes and Paths
+	// need not repeat Edits.
+	Action event.Action
+	// Edits are the file changes to make. They are snapshotted, shown as diffs,
+	// and made before Run, so they can be undone and settled after a crash.
+	Edits   []Edit
+	Timeout time.Duration // in place of the spec's
+	// Run does the rest. What it gives to show is shown to the user at once.
+	Run func(ctx context.Context, show func(string)) (Result, error)
+}
+
+// Result is what a call gives the model.
+type Result struct {
+	Text   string
+	Images []model.Image
+	Data   any               // the same facts as an object, for MCP clients
+	Failed bool              // it ran, and reports a failure
+	Exit   *int              // of a command
+	Read   map[string]string // by path, the hash of each file that it read
+}
+
+// Tool is a spec with its two halves.
+type Tool struct {
+	Spec
+	prepare func(context.Context, *Workspace, json.RawMessage) (Plan, error)
+}
+
+// Source is a set of tools that may change, such as those of MCP servers.
+type Source interface {
+	// Tools returns the tools that are ready, and anything new that the user should
+	// know of those that are not.
+	Tools(ctx context.Context) (tools []*Tool, problems []string)
+	Close()
+}
+
+// New makes a tool whose arguments are decoded into an A once they fit the schema.
+func New[A any](spec Spec, prepare func(context.Context, *Workspace, A) (Plan, error)) *Tool {
+	if spec.Schema == nil {
+		spec.Schema = SchemaOf[A]()
+	}
+	spec.Kind, spec.Risk = cmp.Or(spec.Kind, event.KindOther), cmp.Or(spec.Risk, permissions.Write)
+	spec.Timeout = cmp.Or(spec.Timeout, defaultTimeout)
+	check := checker(spec.Schema)
+	return &Tool{spec, func(ctx context.Context, w *Workspace, raw json.RawMessage) (Plan, error) {
+		var args A
+		raw, err := check(raw)
+		if err == nil {
+			err = json.Unmarshal(raw, &args)
+		}
+		if err != nil {
+			return Plan{}, fmt.Errorf("bad arguments for %s: %w", spec.Name, err)
+		}
+		return prepare(ctx, w, args)
+	}}
+}
+
+// Prepare is the first half. The plan's Run is the whole second half: it makes
+// the edits too, and keeps to the timeout.
+func (t *Tool) Prepare(ctx context.Context, w *Workspace, args json.RawMessage) (Plan, error) {
+	plan, err := bounded(ctx, t.Name, t.Timeout, func(ctx context.Context) (Plan, error) { return t.prepare(ctx, w, args) })
+	a := &plan.Action
+	a.Tool, a.Kind, a.Risk, a.Title = t.Name, cmp.Or(a.Kind, t.Kind), cmp.Or(a.Risk, t.Risk), cmp.Or(a.Title, t.Title, t.Name)
+	for _, edit := range plan.Edits {
+		a.Paths, a.Changes = append(a.Paths, edit.File.Place.Path), append(a.Changes, edit.change())
+	}
+	if len(plan.Edits) > 0 && a.Risk == permissions.Read {
+		a.Risk = permissions.Write
+	}
+	edits, run, timeout := plan.Edits, plan.Run, cmp.Or(plan.Timeout, t.Timeout)
+	plan.Run = func(ctx context.Context, show func(string)) (Result, error) {
+		return bounded(ctx, t.Name, timeout, func(ctx context.Context) (Result, error) {
+			for _, edit := range edits {
+				if err := w.Apply(ctx, edit); err != nil {
+					return Result{}, err
+				}
+			}
+			if run == nil {
+				return Result{Text: "Done."}, nil
+			}
+			return run(ctx, show)
+		})
+	}
+	return plan, err
+}
+
+// bounded calls f with a timeout, and survives its panic or its failure to return.
+func bounded[T any](ctx context.Context, name string, timeout time.Duration, f func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%s was stopped at its time limit of %s", name, timeout))
+	defer cancel()
+	type outcome struct {
+		value T
+		err   error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		var o outcome
+		defer func() {
+			if p := recover(); p != nil {
+				o.err = fmt.Errorf("%s failed with a bug (%v), %w", name, p, ErrUnknown)
+			}
+			done <- o
+		}()
+		o.value, o.err = f(ctx)
+	}()
+	var o outcome
+	select {
+	case o = <-done:
+	case <-ctx.Done():
+		select {
+		case o = <-done:
+		case <-time.After(grace):
+			o.err = fmt.Errorf("%s did not stop when told to, %w", name, ErrUnknown)
+		}
+	}
+	if o.err == context.DeadlineExceeded && ctx.Err() != nil { //nolint:errorlint // a wrapped one has its own words
+		o.err = context.Cause(ctx)
+	}
+	return o.value, o.err
+}

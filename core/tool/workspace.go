@@ -1,0 +1,152 @@
+package tool
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"sync"
+	"time"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions/jail"
+	"github.com/tenon/tenon/permissions/secret"
+)
+
+// MaxFile is the size in bytes of the largest file that is held whole, and so of
+// the largest that can be changed.
+const MaxFile = 32 << 20
+
+// ErrTooLarge says that a file is past MaxFile.
+var ErrTooLarge = fmt.Errorf("it is larger than %d MiB, the limit for a file that is changed", MaxFile>>20)
+
+// Workspace is all that a tool may reach.
+type Workspace struct {
+	Jail    *jail.Jail
+	Editor  Editor // nil if files are only on disk
+	Secrets *secret.Masker
+	// Environ is the environment for child processes, which holds no secret.
+	Environ func() []string
+	// Seen is the hash that the conversation last saw a file with, or "".
+	Seen func(path string) string
+
+	agreed sync.Map // by path, the last hash that the editor and the disk both had
+	edited sync.Map // the versions of files that our own edits have replaced
+}
+
+// File is a file's content at one moment.
+type File struct {
+	Place  jail.Place
+	Exists bool
+	// Data is what the file would hold if the editor saved it now.
+	Data []byte
+
+	perm     fs.FileMode
+	modified time.Time
+	inEditor bool // a write must go through the editor
+}
+
+// Hash is the SHA-256 of the content in hex, or "" if there is no file.
+func (f File) Hash() string {
+	if !f.Exists {
+		return ""
+	}
+	sum := sha256.Sum256(f.Data)
+	return hex.EncodeToString(sum[:])
+}
+
+// Edit takes a file from the content that was read to another.
+type Edit struct {
+	File   File
+	Data   []byte
+	Remove bool
+	Perm   fs.FileMode // for a new file; the usual ones if zero
+	// Exact keeps the write from the editor, which may format what it saves.
+	Exact bool
+}
+
+func (e Edit) change() event.Change {
+	after := File{Exists: !e.Remove, Data: e.Data}
+	c := event.Change{Path: e.File.Place.Name, Before: e.File.Hash(), After: after.Hash(), Perm: cmp.Or(e.File.perm, e.Perm)}
+	if !e.File.Exists {
+		c.Folders = e.File.Place.MissingParents()
+	}
+	return c
+}
+
+// ReadDisk reads a whole file as it was last saved. A missing file is no error.
+func ReadDisk(place jail.Place) (File, error) {
+	f, info, err := place.Open()
+	if errors.Is(err, fs.ErrNotExist) {
+		return File{Place: place}, nil
+	} else if err != nil {
+		return File{}, err
+	}
+	defer f.Close()
+	var buf bytes.Buffer
+	if info.Size() <= MaxFile {
+		buf.Grow(int(info.Size()) + bytes.MinRead)
+		_, err = buf.ReadFrom(io.LimitReader(f, MaxFile+1))
+	}
+	if max(info.Size(), int64(buf.Len())) > MaxFile {
+		err = ErrTooLarge
+	}
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", place.Short, err)
+	}
+	return File{Place: place, Exists: true, Data: buf.Bytes(), perm: info.Mode().Perm(), modified: info.ModTime()}, nil
+}
+
+// Read reads a whole file as the user sees it, with any unsaved text.
+func (w *Workspace) Read(ctx context.Context, place jail.Place) (File, error) {
+	file, err := ReadDisk(place)
+	if err != nil || w.Editor == nil {
+		return file, err
+	}
+	return w.withUnsaved(ctx, file)
+}
+
+// ShortHash is the start of a hash, which is how a model is shown one.
+func ShortHash(hash string) string { return hash[:min(len(hash), 12)] }
+
+type version struct{ path, hash string }
+
+// Fresh reports whether file is the version that hash names, or differs from that
+// only by this conversation's own edits. No hash means the version last seen, if any.
+func (w *Workspace) Fresh(file File, hash string) bool {
+	now, seen := file.Hash(), w.Seen(file.Place.Name)
+	if hash == "" {
+		return seen == "" || seen == now
+	}
+	_, ours := w.edited.Load(version{file.Place.Name, ShortHash(hash)})
+	return ShortHash(hash) == ShortHash(now) || ours && seen == now
+}
+
+// Apply makes an edit, unless the file has changed since it was read.
+func (w *Workspace) Apply(ctx context.Context, e Edit) error {
+	place := e.File.Place
+	now, err := w.Read(ctx, place)
+	switch {
+	case err != nil:
+		return err
+	case now.Exists != e.File.Exists || !bytes.Equal(now.Data, e.File.Data):
+		return fmt.Errorf("%s changed while this call waited, so nothing was written; read it again and redo the change", place.Short)
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	w.edited.Store(version{place.Name, ShortHash(now.Hash())}, true)
+	switch {
+	case e.Remove:
+		return place.Remove()
+	case now.inEditor && !e.Exact:
+		if err := w.writeInEditor(ctx, place, e.Data); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
+	return place.Write(e.Data, cmp.Or(e.Perm, 0o666))
+}
