@@ -1,0 +1,175 @@
+package mcpclient
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/tenon/tenon/internal/child"
+	"github.com/tenon/tenon/internal/version"
+)
+
+const (
+	maxMessage   = 64 << 20               // bytes
+	exitPatience = 500 * time.Millisecond // between closing a server's input and signalling it
+	keptStderr   = 2 << 10                // bytes
+)
+
+// conn is one run of a server.
+type conn struct {
+	client  *client.Client
+	born    time.Time
+	process *child.Process // nil over HTTP
+	stdout  *os.File
+	stderr  tail
+	broken  atomic.Bool
+	listing sync.Mutex
+}
+
+// dial shakes hands the old way first: many servers exit on any other first
+// message, and one that knows only the new way refuses at once.
+func (l *link) dial(ctx context.Context) (*conn, error) {
+	c, err := l.dialWith(ctx, client.WithLegacyProtocolOnly())
+	if errors.Is(err, mcp.ErrMethodNotFound) || errors.As(err, new(mcp.UnsupportedProtocolVersionError)) {
+		return l.dialWith(ctx)
+	}
+	return c, err
+}
+
+func (l *link) dialWith(ctx context.Context, with ...client.ClientOption) (*conn, error) {
+	c := &conn{born: time.Now()}
+	wire, err := c.open(l.Server, l.dir, l.opts)
+	if err != nil {
+		return nil, err
+	}
+	c.client = client.NewClient(wire, with...)
+	var hello mcp.InitializeRequest
+	hello.Params.ClientInfo = mcp.Implementation{Name: "tenon", Version: version.Number}
+	if err = c.client.Start(l.life); err == nil {
+		_, err = c.client.Initialize(ctx, hello)
+	}
+	if err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		c.close()
+		return nil, c.cause(err)
+	}
+	return c, nil
+}
+
+func (c *conn) open(s Server, dir string, opts Options) (transport.Interface, error) {
+	if s.URL != "" {
+		return transport.NewStreamableHTTP(s.URL, transport.WithHTTPHeaders(s.Headers),
+			transport.WithHTTPLogger(opts.Log), transport.WithHTTPMaxMessageBytes(maxMessage))
+	} else if s.Command == "" {
+		return nil, errors.New("it needs a command for stdio or a URL for Streamable HTTP, which are the transports that tenon has")
+	}
+	env := slices.Clone(opts.Environ())
+	for name, value := range s.Env {
+		env = append(env, name+"="+value)
+	}
+	theirIn, stdin, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirIn.Close()
+	stdout, theirOut, err := os.Pipe()
+	if err == nil {
+		defer theirOut.Close()
+		argv := append([]string{s.Command}, s.Args...)
+		c.process, err = child.Start(child.Spec{Argv: argv, Dir: dir, Env: env, Stdin: theirIn, Stdout: theirOut, Stderr: &c.stderr})
+	}
+	if c.stdout = stdout; err != nil {
+		stdin.Close()
+		stdout.Close()
+		return nil, err
+	}
+	wire := transport.NewIO(&shortLines{in: stdout}, stdin, nil)
+	transport.WithCommandLogger(opts.Log)(wire)
+	return wire, nil
+}
+
+func (c *conn) dead() bool {
+	if c.process != nil {
+		select {
+		case <-c.process.Done():
+			return true
+		default:
+		}
+	}
+	return c.broken.Load()
+}
+
+// cause adds to an error the last that the server printed.
+func (c *conn) cause(err error) error {
+	if errors.Is(err, transport.ErrTransportClosed) {
+		err = errors.New("it stopped")
+	}
+	if last := c.stderr.String(); last != "" {
+		return fmt.Errorf("%w, after printing %q", err, last)
+	}
+	return err
+}
+
+// close ends the server's input, then sends TERM to its whole tree, then KILL.
+func (c *conn) close() {
+	_ = c.client.Close() // there is nothing more to ask of it
+	if c.process != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), exitPatience)
+		defer cancel()
+		_, _ = c.process.Wait(ctx)
+		c.stdout.Close()
+	}
+}
+
+// tail drains a server's stderr and keeps its end.
+type tail struct {
+	mu   sync.Mutex
+	last []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.last = append(t.last, p...)
+	t.last = t.last[:copy(t.last, t.last[max(len(t.last)-keptStderr, 0):])]
+	return len(p), nil
+}
+
+// String is the last few lines.
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	lines := strings.Split(strings.TrimSpace(string(t.last)), "\n")
+	return strings.Join(lines[max(len(lines)-5, 0):], "\n")
+}
+
+// shortLines fails at a line that the transport would otherwise buffer without end.
+type shortLines struct {
+	in  io.Reader
+	run int
+}
+
+func (r *shortLines) Read(p []byte) (int, error) {
+	n, err := r.in.Read(p)
+	if r.run += n; r.run > maxMessage {
+		return 0, fmt.Errorf("a message is over the limit of %d MiB", maxMessage>>20)
+	}
+	if i := bytes.LastIndexByte(p[:n], '\n'); i >= 0 {
+		r.run = n - i
+	}
+	return n, err
+}

@@ -1,0 +1,174 @@
+package mcpclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/tenon/tenon/core/tool"
+)
+
+const (
+	connectPatience = time.Minute
+	firstBackoff    = time.Second // doubled with each failure in a row
+	maxTools        = 500         // of one server
+)
+
+// link is one server, through all its restarts.
+type link struct {
+	Server
+	opts Options
+	dir  string
+	life context.Context
+	work sync.WaitGroup
+
+	mu       sync.Mutex
+	conn     *conn         // nil while there is none
+	settled  chan struct{} // closed when the latest attempt to connect has ended
+	err      error         // of that attempt
+	failures int
+	retryAt  time.Time
+	tools    []*tool.Tool // kept while the server is down, so that the model's list stays the same
+	told     string
+}
+
+// connect starts an attempt if one is needed and due, and returns when it will have ended.
+func (l *link) connect() <-chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.conn != nil && l.conn.dead() {
+		dead := l.conn
+		l.work.Go(dead.close)
+		l.conn = nil
+		l.failed(dead.cause(errors.New("it stopped")), dead.born)
+	}
+	if l.settled != nil && (l.conn != nil || l.err == nil || time.Now().Before(l.retryAt) || l.life.Err() != nil) {
+		return l.settled
+	}
+	settled := make(chan struct{})
+	l.settled, l.err = settled, nil
+	l.work.Go(func() {
+		defer close(settled)
+		c, tools, err := l.attempt()
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.conn = c; err != nil {
+			l.failed(err, time.Now())
+		} else {
+			l.tools = tools
+		}
+	})
+	return settled
+}
+
+// failed sets the backoff, which counts from since: a server that ran for long restarts at once.
+func (l *link) failed(err error, since time.Time) {
+	l.opts.Log.Warn("an MCP server failed", "server", l.Name, "error", err)
+	l.err, l.retryAt = err, since.Add(firstBackoff<<min(l.failures, 6))
+	l.failures++
+}
+
+func (l *link) attempt() (*conn, []*tool.Tool, error) {
+	ctx, cancel := context.WithTimeoutCause(l.life, connectPatience, fmt.Errorf("it did not answer in %s", connectPatience))
+	defer cancel()
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+	c, err := l.dial(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	c.client.OnNotification(func(n mcp.JSONRPCNotification) {
+		if n.Method == mcp.MethodNotificationToolsListChanged {
+			go l.refresh(c)
+		}
+	})
+	tools, err := l.list(ctx, c)
+	if err != nil {
+		c.close()
+		return nil, nil, c.cause(err)
+	}
+	return c, tools, nil
+}
+
+func (l *link) refresh(c *conn) {
+	c.listing.Lock()
+	defer c.listing.Unlock()
+	ctx, cancel := context.WithTimeout(l.life, connectPatience)
+	defer cancel()
+	if tools, err := l.list(ctx, c); err == nil {
+		<-l.connect() // the first list must not land after this one
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.tools = tools
+	}
+}
+
+// list follows the pages until a cursor comes again.
+func (l *link) list(ctx context.Context, c *conn) (tools []*tool.Tool, err error) {
+	if c.client.GetServerCapabilities().Tools == nil {
+		return nil, nil
+	}
+	var req mcp.ListToolsRequest
+	for seen := map[mcp.Cursor]bool{}; !seen[req.Params.Cursor]; {
+		seen[req.Params.Cursor] = true
+		page, err := c.client.ListToolsByPage(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range page.Tools {
+			tools = append(tools, l.adapt(t))
+		}
+		if req.Params.Cursor = page.NextCursor; len(tools) > maxTools || len(seen) > maxTools {
+			return nil, fmt.Errorf("it lists more than %d tools, which is the limit", maxTools)
+		}
+	}
+	return tools, nil
+}
+
+// offer returns the tools, and what the user has not yet been told of the server.
+func (l *link) offer() (tools []*tool.Tool, news string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case l.conn != nil:
+		l.told = ""
+	case l.err != nil && l.told != "failed":
+		l.told, news = "failed", fmt.Sprintf("cannot be used: %v. Check its settings; tenon will try it again.", l.err)
+	case l.told == "" && l.tools == nil:
+		l.told, news = "slow", "has not answered yet. Its tools will be added when it does."
+	}
+	return l.tools, news
+}
+
+// ready returns a live connection, after a restart if one is due.
+func (l *link) ready(ctx context.Context) (*conn, error) {
+	select {
+	case <-l.connect():
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.conn == nil {
+		return nil, fmt.Errorf("MCP server %q is down, so the call was not sent (%v); try again in %s", l.Name, l.err, max(time.Until(l.retryAt).Round(time.Second), time.Second)) //nolint:errorlint // may be nil
+	}
+	return l.conn, nil
+}
+
+// close is called once life has ended, so no attempt starts after it.
+func (l *link) close() {
+	<-l.connect()
+	l.mu.Lock()
+	c := l.conn
+	l.conn = nil
+	l.mu.Unlock()
+	if c != nil {
+		c.close()
+	}
+	l.work.Wait()
+}

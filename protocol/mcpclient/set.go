@@ -1,0 +1,99 @@
+// Package mcpclient lends the tools of MCP servers to a session. A server that is
+// slow, noisy or dead costs only its own tools, and the user is told which.
+package mcpclient
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/tenon/tenon/core/tool"
+)
+
+// startPatience is how long the first prompt waits for servers that are starting.
+const startPatience = 5 * time.Second
+
+// Server says how to reach a server: by Command over stdio, or by URL over Streamable HTTP.
+type Server struct {
+	Name    string
+	Command string
+	Args    []string
+	Env     map[string]string
+	URL     string
+	Headers map[string]string
+	// ReadOnly names the tools that the user says only read; "*" is all of them.
+	// What a server says of its own tools is not taken on trust.
+	ReadOnly []string
+}
+
+// Options is what a set's servers share.
+type Options struct {
+	Environ func() []string // what commands inherit
+	Log     *slog.Logger
+}
+
+// Set is a session's servers. It implements tool.Source.
+type Set struct {
+	links   []*link
+	stop    context.CancelFunc
+	wait    sync.Once
+	waitEnd time.Time
+}
+
+// New connects to nothing until Start is called.
+func New(servers []Server, opts Options) *Set {
+	ctx, stop := context.WithCancel(context.Background())
+	s := &Set{stop: stop}
+	for _, server := range servers {
+		s.links = append(s.links, &link{Server: server, opts: opts, life: ctx})
+	}
+	return s
+}
+
+// Start connects to all the servers side by side, and waits for none. Commands
+// start in dir. It must be called once, before Tools.
+func (s *Set) Start(dir string) {
+	for _, l := range s.links {
+		l.dir = dir
+		l.connect()
+	}
+}
+
+// Tools implements tool.Source.
+func (s *Set) Tools(ctx context.Context) (tools []*tool.Tool, problems []string) {
+	s.wait.Do(func() { s.waitEnd = time.Now().Add(startPatience) })
+	patience, cancel := context.WithDeadline(ctx, s.waitEnd)
+	defer cancel()
+	taken := map[string]bool{}
+	for _, l := range s.links {
+		select {
+		case <-l.connect():
+		case <-patience.Done():
+		}
+		if ctx.Err() != nil {
+			return nil, nil
+		}
+		offered, problem := l.offer()
+		if problem != "" {
+			problems = append(problems, fmt.Sprintf("MCP server %q %s", l.Name, problem))
+		}
+		for _, t := range offered {
+			if !taken[t.Name] {
+				taken[t.Name], tools = true, append(tools, t)
+			}
+		}
+	}
+	return tools, problems
+}
+
+// Close ends every server that the set started.
+func (s *Set) Close() {
+	s.stop()
+	var all sync.WaitGroup
+	for _, l := range s.links {
+		all.Go(l.close)
+	}
+	all.Wait()
+}

@@ -1,0 +1,229 @@
+// Package stdio is JSON-RPC 2.0 in lines, as ACP and MCP speak it over a pipe.
+// Whatever a peer sends, it gets the error that it is due and the connection
+// lives. Messages are handed over in the order they came, and sent in the order
+// they were given.
+package stdio
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime/debug"
+	"strconv"
+	"sync"
+)
+
+// ErrClosed says that the peer has gone.
+var ErrClosed = errors.New("the connection is closed")
+
+// Request is a request or a notification from the peer.
+type Request struct {
+	ID     json.RawMessage // nil for a notification
+	Method string
+	Params json.RawMessage
+	Raw    []byte // the whole message
+
+	conn *Conn
+	once sync.Once
+}
+
+// Reply sends the response. It does nothing for a notification, or the second time.
+// An error that wraps an *Error keeps its code.
+func (r *Request) Reply(result any, err error) {
+	r.once.Do(func() {
+		if r.ID != nil {
+			r.conn.respond(r.ID, result, err)
+		}
+	})
+}
+
+// Go carries on with a request while later messages are read.
+func (r *Request) Go(f func()) { r.conn.handlers.Go(func() { r.guard(f) }) }
+
+func (r *Request) guard(f func()) {
+	defer func() {
+		if p := recover(); p != nil {
+			r.conn.log.Error("a handler panicked", "method", r.Method, "panic", fmt.Sprint(p), "stack", string(debug.Stack()))
+			r.Reply(nil, fmt.Errorf("%s failed with a bug in tenon; its log has the details", r.Method))
+		}
+	}()
+	f()
+}
+
+// Conn is one end of a connection.
+type Conn struct {
+	log      *slog.Logger
+	out      *writer
+	handlers sync.WaitGroup
+	closed   chan struct{}
+
+	mu      sync.Mutex
+	lastID  int
+	pending map[string]chan message
+}
+
+// New makes a connection that writes to w. Serve must be called next.
+func New(w io.Writer, log *slog.Logger) *Conn {
+	return &Conn{log: log, out: newWriter(w), closed: make(chan struct{}), pending: map[string]chan message{}}
+}
+
+// Serve reads until the input ends, the output breaks or ctx is done. It calls
+// handle for one message at a time, so handle must not wait: it uses Request.Go.
+// Then it calls wind, which should bring long work to an end, and returns once
+// every handler has and all that they sent is written.
+func (c *Conn) Serve(ctx context.Context, r io.Reader, handle func(*Request), wind func()) {
+	frames := make(chan frame)
+	go func() {
+		defer close(frames)
+		for in := bufio.NewReaderSize(r, 64<<10); ; {
+			f, ok := readFrame(in)
+			if !ok {
+				return
+			}
+			select {
+			case frames <- f:
+			case <-c.closed:
+				return
+			}
+		}
+	}()
+	for open := true; open; {
+		var f frame
+		select {
+		case f, open = <-frames:
+			c.receive(f, handle)
+		case <-ctx.Done():
+			open = false
+		case <-c.out.broken:
+			open = false
+		}
+	}
+	close(c.closed)
+	c.out.windDown()
+	wind()
+	c.handlers.Wait()
+	c.out.close()
+}
+
+func (c *Conn) receive(f frame, handle func(*Request)) {
+	line := bytes.TrimSpace(bytes.TrimPrefix(f.line, []byte("\ufeff")))
+	if len(line) == 0 {
+		return
+	}
+	m, refusal := parse(line, f.tooLong)
+	switch {
+	case m.response:
+		if refusal != nil {
+			m.Error = refusal
+		}
+		c.mu.Lock()
+		waiting := c.pending[string(m.ID)]
+		delete(c.pending, string(m.ID))
+		c.mu.Unlock()
+		if waiting != nil {
+			waiting <- m
+		}
+	case refusal != nil:
+		c.log.Warn("refused a message", "reason", refusal.Message, "bytes", len(line))
+		c.respond(m.ID, nil, refusal)
+	default:
+		r := &Request{ID: m.ID, Method: m.Method, Params: m.Params, Raw: line, conn: c}
+		r.guard(func() { handle(r) })
+	}
+}
+
+type outgoing struct {
+	JSONRPC string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id,omitempty"`
+	Method  string          `json:"method,omitempty"`
+	Params  any             `json:"params,omitempty"`
+	Result  any             `json:"result,omitempty"`
+	Error   *Error          `json:"error,omitempty"`
+}
+
+func (c *Conn) send(m outgoing) error {
+	m.JSONRPC = "2.0"
+	line, err := json.Marshal(m)
+	if err != nil {
+		c.log.Error("a message cannot be encoded", "method", m.Method, "error", err)
+		return err
+	}
+	c.out.write(append(line, '\n'))
+	return nil
+}
+
+func (c *Conn) respond(id json.RawMessage, result any, err error) {
+	if id == nil {
+		id = json.RawMessage("null")
+	}
+	if result == nil {
+		result = struct{}{}
+	}
+	if err == nil {
+		if err = c.send(outgoing{ID: id, Result: result}); err == nil {
+			return
+		}
+	}
+	sent := Error{Code: InternalError, Message: err.Error()}
+	if known, ok := errors.AsType[*Error](err); ok {
+		sent.Code, sent.Data = known.Code, known.Data
+	}
+	_ = c.send(outgoing{ID: id, Error: &sent}) // logged there
+}
+
+// Notify sends a notification. It waits only while the peer is far behind.
+func (c *Conn) Notify(method string, params any) {
+	_ = c.send(outgoing{Method: method, Params: params}) // logged there
+}
+
+// Call is a request that was sent to the peer.
+type Call struct {
+	ID    int
+	conn  *Conn
+	reply chan message
+}
+
+// Call sends a request.
+func (c *Conn) Call(method string, params any) *Call {
+	c.mu.Lock()
+	c.lastID++
+	call := &Call{c.lastID, c, make(chan message, 1)}
+	id := strconv.Itoa(call.ID)
+	c.pending[id] = call.reply
+	c.mu.Unlock()
+	if err := c.send(outgoing{ID: json.RawMessage(id), Method: method, Params: params}); err != nil {
+		call.reply <- message{Error: &Error{Code: InternalError, Message: err.Error()}}
+	}
+	return call
+}
+
+// Wait decodes the response into result. The peer's own refusal is an *Error.
+func (c *Call) Wait(ctx context.Context, result any) error {
+	defer func() {
+		c.conn.mu.Lock()
+		defer c.conn.mu.Unlock()
+		delete(c.conn.pending, strconv.Itoa(c.ID))
+	}()
+	var m message
+	select {
+	case m = <-c.reply:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-c.conn.closed:
+		if len(c.reply) == 0 {
+			return ErrClosed
+		}
+		m = <-c.reply
+	}
+	if m.Error != nil {
+		return m.Error
+	} else if result == nil {
+		return nil
+	}
+	return json.Unmarshal(m.Result, result)
+}
