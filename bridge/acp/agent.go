@@ -1,0 +1,215 @@
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"sync"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/internal/version"
+	"github.com/tenon/tenon/protocol/stdio"
+)
+
+// The error codes that ACP adds to JSON-RPC's.
+const (
+	authRequired = -32000
+	notFound     = -32002
+)
+
+// agent is one connection to an editor.
+type agent struct {
+	app  *assemble.App
+	conn *stdio.Conn
+	life context.Context // ends with the connection
+
+	// These are set once, by initialize, before any other handler runs.
+	initialized bool
+	client      sdk.ClientCapabilities
+
+	mu      sync.Mutex
+	threads map[sdk.SessionId]*thread // nil once the connection has ended
+}
+
+func serve(ctx context.Context, app *assemble.App, in io.Reader, out io.Writer) {
+	life, end := context.WithCancel(context.Background())
+	a := &agent{app: app, conn: stdio.New(out, app.Log), life: life, threads: map[sdk.SessionId]*thread{}}
+	a.conn.Serve(ctx, in, a.handle, func() {
+		end()
+		a.mu.Lock()
+		threads := a.threads
+		a.threads = nil
+		a.mu.Unlock()
+		var closing sync.WaitGroup
+		for _, t := range threads {
+			closing.Go(t.close)
+		}
+		closing.Wait()
+	})
+}
+
+// handle runs on the connection's reader. What it hands to a session before it
+// returns is therefore in order: a cancel never overtakes its prompt.
+func (a *agent) handle(r *stdio.Request) {
+	a.app.Log.Debug("request", "method", r.Method)
+	if !a.initialized && r.Method != sdk.AgentMethodInitialize {
+		r.Reply(nil, stdio.Errorf(stdio.InvalidRequest, "%.80s came before initialize; send initialize first", r.Method))
+		return
+	}
+	switch r.Method {
+	case sdk.AgentMethodInitialize:
+		inOrder(r, a.initialize)
+	case sdk.AgentMethodAuthenticate:
+		aside(r, a.authenticate)
+	case sdk.AgentMethodLogout:
+		aside(r, func(*stdio.Request, sdk.LogoutRequest) (any, error) { return nil, a.app.Settings.Logout() })
+	case sdk.AgentMethodSessionNew:
+		aside(r, a.newSession)
+	case sdk.AgentMethodSessionLoad, sdk.AgentMethodSessionResume, sdk.AgentMethodSessionFork:
+		aside(r, a.openSession)
+	case sdk.AgentMethodSessionList:
+		aside(r, a.listSessions)
+	case sdk.AgentMethodSessionClose, sdk.AgentMethodSessionDelete:
+		aside(r, a.closeSession)
+	case sdk.AgentMethodSessionPrompt:
+		inOrder(r, a.prompt)
+	case sdk.AgentMethodSessionCancel:
+		inOrder(r, a.cancel)
+	case sdk.ProtocolMethodCancelRequest:
+		inOrder(r, a.cancelRequest)
+	case sdk.AgentMethodSessionSetMode:
+		inOrder(r, a.setMode)
+	case sdk.AgentMethodSessionSetConfigOption:
+		inOrder(r, a.setOption)
+	default:
+		r.Reply(nil, stdio.Errorf(stdio.MethodNotFound, "tenon has no method %.80q", r.Method))
+	}
+}
+
+// later is a handler's result when the handler will reply by itself.
+type later struct{}
+
+// inOrder decodes a request's parameters and replies with what f returns. It does
+// not hold them to the SDK's Validate, which refuses a request with no mcpServers.
+func inOrder[P any](r *stdio.Request, f func(*stdio.Request, P) (any, error)) {
+	var params P
+	if len(r.Params) > 0 {
+		if err := json.Unmarshal(r.Params, &params); err != nil {
+			r.Reply(nil, stdio.Errorf(stdio.InvalidParams, "the parameters of %s do not fit the protocol: %.300v", r.Method, err.Error()))
+			return
+		}
+	}
+	if result, err := f(r, params); err != nil || result != (later{}) {
+		r.Reply(result, coded(err))
+	}
+}
+
+// aside is inOrder for a handler that may take time.
+func aside[P any](r *stdio.Request, f func(*stdio.Request, P) (any, error)) {
+	r.Go(func() { inOrder(r, f) })
+}
+
+// coded gives an error the code that ACP has for it.
+func coded(err error) error {
+	switch {
+	case errors.Is(err, core.ErrUnknownSession):
+		return stdio.Errorf(notFound, "%v", err)
+	case errors.Is(err, assemble.ErrSignIn):
+		return stdio.Errorf(authRequired, "%v", err)
+	}
+	return err
+}
+
+func invalid(format string, args ...any) error {
+	return stdio.Errorf(stdio.InvalidParams, format, args...)
+}
+
+func (a *agent) initialize(_ *stdio.Request, p sdk.InitializeRequest) (any, error) {
+	if !a.initialized {
+		a.initialized, a.client = true, p.ClientCapabilities
+	}
+	return sdk.InitializeResponse{
+		ProtocolVersion: sdk.ProtocolVersionNumber,
+		AgentInfo:       &sdk.Implementation{Name: "tenon", Title: new("tenon"), Version: version.Number},
+		AuthMethods:     a.authMethods(),
+		AgentCapabilities: sdk.AgentCapabilities{
+			LoadSession:        true,
+			Auth:               sdk.AgentAuthCapabilities{Logout: &sdk.LogoutCapabilities{}},
+			McpCapabilities:    sdk.McpCapabilities{Http: true},
+			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
+			SessionCapabilities: sdk.SessionCapabilities{
+				List: &sdk.SessionListCapabilities{}, Resume: &sdk.SessionResumeCapabilities{}, Fork: &sdk.SessionForkCapabilities{},
+				Close: &sdk.SessionCloseCapabilities{}, Delete: &sdk.SessionDeleteCapabilities{},
+				AdditionalDirectories: &sdk.SessionAdditionalDirectoriesCapabilities{},
+				SystemPrompt: &sdk.SessionSystemPromptCapabilities{
+					Mode: &sdk.SessionSystemPromptModeCapabilities{Override: &sdk.SessionSystemPromptOverrideCapabilities{}},
+				},
+			},
+		},
+	}, nil
+}
+
+// extension reports whether the editor offers a capability under _meta.
+func (a *agent) extension(name string) (offered bool) {
+	return a.client.Meta.Get(name, &offered) == nil && offered
+}
+
+// meta encodes one extension. The values given to it always encode.
+func meta(name string, value map[string]any) sdk.Meta {
+	m, _ := sdk.NewMeta(map[string]any{name: value})
+	return m
+}
+
+// authMethods has only shapes that the editor declared: some fail on any other.
+func (a *agent) authMethods() []sdk.AuthMethod {
+	const id, name = "login", "Sign in to a model provider"
+	description := new("Runs `tenon login` in a terminal")
+	var legacy sdk.Meta
+	if self, err := os.Executable(); err == nil && a.extension("terminal-auth") {
+		legacy = meta("terminal-auth", map[string]any{"command": self, "args": []string{"login"}, "label": "tenon login"})
+	}
+	signIn := sdk.AuthMethod{Agent: &sdk.AuthMethodAgent{Id: id, Name: name, Description: description, Meta: legacy}}
+	if a.client.Auth.Terminal {
+		signIn = sdk.AuthMethod{Terminal: &sdk.AuthMethodTerminalInline{
+			Type: "terminal", Id: id, Name: name, Description: description, Args: []string{"login"}, Meta: legacy,
+		}}
+	} else if legacy == nil {
+		signIn.Agent.Description = new("Run `tenon login` in a terminal first, then choose this")
+	}
+	return []sdk.AuthMethod{signIn, {Agent: &sdk.AuthMethodAgent{
+		Id: settings.Offline, Name: "Continue offline", Description: new("A built-in router for plain requests; it is no language model"),
+	}}}
+}
+
+func (a *agent) authenticate(_ *stdio.Request, p sdk.AuthenticateRequest) (any, error) {
+	switch p.MethodId {
+	case settings.Offline:
+		return nil, a.app.Settings.SaveLogin(settings.Offline, settings.Provider{})
+	case "login":
+		_, err := a.model(a.app.Settings.Model)
+		return nil, err
+	}
+	return nil, invalid(`there is no way to sign in called %.80q; use "login" or "offline"`, p.MethodId)
+}
+
+// model is the one that a new session gets: the first of names that has its key,
+// or else whatever the user then signed in to.
+func (a *agent) model(names ...string) (name string, err error) {
+	for _, name := range names {
+		if name == "" {
+			return a.app.Models.Discover(a.life)
+		} else if err = a.app.Models.Check(name); err == nil {
+			return name, nil
+		}
+	}
+	if login, _ := a.app.Settings.Login(); errors.Is(err, assemble.ErrSignIn) && a.app.Models.Check(login.Model) == nil {
+		return login.Model, nil
+	}
+	return "", err
+}

@@ -1,0 +1,129 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/protocol/stdio"
+)
+
+// ask puts the question in record seq, whose call has just been announced.
+func (v *view) ask(seq int, j event.Judged, call sdk.SessionUpdateToolCall) {
+	switch {
+	case j.Action.Question == nil:
+		v.askPermission(seq, j, call)
+	case v.client.Elicitation != nil && v.client.Elicitation.Form != nil:
+		v.askInForm(seq, *j.Action.Question, call.ToolCallId)
+	default:
+		v.session.Answer(seq, event.Later, "")
+	}
+}
+
+// await sends a request now, and hands its response to answered when it comes.
+// If the turn ends first, the request is withdrawn.
+func await[R any](v *view, method string, params any, answered func(R, error)) {
+	if v.asking == nil {
+		v.asking, v.unask = context.WithCancel(context.Background())
+	}
+	ctx, call := v.asking, v.conn.Call(method, params)
+	go func() {
+		var response R
+		if err := call.Wait(ctx, &response); errors.Is(err, context.Canceled) {
+			v.conn.Notify(sdk.ProtocolMethodCancelRequest, map[string]int{"requestId": call.ID})
+		} else if !errors.Is(err, stdio.ErrClosed) {
+			answered(response, err)
+		}
+	}()
+}
+
+func (v *view) askPermission(seq int, j event.Judged, call sdk.SessionUpdateToolCall) {
+	update := sdk.ToolCallUpdate{
+		ToolCallId: call.ToolCallId, Title: sdk.PatchSet(call.Title), Kind: sdk.PatchSet(call.Kind), Status: sdk.PatchSet(call.Status),
+	}
+	content := call.Content
+	if len(content) == 0 && j.Action.Command == "" && len(j.Action.Paths) == 0 {
+		content = textContent(markdown.Block(string(call.RawInput))) // all there is to judge it by
+	}
+	if unusual(j.Action) {
+		content = append(textContent("Asking because "+markdown.Escape(j.Decision.Reason)+"."), content...)
+	}
+	if len(content) > 0 {
+		update.Content = sdk.PatchSet(content)
+	}
+	if call.Locations != nil {
+		update.Locations = sdk.PatchSet(call.Locations)
+	}
+	if call.RawInput != nil {
+		update.RawInput = sdk.PatchSet(call.RawInput)
+	}
+	options := []sdk.PermissionOption{
+		{OptionId: sdk.PermissionOptionId(event.Approve), Name: "Allow", Kind: sdk.PermissionOptionKindAllowOnce},
+		{OptionId: sdk.PermissionOptionId(event.Reject), Name: "Reject", Kind: sdk.PermissionOptionKindRejectOnce},
+	}
+	request := sdk.RequestPermissionRequest{SessionId: v.id, ToolCall: update, Options: options}
+	await(v, sdk.ClientMethodSessionRequestPermission, request, func(response sdk.RequestPermissionResponse, err error) {
+		picked := response.Outcome.Selected
+		if err == nil && picked != nil {
+			for _, option := range options {
+				if option.OptionId == picked.OptionId {
+					v.session.Answer(seq, event.Choice(option.OptionId), "")
+					return
+				}
+			}
+			err = fmt.Errorf("it chose %.80q, which was not offered", picked.OptionId)
+		}
+		if err != nil {
+			err = fmt.Errorf("the editor could not ask for permission (%w), so nothing was run; send /continue to be asked again", err)
+		}
+		v.session.Dismiss(seq, err)
+	})
+}
+
+// unusual reports whether a question has a reason that its title does not show.
+func unusual(a event.Action) bool {
+	for _, path := range a.Paths {
+		if path.Zone != permissions.Workspace {
+			return true
+		}
+	}
+	return a.Risk == permissions.Destructive
+}
+
+func (v *view) askInForm(seq int, q event.Question, id sdk.ToolCallId) {
+	field := func(title string, choices []string) sdk.ElicitationPropertySchema {
+		return sdk.ElicitationPropertySchema{String: &sdk.ElicitationPropertySchemaString{Type: "string", Title: &title, Enum: choices}}
+	}
+	schema := sdk.ElicitationSchema{Type: "object", Properties: map[string]sdk.ElicitationPropertySchema{"answer": field("Answer", q.Choices)}}
+	if len(q.Choices) > 0 {
+		schema.Properties["other"] = field("Or in your own words", nil)
+	}
+	request := sdk.CreateElicitationRequest{Form: &sdk.CreateElicitationForm{
+		Mode: "form", Message: q.Text, RequestedSchema: schema, Session: &sdk.ElicitationSessionScope{SessionId: v.id, ToolCallId: &id},
+	}}
+	await(v, sdk.ClientMethodElicitationCreate, request, func(response sdk.CreateElicitationResponse, err error) {
+		switch {
+		case err != nil:
+			v.session.Answer(seq, event.Later, "")
+		case response.Cancel != nil:
+			v.session.Dismiss(seq, nil)
+		case response.Accept == nil:
+			v.session.Answer(seq, event.Reject, "")
+		default:
+			var words []string
+			for _, name := range []string{"answer", "other"} {
+				if value := response.Accept.Content[name].String; value != nil && *value != "" {
+					words = append(words, string(*value))
+				}
+			}
+			v.session.Answer(seq, event.Approve, cmp.Or(strings.Join(words, ". "), "(nothing)"))
+		}
+	})
+}

@@ -1,0 +1,171 @@
+package acp
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/permissions"
+)
+
+// liveTail is how many bytes of a command's output are shown as it runs, in an
+// editor with no terminal: there each update must repeat all that is shown.
+const liveTail = 4 << 10
+
+// card is a call on the editor's screen.
+type card struct {
+	args string
+	// id is empty while the call is not shown. A call that is judged again after
+	// /continue gets a new card, where the user is looking.
+	id       sdk.ToolCallId
+	action   event.Action
+	terminal bool
+	printed  string // the end of its output so far
+}
+
+func (v *view) expect(calls []event.Call) {
+	clear(v.calls)
+	for _, c := range calls {
+		v.calls[c.ID] = &card{args: c.Args}
+	}
+}
+
+func (v *view) judged(seq int, j event.Judged, own bool) {
+	c := v.calls[j.Call]
+	if c == nil { // its reply came before this session was resumed
+		c = &card{}
+		v.calls[j.Call] = c
+	}
+	*c = card{args: c.args, id: sdk.ToolCallId(fmt.Sprintf("call-%d", seq)), action: j.Action}
+	call := sdk.SessionUpdateToolCall{
+		SessionUpdate: "tool_call", ToolCallId: c.id, Name: &j.Action.Tool, Title: j.Action.Title,
+		Kind: sdk.ToolKind(j.Action.Kind), Status: sdk.ToolCallStatusPending, Content: v.diffs(j.Action),
+	}
+	if json.Valid([]byte(c.args)) {
+		call.RawInput = json.RawMessage(c.args)
+	}
+	if at := j.Action.Location; at.Path != "" {
+		if call.Locations = []sdk.ToolCallLocation{{Path: at.Path}}; at.Line > 0 {
+			call.Locations[0].Line = new(int64(at.Line))
+		}
+	}
+	if q := j.Action.Question; q != nil {
+		call.Content = textContent(q.Text)
+	}
+	if c.terminal = j.Action.Command != "" && v.extension("terminal_output"); c.terminal {
+		call.Content = []sdk.ToolCallContent{sdk.ToolTerminalRef(string(c.id))}
+		call.Meta = meta("terminal_info", map[string]any{"terminal_id": c.id, "cwd": v.session.Status().Workspace})
+	}
+	v.afterText = false
+	v.update(call)
+	if own && j.Decision.Verdict == permissions.Ask && v.session.Asking(seq) {
+		v.ask(seq, j, call)
+	}
+}
+
+// diffs has whole files, from which editors work out what to show.
+func (v *view) diffs(a event.Action) (content []sdk.ToolCallContent) {
+	for _, change := range a.Changes {
+		before, beforeErr := v.session.Snapshot(change.Before)
+		after, afterErr := v.session.Snapshot(change.After)
+		if beforeErr != nil || afterErr != nil {
+			continue // binary, or lost; the title still names the file
+		}
+		diff := &sdk.ToolCallContentDiff{Type: "diff", Path: change.Path, NewText: after}
+		if len(a.Changes) == 1 && a.Location.Path != "" {
+			diff.Path = a.Location.Path // as the editor spells the workspace
+		}
+		if change.Before != "" {
+			diff.OldText = &before
+		}
+		content = append(content, sdk.ToolCallContent{Diff: diff})
+	}
+	return content
+}
+
+func textContent(text string) []sdk.ToolCallContent {
+	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(text))}
+}
+
+// shownCard returns an update to the call's card, if it has one.
+func (v *view) shownCard(call int) (*card, sdk.SessionToolCallUpdate) {
+	if c := v.calls[call]; c != nil && c.id != "" {
+		return c, sdk.SessionToolCallUpdate{SessionUpdate: "tool_call_update", ToolCallId: c.id}
+	}
+	return nil, sdk.SessionToolCallUpdate{}
+}
+
+func (v *view) started(s event.Start) {
+	if c, update := v.shownCard(s.Call); c != nil {
+		update.Status = sdk.PatchSet(sdk.ToolCallStatusInProgress)
+		v.update(update)
+	}
+}
+
+func (v *view) output(o event.Output, own bool) {
+	c, update := v.shownCard(o.Call)
+	if c == nil {
+		return
+	}
+	c.printed += o.Text
+	if c.printed = strings.ToValidUTF8(c.printed[max(len(c.printed)-liveTail, 0):], ""); c.terminal {
+		v.print(c, update, o.Text)
+	} else if own {
+		update.Content = sdk.PatchSet(textContent(markdown.Block(c.printed)))
+		v.update(update)
+	}
+}
+
+func (v *view) print(c *card, update sdk.SessionToolCallUpdate, text string) {
+	update.Meta = sdk.PatchSet(meta("terminal_output", map[string]any{"terminal_id": c.id, "data": text}))
+	v.update(update)
+}
+
+func (v *view) settled(r event.Result) {
+	c, update := v.shownCard(r.Call)
+	if c == nil {
+		return
+	}
+	text := r.Text
+	switch r.Status { // the stored words are for the model
+	case event.Rejected:
+		text = "Rejected."
+	case event.Unknown:
+		text = "This call was interrupted. It may have run, in whole or in part."
+	}
+	switch {
+	case c.terminal:
+		if r.Exit == nil {
+			v.print(c, update, text[strings.LastIndexByte(text, '\n')+1:]+"\n")
+		}
+		update.Meta = sdk.PatchSet(meta("terminal_exit", map[string]any{"terminal_id": c.id, "exit_code": r.Exit, "signal": nil}))
+	case r.Status == event.Unknown && c.printed != "":
+		update.Content = sdk.PatchSet(textContent(markdown.Block(c.printed) + "\n" + text))
+	case r.Status == event.OK && len(c.action.Changes) > 0: // the diff stays
+	default:
+		update.Content = sdk.PatchSet(v.resultContent(c, r, text))
+	}
+	if update.Status = sdk.PatchSet(sdk.ToolCallStatusFailed); r.Status == event.OK {
+		update.Status = sdk.PatchSet(sdk.ToolCallStatusCompleted)
+	}
+	v.update(update)
+	c.id = ""
+}
+
+func (v *view) resultContent(c *card, r event.Result, text string) []sdk.ToolCallContent {
+	if q := c.action.Question; q != nil {
+		text = q.Text + "\n" + text
+	}
+	content := textContent(markdown.Block(text))
+	for _, image := range r.Images {
+		if data, err := v.session.Blob(image.Image); err == nil {
+			content = append(content, sdk.ToolContent(sdk.ImageBlock(base64.StdEncoding.EncodeToString(data), image.MIME)))
+		}
+	}
+	return content
+}

@@ -1,0 +1,46 @@
+// Package acp is the front end for editors: it turns the Agent Client Protocol
+// into a session's inputs, and the session's records into updates. The messages
+// are the SDK's types; the connection is protocol/stdio.
+package acp
+
+import (
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/login"
+	"github.com/tenon/tenon/bridge/internal/program"
+	"github.com/tenon/tenon/bridge/internal/settings"
+)
+
+// Main runs the program tenon-acp and returns its exit code.
+func Main() int {
+	cmd := Command()
+	cmd.Use = "tenon-acp"
+	return program.Run(cmd)
+}
+
+// Command is "tenon acp".
+func Command() *cobra.Command {
+	var flags settings.Flags
+	cmd := &cobra.Command{
+		Use: "acp", Short: "Be an editor's agent, over stdio", Args: cobra.NoArgs,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			app, err := assemble.New(flags, "an editor", false)
+			if err != nil {
+				return err
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+			defer stop()
+			serve(ctx, app, cmd.InOrStdin(), cmd.OutOrStdout())
+			return nil
+		},
+	}
+	flags.AddAgent(cmd.PersistentFlags())
+	// To sign in, an editor adds "login" to our usual arguments, or puts it in their place.
+	cmd.AddCommand(login.Command())
+	return cmd
+}

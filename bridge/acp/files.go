@@ -1,0 +1,47 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/protocol/stdio"
+)
+
+// files is the editor's fs capability. It implements tool.Editor.
+type files struct{ *thread }
+
+// ReadFile leaves to the disk any file that the editor will not give, for whatever reason.
+func (f files) ReadFile(ctx context.Context, path string) (string, error) {
+	if !f.client.Fs.ReadTextFile {
+		saved, err := os.ReadFile(path) // so that a write still goes through the editor
+		return string(saved), err
+	}
+	var got sdk.ReadTextFileResponse
+	err := f.conn.Call(sdk.ClientMethodFsReadTextFile, sdk.ReadTextFileRequest{SessionId: f.id, Path: path}).Wait(ctx, &got)
+	if _, refused := errors.AsType[*stdio.Error](err); refused {
+		return "", errors.ErrUnsupported
+	}
+	return got.Content, err
+}
+
+// WriteFile does not go round a refusal, which may be the user's.
+func (f files) WriteFile(ctx context.Context, path, content string) error {
+	if !f.client.Fs.WriteTextFile {
+		return errors.ErrUnsupported
+	}
+	err := f.conn.Call(sdk.ClientMethodFsWriteTextFile, sdk.WriteTextFileRequest{SessionId: f.id, Path: path, Content: content}).Wait(ctx, nil)
+	if refusal, ok := errors.AsType[*stdio.Error](err); ok {
+		if refusal.Code == notFound || refusal.Code == stdio.MethodNotFound {
+			return errors.ErrUnsupported
+		}
+		return fmt.Errorf("%w %.200s", refusal, refusal.Data)
+	} else if err != nil {
+		return fmt.Errorf("it gave no answer, %w", tool.ErrUnknown)
+	}
+	return nil
+}

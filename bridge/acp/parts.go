@@ -1,0 +1,89 @@
+package acp
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/event"
+)
+
+func partsOf(blocks []sdk.ContentBlock) (parts []core.Part, err error) {
+	for _, b := range blocks {
+		var part core.Part
+		switch {
+		case b.Text != nil:
+			part.Text = b.Text.Text
+		case b.Image != nil:
+			part.Image, err = base64.StdEncoding.DecodeString(b.Image.Data)
+		case b.ResourceLink != nil:
+			part = mention(b.ResourceLink.Uri)
+		case b.Resource != nil && b.Resource.Resource.TextResourceContents != nil:
+			r := b.Resource.Resource.TextResourceContents
+			part = mention(r.Uri)
+			part.Text = r.Text
+		case b.Resource != nil && b.Resource.Resource.BlobResourceContents != nil:
+			r := b.Resource.Resource.BlobResourceContents
+			if part = mention(r.Uri); r.MimeType != nil && strings.HasPrefix(*r.MimeType, "image/") {
+				part.Image, err = base64.StdEncoding.DecodeString(r.Blob)
+			} else if part.Path == "" {
+				part.Text = "[Its content is binary, and is left out.]"
+			}
+		default:
+			return nil, invalid("a prompt may hold text, images, resources and links; send the rest as text")
+		}
+		if err != nil {
+			return nil, invalid("an image of the prompt is not in base64 (%v); attach it again", err)
+		}
+		parts = append(parts, part)
+	}
+	return parts, nil
+}
+
+// mention reads a URI. One that names no local file is passed on as it is.
+func mention(uri string) core.Part {
+	u, err := url.Parse(uri)
+	if err != nil && strings.HasPrefix(uri, "file:///") { // some editors do not escape a "%"
+		u, err = url.Parse(strings.ReplaceAll(uri, "%", "%25"))
+	}
+	if err != nil || u.Scheme != "file" || u.Path == "" || u.Host != "" && u.Host != "localhost" {
+		return core.Part{URI: uri}
+	}
+	part := core.Part{Path: filepath.FromSlash(u.Path)}
+	if filepath.VolumeName(part.Path[1:]) != "" { // file:///C:/a
+		part.Path = part.Path[1:]
+	}
+	if m := regexp.MustCompile(`^L(\d{1,9})(?:[:-]L?(\d{1,9}))?$`).FindStringSubmatch(u.Fragment); m != nil {
+		part.From, _ = strconv.Atoi(m[1]) // digits
+		part.To, _ = strconv.Atoi(m[2])
+	}
+	return part
+}
+
+// blockOf shows a part of a stored prompt again.
+func (t *thread) blockOf(part event.Part) sdk.ContentBlock {
+	switch {
+	case part.Image != "":
+		data, err := t.session.Blob(part.Image)
+		if err != nil {
+			return sdk.TextBlock("[an image that is no longer stored]")
+		}
+		return sdk.ImageBlock(base64.StdEncoding.EncodeToString(data), part.MIME)
+	case part.URI != "":
+		return sdk.ResourceLinkBlock(part.URI, part.URI)
+	case part.Path != "":
+		u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(part.Path), "/")}
+		if part.From > 0 {
+			u.Fragment = fmt.Sprintf("L%d:%d", part.From, part.To)
+		}
+		return sdk.ResourceLinkBlock(filepath.Base(part.Path), u.String())
+	}
+	return sdk.TextBlock(part.Text)
+}

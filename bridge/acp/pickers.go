@@ -1,0 +1,142 @@
+package acp
+
+import (
+	"cmp"
+	"slices"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/protocol/stdio"
+)
+
+// defaultEffort is the picker's name for leaving the effort to the model.
+const defaultEffort = "default"
+
+// pickers is what the editor's mode, model and effort pickers show.
+type pickers struct {
+	mode, model, effort string
+	models              []string
+}
+
+type choices = sdk.SessionConfigSelectOptionsUngrouped
+
+func modeChoices() choices {
+	return choices{
+		{Value: "plan", Name: "Plan", Description: new("Reads and proposes; changes nothing")},
+		{Value: "ask", Name: "Ask", Description: new("Asks before each change")},
+		{Value: "auto-edit", Name: "Auto-edit", Description: new("Edits the workspace unasked; asks before commands")},
+		{Value: "auto", Name: "Auto", Description: new("Also runs commands unasked, where there is a sandbox")},
+	}
+}
+
+func (p pickers) modes() *sdk.SessionModeState {
+	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(p.mode)}
+	for _, c := range modeChoices() {
+		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(c.Value), Name: c.Name, Description: c.Description})
+	}
+	return state
+}
+
+func (p pickers) options() []sdk.SessionConfigOption {
+	option := func(id, name, category, current string, from choices) sdk.SessionConfigOption {
+		return sdk.SessionConfigOption{Select: &sdk.SessionConfigOptionSelect{
+			Type: "select", Id: sdk.SessionConfigId(id), Name: name, Category: new(sdk.SessionConfigOptionCategory(category)),
+			CurrentValue: sdk.SessionConfigValueId(current), Options: sdk.SessionConfigSelectOptions{Ungrouped: &from},
+		}}
+	}
+	var models choices
+	for _, name := range p.models {
+		models = append(models, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(name), Name: name})
+	}
+	efforts := choices{
+		{Value: defaultEffort, Name: "Default effort"}, {Value: "low", Name: "Low effort"},
+		{Value: "medium", Name: "Medium effort"}, {Value: "high", Name: "High effort"},
+	}
+	return []sdk.SessionConfigOption{
+		option("mode", "Mode", "mode", p.mode, modeChoices()),
+		option("model", "Model", "model", p.model, models),
+		option("effort", "Effort", "thought_level", p.effort, efforts),
+	}
+}
+
+// tell calls send with the pickers as they are and as the editor last heard of
+// them. One runs at a time, so an older state never overtakes a newer.
+func (t *thread) tell(send func(now, was pickers)) {
+	t.telling.Lock()
+	defer t.telling.Unlock()
+	s := t.session.Status().Settings
+	now := pickers{string(s.Mode), s.Model, cmp.Or(s.Effort, defaultEffort), t.app.Models.Choices(assemble.Now(), s.Model)}
+	send(now, t.pickers)
+	t.pickers = now
+}
+
+// changed sends the updates for what differs, in both the old form and the new.
+func (t *thread) changed(now, was pickers) {
+	if now.mode != was.mode {
+		t.update(sdk.SessionCurrentModeUpdate{SessionUpdate: "current_mode_update", CurrentModeId: sdk.SessionModeId(now.mode)})
+	}
+	if now.mode != was.mode || now.model != was.model || now.effort != was.effort || !slices.Equal(now.models, was.models) {
+		t.update(sdk.SessionConfigOptionUpdate{SessionUpdate: "config_option_update", ConfigOptions: now.options()})
+	}
+}
+
+func (a *agent) setMode(r *stdio.Request, p sdk.SetSessionModeRequest) (any, error) {
+	return a.set(r, p.SessionId, "mode", string(p.ModeId), func(pickers) any { return nil })
+}
+
+func (a *agent) setOption(r *stdio.Request, p sdk.SetSessionConfigOptionRequest) (any, error) {
+	if p.ValueId == nil {
+		return nil, invalid("tenon's options take one of their listed values, not a boolean")
+	}
+	return a.set(r, p.ValueId.SessionId, string(p.ValueId.ConfigId), string(p.ValueId.Value), func(now pickers) any {
+		return sdk.SetSessionConfigOptionResponse{ConfigOptions: now.options()}
+	})
+}
+
+func (a *agent) set(r *stdio.Request, id sdk.SessionId, option, value string, response func(pickers) any) (any, error) {
+	t, err := a.thread(id)
+	if err != nil {
+		return nil, err
+	}
+	var change func(*event.Settings)
+	switch option {
+	case "mode":
+		_, err = permissions.ParseMode(value)
+		change = func(s *event.Settings) { s.Mode = permissions.Mode(value) }
+	case "model":
+		err = a.app.Models.Check(value)
+		change = func(s *event.Settings) { s.Model = value }
+	case "effort":
+		if value == defaultEffort {
+			value = ""
+		}
+		err = event.CheckEffort(value)
+		change = func(s *event.Settings) { s.Effort = value }
+	default:
+		return nil, invalid("there is no option %.80q; the options are mode, model and effort", option)
+	}
+	if err != nil {
+		return nil, invalid("%v", err)
+	}
+	job := t.session.Set(change)
+	r.Go(func() {
+		if _, err := job.Wait(); err != nil {
+			r.Reply(nil, err)
+			return
+		}
+		t.tell(func(now, was pickers) {
+			// Plan mode is for one task: a new thread should not be found in it.
+			if value != string(permissions.ModePlan) {
+				if err := a.app.Settings.Remember(t.session.Status().Workspace, option, value); err != nil {
+					a.app.Log.Warn("the choice is not remembered for the next thread", "error", err)
+				}
+			}
+			t.changed(now, was)
+			r.Reply(response(now), nil)
+		})
+	})
+	return later{}, nil
+}

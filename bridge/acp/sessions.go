@@ -1,0 +1,207 @@
+package acp
+
+import (
+	"encoding/base64"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
+	"github.com/tenon/tenon/protocol/mcpclient"
+	"github.com/tenon/tenon/protocol/stdio"
+)
+
+const pageSize = 100
+
+func (a *agent) newSession(r *stdio.Request, p sdk.NewSessionRequest) (any, error) {
+	if err := checkFolders(p.Cwd, p.AdditionalDirectories); err != nil {
+		return nil, err
+	}
+	picked := func(option string) string { return a.app.Settings.Picked(p.Cwd, option) }
+	s := event.Settings{Mode: permissions.Mode(picked("mode")), Effort: picked("effort"), Dirs: p.AdditionalDirectories}
+	var err error
+	if s.System, err = a.system(p.SystemPrompt); err != nil {
+		return nil, err
+	}
+	if s.Model, err = a.model(picked("model"), a.app.Settings.Model); err != nil {
+		return nil, err
+	}
+	t, err := a.attach(p.Cwd, p.McpServers, func(opts core.Options) (*core.Session, error) { return a.app.Host.New(p.Cwd, s, opts) })
+	if err != nil {
+		return nil, err
+	}
+	t.shown = len(t.session.Records())
+	t.respond(r)
+	return later{}, nil
+}
+
+// openSession serves load, resume and fork, whose parameters are alike.
+func (a *agent) openSession(r *stdio.Request, p sdk.ResumeSessionRequest) (any, error) {
+	if err := checkFolders(p.Cwd, p.AdditionalDirectories); err != nil {
+		return nil, err
+	}
+	system, err := a.system(p.SystemPrompt)
+	if err != nil {
+		return nil, err
+	}
+	id, forking := string(p.SessionId), r.Method == sdk.AgentMethodSessionFork
+	if forking {
+		if id, err = a.app.Host.Fork(id, 0); err != nil {
+			return nil, err
+		}
+	}
+	t, err := a.attach(p.Cwd, p.McpServers, func(opts core.Options) (*core.Session, error) {
+		session, err := a.app.Host.Open(id, opts)
+		if err != nil {
+			return nil, err
+		}
+		if err = a.adjust(session, p, system); err != nil {
+			session.Close()
+		}
+		return session, err
+	})
+	if err != nil {
+		if forking {
+			_ = a.app.Host.Delete(id) // nobody has learnt its ID
+		}
+		return nil, err
+	}
+	records := t.session.Records()
+	if t.shown = len(records); r.Method == sdk.AgentMethodSessionLoad {
+		for _, record := range records {
+			t.view.show(record, false)
+		}
+	} else {
+		t.view.cost = t.session.Status().Spent.Cost
+	}
+	t.respond(r)
+	return later{}, nil
+}
+
+// adjust gives a stored session the folders and the system prompt of this opening.
+func (a *agent) adjust(session *core.Session, p sdk.ResumeSessionRequest, system string) error {
+	status := session.Status()
+	if !(core.Summary{Workspace: status.Workspace}).In(p.Cwd) {
+		return invalid("session %s belongs to %s, not to %s; open it from that folder", p.SessionId, status.Workspace, p.Cwd)
+	}
+	if system == "" && len(status.Settings.Dirs)+len(p.AdditionalDirectories) == 0 {
+		return nil // so that a session on a full disk can still be read
+	}
+	_, err := session.Set(func(s *event.Settings) {
+		if s.Dirs = p.AdditionalDirectories; system != "" {
+			s.System = system
+		}
+	}).Wait()
+	return err
+}
+
+func checkFolders(cwd string, more []string) error {
+	if cwd == "" {
+		return invalid("cwd is missing; give the absolute path of the project's folder")
+	}
+	if _, err := jail.New(jail.Folders{Roots: append([]string{cwd}, more...)}); err != nil {
+		return invalid("%v", err)
+	}
+	return nil
+}
+
+// system is the whole system prompt that the editor asks for, or "".
+func (a *agent) system(p *sdk.SystemPrompt) (string, error) {
+	if p == nil {
+		return "", nil
+	}
+	var texts []string
+	if p.Mode == "append" {
+		texts = append(texts, strings.TrimSpace(a.app.Host.System()))
+	} else if p.Mode != "override" {
+		return "", invalid(`systemPrompt has the mode %.80q; use "append" or "override"`, p.Mode)
+	}
+	for _, block := range p.Content {
+		if block.Text == nil {
+			return "", invalid("systemPrompt may hold only text")
+		}
+		texts = append(texts, block.Text.Text)
+	}
+	if len(p.Content) == 0 {
+		return "", invalid("systemPrompt has no content; leave it out instead")
+	}
+	return strings.Join(texts, "\n\n"), nil
+}
+
+func serversOf(given []sdk.McpServer) (servers []mcpclient.Server) {
+	for _, g := range given {
+		s := mcpclient.Server{Env: map[string]string{}, Headers: map[string]string{}}
+		switch { // any other transport is named to the user at the first prompt
+		case g.Stdio != nil:
+			s.Name, s.Command, s.Args = g.Stdio.Name, g.Stdio.Command, g.Stdio.Args
+			for _, v := range g.Stdio.Env {
+				s.Env[v.Name] = v.Value
+			}
+		case g.Http != nil:
+			s.Name, s.URL = g.Http.Name, g.Http.Url
+			for _, h := range g.Http.Headers {
+				s.Headers[h.Name] = h.Value
+			}
+		case g.Sse != nil:
+			s.Name = g.Sse.Name
+		case g.Acp != nil:
+			s.Name = g.Acp.Name
+		}
+		servers = append(servers, s)
+	}
+	return servers
+}
+
+func (a *agent) listSessions(_ *stdio.Request, p sdk.ListSessionsRequest) (any, error) {
+	if p.Cwd != nil && !filepath.IsAbs(*p.Cwd) {
+		return nil, invalid("cwd %.200q is not an absolute path; give the folder's whole path", *p.Cwd)
+	}
+	// A cursor is the last session of its page, so sessions that come and go shift nothing.
+	var lastTime int64
+	var lastID string
+	if p.Cursor != nil {
+		decoded, _ := base64.RawURLEncoding.DecodeString(*p.Cursor)
+		if _, err := fmt.Sscanf(string(decoded), "%d %s", &lastTime, &lastID); err != nil {
+			return nil, invalid("that cursor is not one of tenon's; list again without it")
+		}
+	}
+	all, err := a.app.Host.List()
+	page := sdk.ListSessionsResponse{Sessions: []sdk.SessionInfo{}}
+	var last core.Summary
+	for _, s := range all {
+		at := s.Updated.UnixNano()
+		if s.Workspace == "" || p.Cursor != nil && (at > lastTime || at == lastTime && s.ID <= lastID) || p.Cwd != nil && !s.In(*p.Cwd) {
+			continue
+		}
+		if len(page.Sessions) == pageSize {
+			page.NextCursor = new(base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", last.Updated.UnixNano(), last.ID)))
+			break
+		}
+		last, page.Sessions = s, append(page.Sessions, sdk.SessionInfo{
+			SessionId: sdk.SessionId(s.ID), Cwd: s.Workspace, Title: &s.Title, UpdatedAt: new(s.Updated.UTC().Format(time.RFC3339)),
+		})
+	}
+	return page, err
+}
+
+// closeSession serves close and delete.
+func (a *agent) closeSession(r *stdio.Request, p sdk.CloseSessionRequest) (any, error) {
+	t, err := a.thread(p.SessionId)
+	if err == nil {
+		a.mu.Lock()
+		delete(a.threads, p.SessionId)
+		a.mu.Unlock()
+		t.session.Cancel()
+		t.close()
+	}
+	if r.Method == sdk.AgentMethodSessionDelete {
+		err = a.app.Host.Delete(string(p.SessionId))
+	}
+	return nil, err
+}

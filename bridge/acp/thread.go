@@ -1,0 +1,209 @@
+package acp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/protocol/stdio"
+)
+
+// announceAgain is when commands are announced a second time: Zed can lose an
+// update that comes right behind the response that opened the session.
+const announceAgain = 250 * time.Millisecond
+
+// thread is a session that the editor has open.
+type thread struct {
+	*agent
+	id      sdk.SessionId
+	session *core.Session
+	life    context.Context
+	end     context.CancelFunc
+
+	// Whoever waited for the last in line owns shown and view, so that updates and
+	// responses go out in the order of the records.
+	shown int // the Seq of the last record shown
+	view  view
+
+	mu      sync.Mutex
+	last    chan struct{}   // closed when the last in line has responded
+	running json.RawMessage // the ID of the latest prompt
+
+	telling sync.Mutex
+	pickers pickers // as the editor last heard of them
+}
+
+// attach opens a session for the editor. The thread is first in its own line until respond.
+func (a *agent) attach(cwd string, servers []sdk.McpServer, open func(core.Options) (*core.Session, error)) (*thread, error) {
+	t := &thread{agent: a, last: make(chan struct{})}
+	tools := a.app.Servers(serversOf(servers))
+	opts := core.Options{Tools: tools}
+	if a.client.Fs.ReadTextFile || a.client.Fs.WriteTextFile {
+		opts.Editor = files{t}
+	}
+	var err error
+	if t.session, err = open(opts); err != nil {
+		return nil, err
+	}
+	t.id = sdk.SessionId(t.session.ID())
+	t.life, t.end = context.WithCancel(a.life)
+	t.view = view{thread: t, calls: map[int]*card{}}
+	tools.Start(cwd)
+	return t, nil
+}
+
+// respond makes the thread known, and answers the request that opened it.
+func (t *thread) respond(r *stdio.Request) {
+	opened := t.last
+	t.agent.mu.Lock()
+	old, connected := t.threads[t.id], t.threads != nil
+	if connected {
+		t.threads[t.id] = t
+	}
+	t.agent.mu.Unlock()
+	if old != nil {
+		old.close()
+	}
+	response := sdk.NewSessionResponse{SessionId: t.id}
+	t.tell(func(now, _ pickers) {
+		response.Modes, response.ConfigOptions = now.modes(), now.options()
+		if r.Method == sdk.AgentMethodSessionLoad || r.Method == sdk.AgentMethodSessionResume {
+			r.Reply(sdk.LoadSessionResponse{Modes: response.Modes, ConfigOptions: response.ConfigOptions}, nil)
+		} else {
+			r.Reply(response, nil)
+		}
+	})
+	t.announce()
+	if close(opened); !connected {
+		t.close()
+		return
+	}
+	select {
+	case <-time.After(announceAgain):
+		t.announce()
+		t.app.Models.Choices(t.life, t.session.Status().Settings.Model)
+		if t.life.Err() == nil {
+			t.tell(t.changed)
+		}
+	case <-t.life.Done():
+	}
+}
+
+func (t *thread) announce() {
+	var commands []sdk.AvailableCommand
+	for _, c := range core.Commands() {
+		command := sdk.AvailableCommand{Name: c.Name, Description: c.Description}
+		if c.Hint != "" {
+			command.Description += " (" + c.Hint + ")"
+		}
+		commands = append(commands, command)
+	}
+	t.update(sdk.SessionAvailableCommandsUpdate{SessionUpdate: "available_commands_update", AvailableCommands: commands})
+}
+
+// update takes one of the variants of sdk.SessionUpdate. The union itself is
+// slow to encode, and streaming is the hot path.
+func (t *thread) update(variant any) {
+	t.conn.Notify(sdk.ClientMethodSessionUpdate, struct {
+		SessionID sdk.SessionId `json:"sessionId"`
+		Update    any           `json:"update"`
+	}{t.id, variant})
+}
+
+// close stops the session, and waits until its last prompt is answered.
+func (t *thread) close() {
+	t.session.Close()
+	t.mu.Lock()
+	last := t.last
+	t.mu.Unlock()
+	<-last
+	t.end()
+}
+
+func (a *agent) thread(id sdk.SessionId) (*thread, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if t := a.threads[id]; t != nil {
+		return t, nil
+	}
+	return nil, stdio.Errorf(notFound, "session %.80q is not open here; start one with session/new, or open it with session/load", id)
+}
+
+func (a *agent) prompt(r *stdio.Request, p sdk.PromptRequest) (any, error) {
+	t, err := a.thread(p.SessionId)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := partsOf(p.Prompt)
+	if err != nil {
+		return nil, err
+	}
+	job, done := t.session.Prompt(parts...), make(chan struct{})
+	t.mu.Lock()
+	before := t.last
+	t.last, t.running = done, r.ID
+	t.mu.Unlock()
+	r.Go(func() {
+		defer close(done)
+		<-before
+		for record, own := range job.Records(t.shown) {
+			t.shown = record.Seq
+			t.view.show(record, own)
+		}
+		end, err := job.Wait()
+		if err != nil && !errors.Is(err, core.ErrPrompt) {
+			t.view.failOpen()
+		}
+		r.Reply(stopOf(end, err))
+	})
+	return later{}, nil
+}
+
+func stopOf(end event.End, err error) (any, error) {
+	reason := sdk.StopReasonEndTurn
+	switch {
+	case errors.Is(err, core.ErrPrompt):
+		return nil, invalid("%v", err)
+	case err != nil:
+		// Not coded: an editor drops the message of "auth required" on a prompt.
+		return nil, err
+	case end.Reason == event.Failed:
+		return nil, errors.New(end.Error)
+	case end.Reason == event.Cancelled, end.Reason == event.Interrupted:
+		reason = sdk.StopReasonCancelled
+	case end.Reason == event.StepLimit:
+		reason = sdk.StopReasonMaxTurnRequests
+	case end.Reason == event.OutputLimit:
+		reason = sdk.StopReasonMaxTokens
+	}
+	return sdk.PromptResponse{StopReason: reason}, nil
+}
+
+func (a *agent) cancel(_ *stdio.Request, p sdk.CancelNotification) (any, error) {
+	t, err := a.thread(p.SessionId)
+	if err == nil {
+		t.session.Cancel()
+	}
+	return nil, err
+}
+
+// cancelRequest stops a prompt by its ID. Every other request is soon answered anyway.
+func (a *agent) cancelRequest(_ *stdio.Request, p struct{ RequestID json.RawMessage }) (any, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, t := range a.threads {
+		t.mu.Lock()
+		if p.RequestID != nil && bytes.Equal(t.running, p.RequestID) {
+			t.session.Cancel()
+		}
+		t.mu.Unlock()
+	}
+	return nil, nil
+}

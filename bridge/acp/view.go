@@ -1,0 +1,149 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/core/event"
+)
+
+// assumedWindow sizes the context meter, in tokens, for a model that does not say.
+const assumedWindow = 128_000
+
+// view turns records into updates. A live turn and a replay both come through it.
+type view struct {
+	*thread
+	message   sdk.MessageId // of the text that is streaming; empty between replies
+	afterText bool          // the last thing shown is the agent's text
+	calls     map[int]*card // those of the current step, by ID
+	cost      float64
+
+	asking context.Context // of the turn's open questions
+	unask  context.CancelFunc
+}
+
+// show takes the next record. It is own if it comes from the prompt that the
+// editor is waiting on, which has shown the user's words and can put questions.
+func (v *view) show(r event.Record, own bool) {
+	switch b := r.Body.(type) {
+	case event.Settings:
+		if v.pickersKnown() {
+			v.tell(v.changed)
+		}
+	case event.Title:
+		v.update(sdk.SessionSessionInfoUpdate{
+			SessionUpdate: "session_info_update", Title: sdk.PatchSet(b.Text), UpdatedAt: sdk.PatchSet(r.Time.Format(time.RFC3339)),
+		})
+	case event.Prompt:
+		v.user(r.Seq, own, b.Parts...)
+		v.expect(b.Reads)
+	case event.Command:
+		v.user(r.Seq, own, event.Part{Text: b.Text})
+	case event.Text:
+		v.text(r.Seq, b)
+	case event.Reply:
+		v.message = ""
+		v.expect(b.Calls)
+		v.usage(b.Usage)
+	case event.Notice:
+		v.notice(r.Seq, b.Text)
+	case event.Judged:
+		v.judged(r.Seq, b, own)
+	case event.Start:
+		v.started(b)
+	case event.Output:
+		v.output(b, own)
+	case event.Result:
+		v.settled(b)
+	case event.End:
+		v.ended(r.Seq, b, own)
+	}
+}
+
+// pickersKnown is false during a replay, whose response will carry the pickers.
+func (v *view) pickersKnown() bool {
+	v.telling.Lock()
+	defer v.telling.Unlock()
+	return v.pickers.mode != ""
+}
+
+func messageID(seq int) sdk.MessageId { return sdk.MessageId(fmt.Sprintf("message-%d", seq)) }
+
+func (v *view) user(seq int, own bool, parts ...event.Part) {
+	if v.afterText = false; own {
+		return
+	}
+	for _, part := range parts {
+		v.update(sdk.SessionUpdateUserMessageChunk{SessionUpdate: "user_message_chunk", Content: v.blockOf(part), MessageId: new(messageID(seq))})
+	}
+}
+
+func (v *view) text(seq int, t event.Text) {
+	kind, id := "agent_message_chunk", cmp.Or(v.message, messageID(seq))
+	if t.Thought {
+		kind = "agent_thought_chunk"
+	} else if v.message == "" && v.afterText {
+		t.Text = "\n\n" + t.Text // for editors that join messages whatever their IDs
+	}
+	v.message, v.afterText = id, !t.Thought
+	// The SDK's content block is encoded three times over, so this one is spelled out.
+	type block struct {
+		Type string `json:"type"`
+		Text string `json:"text"`
+	}
+	v.update(struct {
+		Kind    string        `json:"sessionUpdate"`
+		Content block         `json:"content"`
+		ID      sdk.MessageId `json:"messageId"`
+	}{kind, block{"text", t.Text}, id})
+}
+
+// notice is a message of its own, so that it stays in the thread.
+func (v *view) notice(seq int, text string) {
+	v.message = ""
+	v.text(seq, event.Text{Text: text})
+	v.message = ""
+}
+
+func (v *view) usage(u event.Usage) {
+	if v.cost += u.Cost; u.Input == 0 {
+		return
+	}
+	used := u.Input + u.Output
+	update := sdk.SessionUsageUpdate{SessionUpdate: "usage_update", Used: int64(used), Size: int64(cmp.Or(u.Window, max(used, assumedWindow)))}
+	if v.cost > 0 {
+		update.Cost = &sdk.Cost{Amount: v.cost, Currency: "USD"}
+	}
+	v.update(update)
+}
+
+func (v *view) ended(seq int, end event.End, own bool) {
+	v.failOpen()
+	switch {
+	case end.Reason == event.Interrupted:
+		v.notice(seq, "This turn was interrupted. Send /continue to go on from that point.")
+	case end.Reason == event.StepLimit:
+		v.notice(seq, "This turn reached its step limit. Send /continue to go on.")
+	case end.Reason == event.OutputLimit:
+		v.notice(seq, "The model reached its output limit. Send /continue to go on.")
+	case end.Reason == event.Failed && !own: // the prompt's own response says why
+		v.notice(seq, "This turn failed: "+end.Error)
+	}
+}
+
+// failOpen closes what a turn that has stopped leaves on the screen.
+func (v *view) failOpen() {
+	if v.message = ""; v.unask != nil {
+		v.unask()
+		v.asking, v.unask = nil, nil
+	}
+	for _, id := range slices.Sorted(maps.Keys(v.calls)) {
+		v.settled(event.Result{Call: id, Status: event.NotRun, Text: "The turn stopped before this call had any effect."})
+	}
+}

@@ -1,0 +1,125 @@
+// Package cli is the front end for a terminal, and the tenon program's command line.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/bridge/acp"
+	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/login"
+	"github.com/tenon/tenon/bridge/internal/program"
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/bridge/mcp"
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
+)
+
+// Main runs the program tenon and returns its exit code.
+func Main() int {
+	root := &cobra.Command{Use: "tenon", Short: "A coding agent that never loses its place"}
+	root.AddCommand(chatCommand(), runCommand(), sessionsCommand(), login.Command(), login.Logout(), acp.Command(), mcp.Command())
+	return program.Run(root)
+}
+
+// opening is the flags that say which session a command works in.
+type opening struct {
+	settings.Flags
+	resume string
+	last   bool
+}
+
+func (o *opening) declare(cmd *cobra.Command) {
+	o.AddAgent(cmd.Flags())
+	cmd.Flags().StringVar(&o.resume, "resume", "", "go on in the session whose ID begins with `ID`")
+	cmd.Flags().BoolVar(&o.last, "last", false, "go on in this folder's latest session")
+	cmd.MarkFlagsMutuallyExclusive("resume", "last")
+}
+
+// open starts a session in the current folder, or opens the one that the flags name.
+func (o *opening) open(ctx context.Context, app *assemble.App) (session *core.Session, err error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	if name := app.Settings.Given.Model; name != "" {
+		if err := app.Models.Check(name); err != nil {
+			return nil, err
+		}
+	}
+	servers := app.Servers(nil)
+	if o.resume != "" || o.last {
+		session, err = o.reopen(app, dir, core.Options{Tools: servers})
+	} else {
+		var s event.Settings
+		if s, err = startingSettings(ctx, app); err == nil {
+			session, err = app.Host.New(dir, s, core.Options{Tools: servers})
+		}
+	}
+	if err == nil {
+		servers.Start(session.Status().Workspace)
+	}
+	return session, err
+}
+
+func startingSettings(ctx context.Context, app *assemble.App) (s event.Settings, err error) {
+	s = event.Settings{Mode: permissions.Mode(app.Settings.Mode), Model: app.Settings.Model, Effort: app.Settings.Effort}
+	if s.Model != "" {
+		return s, app.Models.Check(s.Model)
+	}
+	if s.Model, err = app.Models.Discover(ctx); errors.Is(err, assemble.ErrSignIn) {
+		s.Model, err = settings.Offline, nil
+	}
+	return s, err
+}
+
+// reopen keeps a session's own mode and model, unless a flag names another.
+func (o *opening) reopen(app *assemble.App, dir string, opts core.Options) (*core.Session, error) {
+	id, err := findSession(app.Host, o.resume, dir)
+	if err != nil {
+		return nil, err
+	}
+	session, err := app.Host.Open(id, opts)
+	if err != nil || o.Mode == "" && o.Model == "" {
+		return session, err
+	}
+	if _, err := session.Set(func(s *event.Settings) {
+		s.Mode, s.Model = cmp.Or(permissions.Mode(o.Mode), s.Mode), cmp.Or(o.Model, s.Model)
+	}).Wait(); err != nil {
+		session.Close()
+		return nil, err
+	}
+	return session, nil
+}
+
+// findSession completes the start of an ID. With none, it finds dir's latest session.
+func findSession(host *core.Host, prefix, dir string) (string, error) {
+	all, err := host.List()
+	if err != nil {
+		return "", err
+	}
+	var ids []string
+	for _, s := range all {
+		if prefix == "" && s.In(dir) {
+			return s.ID, nil
+		} else if prefix != "" && strings.HasPrefix(s.ID, prefix) {
+			ids = append(ids, s.ID)
+		}
+	}
+	switch {
+	case prefix == "":
+		return "", fmt.Errorf(`there is no session in %s yet; leave out --last, or see "tenon sessions list"`, dir)
+	case len(ids) > 1:
+		return "", fmt.Errorf("%d sessions begin with %q, such as %s and %s; give more of the ID", len(ids), prefix, ids[0], ids[1])
+	case len(ids) == 1:
+		return ids[0], nil
+	}
+	return prefix, nil // it may be a session with no prompt yet; if not, opening it says so
+}

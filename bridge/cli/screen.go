@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"io"
+	"strings"
+
+	"github.com/tenon/tenon/bridge/internal/program"
+	"github.com/tenon/tenon/core/event"
+)
+
+// screen prints records as plain lines.
+type screen struct {
+	out     io.Writer
+	midLine bool
+}
+
+func (s *screen) write(text string) {
+	if text != "" {
+		_, _ = io.WriteString(s.out, program.Printable(text)) // the journal has it, whatever becomes of the terminal
+		s.midLine = !strings.HasSuffix(text, "\n")
+	}
+}
+
+func (s *screen) endLine() {
+	if s.midLine {
+		s.write("\n")
+	}
+}
+
+func (s *screen) line(text string) {
+	s.endLine()
+	s.write(text + "\n")
+}
+
+func (s *screen) show(body event.Body) {
+	switch b := body.(type) {
+	case event.Text:
+		if !b.Thought {
+			s.write(b.Text)
+		}
+	case event.Notice:
+		s.line(b.Text)
+	case event.Judged:
+		if b.Action.Command != "" {
+			s.line("$ " + b.Action.Command)
+		} else if b.Action.Question == nil {
+			s.line("• " + b.Action.Title)
+		}
+	case event.Output:
+		s.write(b.Text)
+	case event.Result:
+		switch b.Status {
+		case event.OK, event.NotRun, event.Rejected:
+		case event.Unknown:
+			s.line("  It was interrupted, and may have run in whole or in part.")
+		default:
+			why, _, _ := strings.Cut(b.Text, "\n")
+			if b.Exit != nil {
+				why = b.Text[strings.LastIndexByte(b.Text, '\n')+1:]
+			}
+			s.line("  " + why)
+		}
+	case event.Reply:
+		s.endLine()
+	}
+}
+
+// stopped words why a turn stopped short.
+func stopped(end event.End) string {
+	switch end.Reason {
+	case event.Failed:
+		return end.Error
+	case event.StepLimit:
+		return "the turn reached its step limit"
+	case event.OutputLimit:
+		return "the model reached its output limit"
+	}
+	return "the turn was " + string(end.Reason)
+}

@@ -1,0 +1,61 @@
+// Package assemble puts a host together from the settings, for every front end that runs turns.
+package assemble
+
+import (
+	"log/slog"
+	"maps"
+	"slices"
+
+	"github.com/tenon/tenon/bridge/internal/program"
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/builtin"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/protocol/mcpclient"
+)
+
+// App is a host with what it was made from.
+type App struct {
+	Settings *settings.Settings
+	Log      *slog.Logger
+	Host     *core.Host
+	Models   *Models
+}
+
+// New assembles the front end called owner. Unattended says that it has nobody to ask.
+func New(flags settings.Flags, owner string, unattended bool) (*App, error) {
+	s, log, err := program.Start(flags)
+	if err != nil {
+		return nil, err
+	}
+	models := &Models{settings: s, listings: map[string]*listing{}}
+	return &App{s, log, core.NewHost(core.Config{
+		Dir: s.DataDir, Model: models.get, Tools: builtin.Tools(), System: s.System, MaxSteps: s.MaxSteps,
+		Policy:  permissions.Policy{Allow: s.Rules, Unattended: unattended},
+		Folders: s.Folders(), Environ: s.Environ, Secrets: s.Secrets, Owner: owner, Log: log,
+	}), models}, nil
+}
+
+// Servers makes a session's set of MCP servers: those of the settings, and those
+// that the front end was given. Where both have a name, the front end's says how
+// to reach the server, and the settings still say which tools only read.
+func (a *App) Servers(given []mcpclient.Server) *mcpclient.Set {
+	byName := map[string]mcpclient.Server{}
+	for name, s := range a.Settings.Servers {
+		if s.Command != "" || s.URL != "" {
+			byName[name] = mcpclient.Server{Name: name, Command: s.Command, Args: s.Args, Env: s.Env, URL: s.URL, Headers: s.Headers}
+		}
+	}
+	for _, s := range given {
+		byName[s.Name] = s
+	}
+	var servers []mcpclient.Server
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		s := byName[name]
+		s.ReadOnly = a.Settings.Servers[name].ReadOnly
+		a.Settings.AddSecrets(s.Env)
+		a.Settings.AddSecrets(s.Headers)
+		servers = append(servers, s)
+	}
+	return mcpclient.New(servers, mcpclient.Options{Environ: a.Settings.Environ, Log: a.Log})
+}

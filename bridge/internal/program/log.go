@@ -1,0 +1,50 @@
+package program
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+
+	"go.uber.org/zap/exp/zapslog"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/permissions/secret"
+)
+
+// Start loads the settings and opens the log, which stays open until the process ends.
+func Start(flags settings.Flags) (*settings.Settings, *slog.Logger, error) {
+	s, err := settings.Load(flags)
+	if err != nil {
+		return nil, nil, err
+	}
+	out, level := os.Stderr, zapcore.WarnLevel
+	if s.Log != "" {
+		if out, err = os.OpenFile(s.Log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+			return nil, nil, fmt.Errorf("the log: %w; name a file that you can write", err)
+		}
+		level = zapcore.InfoLevel
+	}
+	if s.Verbose {
+		level = zapcore.DebugLevel
+	}
+	// The core is built by hand because zap's production preset drops repeated lines.
+	encoder := zapcore.NewJSONEncoder(zapcore.EncoderConfig{
+		TimeKey: "time", LevelKey: "level", MessageKey: "message",
+		EncodeTime: zapcore.ISO8601TimeEncoder, EncodeLevel: zapcore.LowercaseLevelEncoder, EncodeDuration: zapcore.StringDurationEncoder,
+	})
+	core := zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(masked{out, s.Secrets})), level)
+	return s, slog.New(zapslog.NewHandler(core)), nil
+}
+
+// masked is given whole lines.
+type masked struct {
+	out     io.Writer
+	secrets *secret.Masker
+}
+
+func (m masked) Write(line []byte) (int, error) {
+	_, err := io.WriteString(m.out, m.secrets.Mask(string(line)))
+	return len(line), err
+}
