@@ -139,8 +139,17 @@ func (s *Session) feed(in machine.Input) error {
 	}
 	if err != nil {
 		s.abandon(err, in)
+		return err
 	}
-	return err
+	for _, body := range bodies {
+		switch b := body.(type) {
+		case event.Judged:
+			s.host.cfg.Log.Info("call", "session", s.ID(), "tool", b.Action.Tool, "verdict", b.Decision.Verdict, "reason", b.Decision.Reason)
+		case event.End:
+			s.host.cfg.Log.Info("turn ended", "session", s.ID(), "reason", b.Reason, "error", b.Error)
+		}
+	}
+	return nil
 }
 
 // proceed starts the effects that are owed, or finishes the turn's job.

@@ -255,7 +255,7 @@ func (s *Session) inspect() map[string]string {
 		}
 		for _, change := range c.Action.Changes {
 			if place, err := s.place(change.Path); err == nil {
-				place.Sweep()
+				s.tidy(place, change)
 				if file, err := tool.ReadDisk(place); err == nil {
 					found[change.Path] = file.Hash()
 				}

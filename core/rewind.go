@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/permissions/jail"
 )
 
 // rewindPatience bounds the wait for an editor to say what is unsaved.
@@ -77,9 +78,12 @@ func (s *Session) rewind(r machine.Rewinding, redo bool, arg string) error {
 	}
 	var files []string
 	for i, edit := range edits {
-		if err := s.restore(ctx, ws, edit, intent.Changes[i]); err != nil {
-			return s.notify("%s stopped: %v. Mend that and send %[1]s again.", command, err)
+		if edit.File.Hash() != intent.Changes[i].After {
+			if err := ws.Apply(ctx, edit); err != nil {
+				return s.notify("%s stopped: %v. Mend that and send %[1]s again.", command, err)
+			}
 		}
+		s.tidy(edit.File.Place, intent.Changes[i])
 		if files = append(files, "restored "+markdown.Code(edit.File.Place.Short)); edit.Remove {
 			files[i] = "removed " + markdown.Code(edit.File.Place.Short)
 		}
@@ -115,21 +119,16 @@ func (s *Session) restoring(ctx context.Context, ws *tool.Workspace, change even
 	return edit, nil
 }
 
-func (s *Session) restore(ctx context.Context, ws *tool.Workspace, edit tool.Edit, change event.Change) error {
-	edit.File.Place.Sweep()
-	if edit.File.Hash() != change.After {
-		if err := ws.Apply(ctx, edit); err != nil {
-			return err
-		}
-	}
-	// The folders that were made for a file go with it, if nothing else is in them.
-	for dir, n := change.Path, change.Folders; edit.Remove && n > 0; n-- {
+// tidy removes what a change leaves around its file: the temporary file of a write
+// that was cut, and the folders that were made for it, if they are empty.
+func (s *Session) tidy(place jail.Place, change event.Change) {
+	place.Sweep()
+	for dir, n := change.Path, change.Folders; n > 0; n-- {
 		dir = filepath.Dir(dir)
-		if place, err := s.place(dir); err != nil || place.RemoveDir() != nil {
-			break
+		if folder, err := s.place(dir); err == nil {
+			_ = folder.RemoveDir() // it may be in use, or never have been made
 		}
 	}
-	return nil
 }
 
 func rewound(r machine.Rewinding, redo bool, files, conflicts []string) string {

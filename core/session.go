@@ -66,7 +66,7 @@ func (s *Session) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	st := &s.state
-	return Status{st.Header.Workspace, st.Title, st.Settings, len(st.Turns), st.Context, st.Spent, st.CanContinue()}
+	return Status{st.Header.Workspace, st.Title, st.Settings, len(st.Turns), st.Context(), st.Spent, st.CanContinue()}
 }
 
 // Records returns the session so far; the record with Seq n is at index n-1. The

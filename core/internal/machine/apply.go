@@ -81,7 +81,7 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		step.Closed, step.Model, step.Calls = true, b.Model, s.adopt(b.Calls)
 		t.Left--
 		if b.Usage != (event.Usage{}) {
-			s.Context = b.Usage
+			t.Usage = b.Usage
 		}
 		s.Spent.Input += b.Usage.Input
 		s.Spent.Output += b.Usage.Output

@@ -33,8 +33,9 @@ func Next(s *State) []Effect {
 			break
 		}
 		if c.Action == nil {
-			owed = append(owed, Effect{Prepare, c})
-		} else if c.Started {
+			return append(owed, Effect{Prepare, c}) // one at a time, so that they are shown in order
+		}
+		if c.Started {
 			owed = append(owed, Effect{Run, c})
 		}
 	}

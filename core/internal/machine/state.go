@@ -24,7 +24,6 @@ type State struct {
 	Rewind  *event.Rewind // begun and not finished
 
 	Seen     map[string]string // by path, the hash that the conversation last saw
-	Context  event.Usage       // of the last reply
 	Spent    event.Usage       // over all replies, undone ones too
 	LastCall int               // the highest ID minted
 }
@@ -35,6 +34,7 @@ type Turn struct {
 	Steps []*Step // the first is no reply: it holds the reads of what was mentioned
 	Left  int     // steps until the limit
 	End   event.End
+	Usage event.Usage // of its last reply
 }
 
 // Step is one reply of the model and its calls.
@@ -66,6 +66,16 @@ func (s *State) Last() *Turn {
 		return nil
 	}
 	return s.Turns[len(s.Turns)-1]
+}
+
+// Context is the usage of the last reply that is still in the conversation.
+func (s *State) Context() event.Usage {
+	for _, t := range slices.Backward(s.Turns) {
+		if t.Usage != (event.Usage{}) {
+			return t.Usage
+		}
+	}
+	return event.Usage{}
 }
 
 // CanContinue reports whether the last turn stopped short.
