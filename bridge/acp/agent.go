@@ -95,8 +95,7 @@ func (a *agent) handle(r *stdio.Request) {
 // later is a handler's result when the handler will reply by itself.
 type later struct{}
 
-// inOrder decodes a request's parameters and replies with what f returns. It does
-// not hold them to the SDK's Validate, which refuses a request with no mcpServers.
+// inOrder decodes a request's parameters and replies with what f returns.
 func inOrder[P any](r *stdio.Request, f func(*stdio.Request, P) (any, error)) {
 	var params P
 	if len(r.Params) > 0 {

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -24,7 +25,7 @@ type card struct {
 	// /continue gets a new card, where the user is looking.
 	id       sdk.ToolCallId
 	action   event.Action
-	terminal bool
+	terminal bool   // its output goes to the editor's display-only terminal
 	printed  string // the end of its output so far
 }
 
@@ -57,8 +58,7 @@ func (v *view) judged(seq int, j event.Judged, own bool) {
 	if q := j.Action.Question; q != nil {
 		call.Content = textContent(q.Text)
 	}
-	if c.terminal = j.Action.Command != "" && v.extension("terminal_output"); c.terminal {
-		call.Content = []sdk.ToolCallContent{sdk.ToolTerminalRef(string(c.id))}
+	if v.hasTerminal(c) { // which is shown once the command starts
 		call.Meta = meta("terminal_info", map[string]any{"terminal_id": c.id, "cwd": v.session.Status().Workspace})
 	}
 	v.afterText = false
@@ -66,6 +66,10 @@ func (v *view) judged(seq int, j event.Judged, own bool) {
 	if own && j.Decision.Verdict == permissions.Ask && v.session.Asking(seq) {
 		v.ask(seq, j, call)
 	}
+}
+
+func (v *view) hasTerminal(c *card) bool {
+	return c.action.Command != "" && v.extension("terminal_output")
 }
 
 // diffs has whole files, from which editors work out what to show.
@@ -103,6 +107,9 @@ func (v *view) shownCard(call int) (*card, sdk.SessionToolCallUpdate) {
 func (v *view) started(s event.Start) {
 	if c, update := v.shownCard(s.Call); c != nil {
 		update.Status = sdk.PatchSet(sdk.ToolCallStatusInProgress)
+		if c.terminal = v.hasTerminal(c); c.terminal {
+			update.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolTerminalRef(string(c.id))})
+		}
 		v.update(update)
 	}
 }
@@ -121,7 +128,17 @@ func (v *view) output(o event.Output, own bool) {
 	}
 }
 
+// escapes matches a colour or the erasing of a line, or else the start of any
+// other control sequence, such as one that would set the clipboard.
+var escapes = regexp.MustCompile(`\x1b\[[0-9;]*[mK]|[\x1b\x{80}-\x{9f}]`)
+
 func (v *view) print(c *card, update sdk.SessionToolCallUpdate, text string) {
+	text = escapes.ReplaceAllStringFunc(text, func(match string) string {
+		if len(match) > 2 {
+			return match
+		}
+		return "␛"
+	})
 	update.Meta = sdk.PatchSet(meta("terminal_output", map[string]any{"terminal_id": c.id, "data": text}))
 	v.update(update)
 }

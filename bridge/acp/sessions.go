@@ -19,7 +19,21 @@ import (
 
 const pageSize = 100
 
-func (a *agent) newSession(r *stdio.Request, p sdk.NewSessionRequest) (any, error) {
+// opening is the parameters of new, load, resume and fork. The SDK's types for
+// them refuse the whole request if one server leaves out its empty args or env.
+type opening struct {
+	SessionID             string
+	Cwd                   string
+	AdditionalDirectories []string
+	SystemPrompt          *sdk.SystemPrompt
+	McpServers            []struct {
+		Type, Name, Command, URL string
+		Args                     []string
+		Env, Headers             []struct{ Name, Value string }
+	}
+}
+
+func (a *agent) newSession(r *stdio.Request, p opening) (any, error) {
 	if err := checkFolders(p.Cwd, p.AdditionalDirectories); err != nil {
 		return nil, err
 	}
@@ -32,7 +46,7 @@ func (a *agent) newSession(r *stdio.Request, p sdk.NewSessionRequest) (any, erro
 	if s.Model, err = a.model(picked("model"), a.app.Settings.Model); err != nil {
 		return nil, err
 	}
-	t, err := a.attach(p.Cwd, p.McpServers, func(opts core.Options) (*core.Session, error) { return a.app.Host.New(p.Cwd, s, opts) })
+	t, err := a.attach(p, func(opts core.Options) (*core.Session, error) { return a.app.Host.New(p.Cwd, s, opts) })
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +55,8 @@ func (a *agent) newSession(r *stdio.Request, p sdk.NewSessionRequest) (any, erro
 	return later{}, nil
 }
 
-// openSession serves load, resume and fork, whose parameters are alike.
-func (a *agent) openSession(r *stdio.Request, p sdk.ResumeSessionRequest) (any, error) {
+// openSession serves load, resume and fork.
+func (a *agent) openSession(r *stdio.Request, p opening) (any, error) {
 	if err := checkFolders(p.Cwd, p.AdditionalDirectories); err != nil {
 		return nil, err
 	}
@@ -50,13 +64,13 @@ func (a *agent) openSession(r *stdio.Request, p sdk.ResumeSessionRequest) (any, 
 	if err != nil {
 		return nil, err
 	}
-	id, forking := string(p.SessionId), r.Method == sdk.AgentMethodSessionFork
+	id, forking := p.SessionID, r.Method == sdk.AgentMethodSessionFork
 	if forking {
 		if id, err = a.app.Host.Fork(id, 0); err != nil {
 			return nil, err
 		}
 	}
-	t, err := a.attach(p.Cwd, p.McpServers, func(opts core.Options) (*core.Session, error) {
+	t, err := a.attach(p, func(opts core.Options) (*core.Session, error) {
 		session, err := a.app.Host.Open(id, opts)
 		if err != nil {
 			return nil, err
@@ -85,10 +99,10 @@ func (a *agent) openSession(r *stdio.Request, p sdk.ResumeSessionRequest) (any, 
 }
 
 // adjust gives a stored session the folders and the system prompt of this opening.
-func (a *agent) adjust(session *core.Session, p sdk.ResumeSessionRequest, system string) error {
+func (a *agent) adjust(session *core.Session, p opening, system string) error {
 	status := session.Status()
 	if !(core.Summary{Workspace: status.Workspace}).In(p.Cwd) {
-		return invalid("session %s belongs to %s, not to %s; open it from that folder", p.SessionId, status.Workspace, p.Cwd)
+		return invalid("session %s belongs to %s, not to %s; open it from that folder", p.SessionID, status.Workspace, p.Cwd)
 	}
 	if system == "" && len(status.Settings.Dirs)+len(p.AdditionalDirectories) == 0 {
 		return nil // so that a session on a full disk can still be read
@@ -134,24 +148,17 @@ func (a *agent) system(p *sdk.SystemPrompt) (string, error) {
 	return strings.Join(texts, "\n\n"), nil
 }
 
-func serversOf(given []sdk.McpServer) (servers []mcpclient.Server) {
-	for _, g := range given {
-		s := mcpclient.Server{Env: map[string]string{}, Headers: map[string]string{}}
-		switch { // any other transport is named to the user at the first prompt
-		case g.Stdio != nil:
-			s.Name, s.Command, s.Args = g.Stdio.Name, g.Stdio.Command, g.Stdio.Args
-			for _, v := range g.Stdio.Env {
-				s.Env[v.Name] = v.Value
-			}
-		case g.Http != nil:
-			s.Name, s.URL = g.Http.Name, g.Http.Url
-			for _, h := range g.Http.Headers {
-				s.Headers[h.Name] = h.Value
-			}
-		case g.Sse != nil:
-			s.Name = g.Sse.Name
-		case g.Acp != nil:
-			s.Name = g.Acp.Name
+func (p opening) servers() (servers []mcpclient.Server) {
+	for _, given := range p.McpServers {
+		s := mcpclient.Server{Name: given.Name, Command: given.Command, Args: given.Args, Env: map[string]string{}, Headers: map[string]string{}}
+		if given.Type == "http" { // any other transport is named to the user at the first prompt
+			s.URL = given.URL
+		}
+		for _, v := range given.Env {
+			s.Env[v.Name] = v.Value
+		}
+		for _, h := range given.Headers {
+			s.Headers[h.Name] = h.Value
 		}
 		servers = append(servers, s)
 	}

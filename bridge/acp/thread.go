@@ -41,9 +41,9 @@ type thread struct {
 }
 
 // attach opens a session for the editor. The thread is first in its own line until respond.
-func (a *agent) attach(cwd string, servers []sdk.McpServer, open func(core.Options) (*core.Session, error)) (*thread, error) {
+func (a *agent) attach(p opening, open func(core.Options) (*core.Session, error)) (*thread, error) {
 	t := &thread{agent: a, last: make(chan struct{})}
-	tools := a.app.Servers(serversOf(servers))
+	tools := a.app.Servers(p.servers())
 	opts := core.Options{Tools: tools}
 	if a.client.Fs.ReadTextFile || a.client.Fs.WriteTextFile {
 		opts.Editor = files{t}
@@ -55,7 +55,7 @@ func (a *agent) attach(cwd string, servers []sdk.McpServer, open func(core.Optio
 	t.id = sdk.SessionId(t.session.ID())
 	t.life, t.end = context.WithCancel(a.life)
 	t.view = view{thread: t, calls: map[int]*card{}}
-	tools.Start(cwd)
+	tools.Start(p.Cwd)
 	return t, nil
 }
 

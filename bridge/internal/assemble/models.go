@@ -201,8 +201,9 @@ func (m metered) Stream(ctx context.Context, req model.Request) iter.Seq2[model.
 }
 
 func (m metered) listedWindow() int {
-	for _, listed := range m.listing.wait(Now()) {
-		if listed.ID == m.client.Model {
+	models := m.listing.wait(Now())
+	for _, listed := range models {
+		if listed.ID == m.client.Model || len(models) == 1 { // llama.cpp serves its one model under any name
 			return listed.Window
 		}
 	}
