@@ -7,6 +7,7 @@ package stdio
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,18 +29,20 @@ type Request struct {
 	Params json.RawMessage
 	Raw    []byte // the whole message
 
-	conn *Conn
-	once sync.Once
+	conn    *Conn
+	mu      sync.Mutex
+	replied bool
 }
 
 // Reply sends the response. It does nothing for a notification, or the second time.
 // An error that wraps an *Error keeps its code.
 func (r *Request) Reply(result any, err error) {
-	r.once.Do(func() {
-		if r.ID != nil {
-			r.conn.respond(r.ID, result, err)
-		}
-	})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ID != nil && !r.replied {
+		r.conn.respond(r.ID, result, err)
+		r.replied = true // only now, so that a result whose encoding panics still gets an error
+	}
 }
 
 // Go carries on with a request while later messages are read.
@@ -58,6 +61,7 @@ func (r *Request) guard(f func()) {
 // Conn is one end of a connection.
 type Conn struct {
 	log      *slog.Logger
+	limit    int // bytes in a line
 	out      *writer
 	handlers sync.WaitGroup
 	closed   chan struct{}
@@ -69,7 +73,7 @@ type Conn struct {
 
 // New makes a connection that writes to w. Serve must be called next.
 func New(w io.Writer, log *slog.Logger) *Conn {
-	return &Conn{log: log, out: newWriter(w), closed: make(chan struct{}), pending: map[string]chan message{}}
+	return &Conn{log: log, limit: maxMessage, out: newWriter(w), closed: make(chan struct{}), pending: map[string]chan message{}}
 }
 
 // Serve reads until the input ends, the output breaks or ctx is done. It calls
@@ -77,11 +81,15 @@ func New(w io.Writer, log *slog.Logger) *Conn {
 // Then it calls wind, which should bring long work to an end, and returns once
 // every handler has and all that they sent is written.
 func (c *Conn) Serve(ctx context.Context, r io.Reader, handle func(*Request), wind func()) {
+	// The loop below may itself be stuck behind a peer that does not read, so
+	// the two endings that it would miss start the wind-down on their own.
+	defer context.AfterFunc(ctx, c.out.windDown)()
 	frames := make(chan frame)
 	go func() {
 		defer close(frames)
-		for in := bufio.NewReaderSize(r, 64<<10); ; {
-			f, ok := readFrame(in)
+		defer c.out.windDown()
+		for in := bufio.NewReaderSize(r, readSize); ; {
+			f, ok := readFrame(in, c.limit)
 			if !ok {
 				return
 			}
@@ -111,30 +119,36 @@ func (c *Conn) Serve(ctx context.Context, r io.Reader, handle func(*Request), wi
 }
 
 func (c *Conn) receive(f frame, handle func(*Request)) {
-	line := bytes.TrimSpace(bytes.TrimPrefix(f.line, []byte("\ufeff")))
-	if len(line) == 0 {
+	f.line = bytes.TrimSpace(bytes.TrimPrefix(f.line, []byte("\ufeff")))
+	if len(f.line) == 0 {
 		return
 	}
-	m, refusal := parse(line, f.tooLong)
+	m, refusal := parse(f)
+	var waiting chan message
+	if m.response || m.empty {
+		waiting = c.claim(string(m.ID))
+	}
 	switch {
-	case m.response:
-		if refusal != nil {
-			m.Error = refusal
-		}
-		c.mu.Lock()
-		waiting := c.pending[string(m.ID)]
-		delete(c.pending, string(m.ID))
-		c.mu.Unlock()
-		if waiting != nil {
-			waiting <- m
-		}
+	case waiting != nil:
+		m.Error = cmp.Or(refusal, m.Error)
+		waiting <- m
+	case m.response: // to a call that was given up
 	case refusal != nil:
-		c.log.Warn("refused a message", "reason", refusal.Message, "bytes", len(line))
+		c.log.Warn("refused a message", "reason", refusal.Message, "bytes", len(f.line))
 		c.respond(m.ID, nil, refusal)
 	default:
-		r := &Request{ID: m.ID, Method: m.Method, Params: m.Params, Raw: line, conn: c}
+		r := &Request{ID: m.ID, Method: m.Method, Params: m.Params, Raw: f.line, conn: c}
 		r.guard(func() { handle(r) })
 	}
+}
+
+// claim takes a call off the list of those that wait. Only its one claimant may answer it.
+func (c *Conn) claim(id string) chan message {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	waiting := c.pending[id]
+	delete(c.pending, id)
+	return waiting
 }
 
 type outgoing struct {
@@ -196,7 +210,7 @@ func (c *Conn) Call(method string, params any) *Call {
 	id := strconv.Itoa(call.ID)
 	c.pending[id] = call.reply
 	c.mu.Unlock()
-	if err := c.send(outgoing{ID: json.RawMessage(id), Method: method, Params: params}); err != nil {
+	if err := c.send(outgoing{ID: json.RawMessage(id), Method: method, Params: params}); err != nil && c.claim(id) != nil {
 		call.reply <- message{Error: &Error{Code: InternalError, Message: err.Error()}}
 	}
 	return call
@@ -204,11 +218,7 @@ func (c *Conn) Call(method string, params any) *Call {
 
 // Wait decodes the response into result. The peer's own refusal is an *Error.
 func (c *Call) Wait(ctx context.Context, result any) error {
-	defer func() {
-		c.conn.mu.Lock()
-		defer c.conn.mu.Unlock()
-		delete(c.conn.pending, strconv.Itoa(c.ID))
-	}()
+	defer c.conn.claim(strconv.Itoa(c.ID))
 	var m message
 	select {
 	case m = <-c.reply:

@@ -6,10 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 )
 
-// maxMessage is the size in bytes of the longest line that is read whole.
-const maxMessage = 64 << 20
+// Sizes in bytes.
+const (
+	maxMessage = 64 << 20 // the longest line that is read whole
+	keptEnd    = 4 << 10  // what is kept at each end of a longer one
+	readSize   = 64 << 10
+)
 
 // The error codes of JSON-RPC.
 const (
@@ -34,19 +39,21 @@ func Errorf(code int, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// frame is a line, or the start of one that is too long.
+// frame is a line, or the two ends of one that is too long.
 type frame struct {
-	line    []byte
-	tooLong bool
+	line, end []byte
+	tooLong   bool
 }
 
-func readFrame(in *bufio.Reader) (f frame, ok bool) {
+func readFrame(in *bufio.Reader, limit int) (f frame, ok bool) {
 	for {
 		piece, err := in.ReadSlice('\n')
-		if !f.tooLong {
-			f.line = append(f.line, piece...)
-			f.tooLong = len(f.line) > maxMessage
+		if f.tooLong {
+			f.end = append(f.end, piece...)
+		} else if f.line = append(f.line, piece...); len(f.line) > limit {
+			f = frame{bytes.Clone(f.line[:min(len(f.line), keptEnd)]), f.line, true}
 		}
+		f.end = f.end[max(len(f.end)-keptEnd, 0):]
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return f, len(f.line) > 0
 		}
@@ -62,22 +69,24 @@ type message struct {
 	Error   *Error          `json:"error"`
 
 	response bool
+	empty    bool // it has an id at most, as a response does whose result was left out
 }
 
 // parse returns as much of a message as it can, and why the message is refused if it is.
-func parse(line []byte, tooLong bool) (m message, refusal *Error) {
-	if tooLong {
-		return envelope(line), Errorf(InvalidRequest, "the message is over the limit of %d MiB; send less at once", maxMessage>>20)
+func parse(f frame) (m message, refusal *Error) {
+	if f.tooLong {
+		return envelope(f), Errorf(InvalidRequest, "the message is over the limit of %d MiB; send less at once", maxMessage>>20)
 	}
-	err := json.Unmarshal(line, &m)
+	err := json.Unmarshal(f.line, &m)
 	if _, syntax := errors.AsType[*json.SyntaxError](err); syntax {
 		return message{}, Errorf(ParseError, "the line is not JSON (%v); send one JSON-RPC message a line", err)
 	}
 	m.response = m.Method == "" && (m.Result != nil || m.Error != nil)
+	m.empty = err == nil && m.Method == "" && m.Params == nil && !m.response
 	switch {
-	case line[0] == '[':
+	case f.line[0] == '[':
 		return message{}, Errorf(InvalidRequest, "batches are not part of this protocol; send one message a line")
-	case m.ID != nil && !bytes.ContainsAny(m.ID[:1], `"-0123456789n`):
+	case m.ID != nil && !isID(m.ID):
 		return message{}, Errorf(InvalidRequest, "an id must be a string or a number")
 	case err != nil || m.JSONRPC != "2.0" || m.Method == "" && !m.response:
 		return m, Errorf(InvalidRequest, `this is no JSON-RPC message; it needs "jsonrpc": "2.0" and a method or a result`)
@@ -85,16 +94,27 @@ func parse(line []byte, tooLong bool) (m message, refusal *Error) {
 	return m, nil
 }
 
-// envelope finds the id in the start of a line that was cut, so that its sender is not left waiting.
-func envelope(start []byte) (m message) {
-	dec := json.NewDecoder(bytes.NewReader(start[:min(len(start), 4096)]))
+func isID(value json.RawMessage) bool {
+	return json.Valid(value) && bytes.ContainsAny(value[:1], `"-0123456789n`)
+}
+
+// envelope finds the id at either end of a line that was cut, so that nobody is left waiting.
+func envelope(f frame) (m message) {
+	if f.line[0] != '{' {
+		return m
+	}
+	last := regexp.MustCompile(`,\s*"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?}\s*$`)
+	if found := last.FindSubmatch(f.end); found != nil && isID(found[1]) {
+		m.ID = found[1]
+	}
+	dec := json.NewDecoder(bytes.NewReader(f.line))
 	for _, err := dec.Token(); err == nil && dec.More(); {
 		var key json.Token
 		var value json.RawMessage
 		if key, err = dec.Token(); key == "result" || key == "error" {
 			m.response = true
 		}
-		if err = errors.Join(err, dec.Decode(&value)); err == nil && key == "id" {
+		if err = errors.Join(err, dec.Decode(&value)); err == nil && key == "id" && isID(value) {
 			m.ID = value
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 const (
 	maxQueued = 1 << 20         // bytes that may wait before a sender does
+	maxWrite  = 64 << 10        // bytes at once, so that a slow peer is seen to read
 	lastWords = 5 * time.Second // for a peer that has stopped reading, once the connection winds down
 )
 
@@ -29,7 +30,7 @@ func newWriter(to io.Writer) *writer {
 	w.cond.L = &w.mu
 	go func() {
 		defer close(w.done)
-		for batch := w.take(); batch != nil; batch = w.take() {
+		for batch := w.take(); len(batch) > 0; batch = w.take() {
 			if _, err := to.Write(batch); err != nil {
 				w.fail()
 			}
@@ -62,7 +63,9 @@ func (w *writer) take() (batch []byte) {
 	if w.stall != nil {
 		w.stall.Reset(lastWords)
 	}
-	batch, w.queue = w.queue, nil
+	if batch, w.queue = w.queue, nil; len(batch) > maxWrite {
+		batch, w.queue = batch[:maxWrite], batch[maxWrite:]
+	}
 	w.cond.Broadcast()
 	return batch
 }
@@ -81,8 +84,10 @@ func (w *writer) fail() {
 func (w *writer) windDown() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.stall = time.AfterFunc(lastWords, w.fail)
-	w.cond.Broadcast()
+	if w.stall == nil {
+		w.stall = time.AfterFunc(lastWords, w.fail)
+		w.cond.Broadcast()
+	}
 }
 
 // close waits until all that was queued is written.
