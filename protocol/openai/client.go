@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	firstPatience = 10 * time.Minute // for the first event; a local model may have to load and read a long prompt
-	idlePatience  = 5 * time.Minute  // between events; some servers hold back a whole call
+	firstPatience = 10 * time.Minute // for the first token; a local model may have to load and read a long prompt
+	idlePatience  = 5 * time.Minute  // between tokens; some servers hold back a whole call
 	maxErrorBody  = 64 << 10
 )
 
@@ -53,22 +53,15 @@ func (c *Client) Stream(ctx context.Context, req model.Request) iter.Seq2[model.
 			return
 		}
 		defer stream.Close()
-		if err := readStream(&watched{stream, silence}, yield); err != nil {
+		err = readStream(stream, func(piece model.Chunk) bool {
+			silence.Stop() // the time that the caller takes is not the server's
+			defer silence.Reset(idlePatience)
+			return piece == (model.Chunk{}) || yield(piece, nil)
+		})
+		if err != nil {
 			yield(model.Chunk{}, fmt.Errorf("%w; send /continue to try again", cmp.Or(context.Cause(ctx), err)))
 		}
 	}
-}
-
-// watched restarts a timer whenever bytes arrive.
-type watched struct {
-	io.Reader
-	timer *time.Timer
-}
-
-func (w *watched) Read(p []byte) (int, error) {
-	n, err := w.Reader.Read(p)
-	w.timer.Reset(idlePatience)
-	return n, err
 }
 
 func (c *Client) do(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
@@ -100,16 +93,28 @@ func (c *Client) do(ctx context.Context, method, path string, body []byte) (io.R
 
 // explain finds the message in any of the shapes that servers give an error.
 func explain(body []byte) string {
-	var shape struct{ Error, Message, Detail json.RawMessage }
-	var text string
-	switch trimmed := bytes.Trim(body, "[] \r\n"); {
-	case json.Unmarshal(trimmed, &text) == nil:
-	case json.Unmarshal(trimmed, &shape) == nil && len(shape.Error)+len(shape.Message)+len(shape.Detail) > 0:
-		return explain([]byte(cmp.Or(string(shape.Error), string(shape.Message), string(shape.Detail))))
-	default:
-		text = string(body)
-	}
+	var value any
+	_ = json.Unmarshal(body, &value) // what is not JSON is given as it is
+	text := cmp.Or(strings.Join(messages(value), ": "), string(body))
 	return fmt.Sprintf("%.1000s", cmp.Or(strings.Join(strings.Fields(text), " "), "no reason given"))
+}
+
+func messages(value any) (found []string) {
+	switch value := value.(type) {
+	case string:
+		if value != "" {
+			found = []string{value}
+		}
+	case []any:
+		for _, item := range value {
+			found = append(found, messages(item)...)
+		}
+	case map[string]any:
+		for _, key := range []string{"error", "message", "detail", "metadata", "raw"} {
+			found = append(found, messages(value[key])...)
+		}
+	}
+	return found
 }
 
 func advice(status int) string {

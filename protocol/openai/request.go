@@ -44,13 +44,13 @@ type toolCall struct {
 		Name      string `json:"name"`
 		Arguments string `json:"arguments"`
 	} `json:"function"`
-	Extra json.RawMessage `json:"extra_content,omitempty"`
+	Extra *json.RawMessage `json:"extra_content,omitempty"`
 }
 
 // echo is a call's Echo: what the server sent with it and wants back.
 type echo struct {
-	Reasoning bool            `json:"reasoning_content,omitempty"` // the thought, under that name
-	Extra     json.RawMessage `json:"extra_content,omitempty"`
+	Reasoning bool             `json:"reasoning_content,omitempty"` // the thought, under that name
+	Extra     *json.RawMessage `json:"extra_content,omitempty"`
 }
 
 // callID has nine letters and digits, the one form that every server takes.
@@ -64,7 +64,7 @@ func (c *Client) request(req model.Request) request {
 	out.StreamOptions.IncludeUsage = true
 	for _, t := range req.Tools {
 		spec := toolSpec{Type: "function"}
-		spec.Function.Name, spec.Function.Description, spec.Function.Parameters = t.Name, t.Description, t.Schema
+		spec.Function.Name, spec.Function.Description, spec.Function.Parameters = t.Name, t.Description, acceptable(t.Schema)
 		out.Tools = append(out.Tools, spec)
 	}
 	var pending []model.Image // a tool's result can hold no image, so they follow the step's last one
