@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -35,26 +36,34 @@ type conn struct {
 	stdout  *os.File
 	stderr  tail
 	broken  atomic.Bool
-	listing sync.Mutex
+	stale   atomic.Bool // it said that its tools have changed
 }
 
 // dial shakes hands the old way first: many servers exit on any other first
 // message, and one that knows only the new way refuses at once.
 func (l *link) dial(ctx context.Context) (*conn, error) {
-	c, err := l.dialWith(ctx, client.WithLegacyProtocolOnly())
-	if errors.Is(err, mcp.ErrMethodNotFound) || errors.As(err, new(mcp.UnsupportedProtocolVersionError)) {
-		return l.dialWith(ctx)
+	c, err := l.dialWith(ctx, true)
+	refusals := []error{mcp.ErrMethodNotFound, mcp.ErrInvalidRequest, mcp.ErrInvalidParams, transport.ErrLegacySSEServer}
+	if slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) }) || errors.As(err, new(mcp.UnsupportedProtocolVersionError)) {
+		return l.dialWith(ctx, false)
 	}
 	return c, err
 }
 
-func (l *link) dialWith(ctx context.Context, with ...client.ClientOption) (*conn, error) {
+func (l *link) dialWith(ctx context.Context, old bool) (*conn, error) {
 	c := &conn{born: time.Now()}
-	wire, err := c.open(l.Server, l.dir, l.opts)
+	wire, err := c.open(l.Server, l.dir, l.opts, old)
 	if err != nil {
 		return nil, err
 	}
-	c.client = client.NewClient(wire, with...)
+	if c.client = client.NewClient(wire); old {
+		client.WithLegacyProtocolOnly()(c.client) //nolint:staticcheck // most servers know only the old way
+	}
+	c.client.OnNotification(func(n mcp.JSONRPCNotification) {
+		if n.Method == mcp.MethodNotificationToolsListChanged {
+			c.stale.Store(true)
+		}
+	})
 	var hello mcp.InitializeRequest
 	hello.Params.ClientInfo = mcp.Implementation{Name: "tenon", Version: version.Number}
 	if err = c.client.Start(l.life); err == nil {
@@ -67,13 +76,24 @@ func (l *link) dialWith(ctx context.Context, with ...client.ClientOption) (*conn
 		c.close()
 		return nil, c.cause(err)
 	}
+	if !old {
+		// The new way sends changes only to those who ask. This ends with the connection.
+		go func() { _ = c.client.Listen(l.life, mcp.SubscriptionFilter{ToolsListChanged: true}) }()
+	}
 	return c, nil
 }
 
-func (c *conn) open(s Server, dir string, opts Options) (transport.Interface, error) {
+func (c *conn) open(s Server, dir string, opts Options, old bool) (transport.Interface, error) {
 	if s.URL != "" {
-		return transport.NewStreamableHTTP(s.URL, transport.WithHTTPHeaders(s.Headers),
+		wire, err := transport.NewStreamableHTTP(s.URL, transport.WithHTTPHeaders(s.Headers),
 			transport.WithHTTPLogger(opts.Log), transport.WithHTTPMaxMessageBytes(maxMessage))
+		if err != nil {
+			return nil, c.cause(err)
+		} else if old {
+			transport.WithContinuousListening()(wire)                                 //nolint:staticcheck // how the old way tells of changes
+			transport.WithContinuousListeningBackoff(firstBackoff, time.Minute)(wire) //nolint:staticcheck // likewise
+		}
+		return httpWire{wire}, nil
 	} else if s.Command == "" {
 		return nil, errors.New("it needs a command for stdio or a URL for Streamable HTTP, which are the transports that tenon has")
 	}
@@ -99,7 +119,7 @@ func (c *conn) open(s Server, dir string, opts Options) (transport.Interface, er
 	}
 	wire := transport.NewIO(&shortLines{in: stdout}, stdin, nil)
 	transport.WithCommandLogger(opts.Log)(wire)
-	return wire, nil
+	return pipeWire{wire}, nil
 }
 
 func (c *conn) dead() bool {
@@ -117,6 +137,8 @@ func (c *conn) dead() bool {
 func (c *conn) cause(err error) error {
 	if errors.Is(err, transport.ErrTransportClosed) {
 		err = errors.New("it stopped")
+	} else if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // the URL may hold a key
 	}
 	if last := c.stderr.String(); last != "" {
 		return fmt.Errorf("%w, after printing %q", err, last)

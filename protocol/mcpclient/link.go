@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,10 +22,11 @@ const (
 // link is one server, through all its restarts.
 type link struct {
 	Server
-	opts Options
-	dir  string
-	life context.Context
-	work sync.WaitGroup
+	prefix string // of its tools' names
+	opts   Options
+	dir    string
+	life   context.Context
+	work   sync.WaitGroup
 
 	mu       sync.Mutex
 	conn     *conn         // nil while there is none
@@ -67,7 +69,9 @@ func (l *link) connect() <-chan struct{} {
 
 // failed sets the backoff, which counts from since: a server that ran for long restarts at once.
 func (l *link) failed(err error, since time.Time) {
-	l.opts.Log.Warn("an MCP server failed", "server", l.Name, "error", err)
+	if l.life.Err() == nil {
+		l.opts.Log.Warn("an MCP server failed", "server", l.Name, "error", err)
+	}
 	l.err, l.retryAt = err, since.Add(firstBackoff<<min(l.failures, 6))
 	l.failures++
 }
@@ -82,11 +86,6 @@ func (l *link) attempt() (*conn, []*tool.Tool, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	c.client.OnNotification(func(n mcp.JSONRPCNotification) {
-		if n.Method == mcp.MethodNotificationToolsListChanged {
-			go l.refresh(c)
-		}
-	})
 	tools, err := l.list(ctx, c)
 	if err != nil {
 		c.close()
@@ -95,16 +94,24 @@ func (l *link) attempt() (*conn, []*tool.Tool, error) {
 	return c, tools, nil
 }
 
-func (l *link) refresh(c *conn) {
-	c.listing.Lock()
-	defer c.listing.Unlock()
-	ctx, cancel := context.WithTimeout(l.life, connectPatience)
+// refresh lists the tools again if they have changed. It is done when they are
+// wanted, so the step after a call sees what that call added.
+func (l *link) refresh(ctx context.Context) {
+	l.mu.Lock()
+	c := l.conn
+	l.mu.Unlock()
+	if c == nil || !c.stale.Swap(false) {
+		return
+	}
+	patience, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
-	if tools, err := l.list(ctx, c); err == nil {
-		<-l.connect() // the first list must not land after this one
-		l.mu.Lock()
-		defer l.mu.Unlock()
+	tools, err := l.list(patience, c)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err == nil && l.conn == c {
 		l.tools = tools
+	} else if ctx.Err() != nil {
+		c.stale.Store(true)
 	}
 }
 
@@ -154,8 +161,11 @@ func (l *link) ready(ctx context.Context) (*conn, error) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.conn == nil {
-		return nil, fmt.Errorf("MCP server %q is down, so the call was not sent (%v); try again in %s", l.Name, l.err, max(time.Until(l.retryAt).Round(time.Second), time.Second)) //nolint:errorlint // may be nil
+	if l.life.Err() != nil {
+		return nil, fmt.Errorf("MCP server %q was closed with its session, so the call was not sent", l.Name)
+	} else if l.conn == nil {
+		return nil, fmt.Errorf("MCP server %q is down, so the call was not sent (%w); try again in %s", l.Name,
+			cmp.Or(l.err, errors.New("it is restarting")), max(time.Until(l.retryAt).Round(time.Second), time.Second))
 	}
 	return l.conn, nil
 }

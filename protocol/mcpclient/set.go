@@ -12,7 +12,8 @@ import (
 	"github.com/tenon/tenon/core/tool"
 )
 
-// startPatience is how long the first prompt waits for servers that are starting.
+// startPatience is how long the first prompt waits for servers that are starting,
+// and any step for a list of tools that has changed.
 const startPatience = 5 * time.Second
 
 // Server says how to reach a server: by Command over stdio, or by URL over Streamable HTTP.
@@ -46,8 +47,14 @@ type Set struct {
 func New(servers []Server, opts Options) *Set {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Set{stop: stop}
+	taken := map[string]bool{}
 	for _, server := range servers {
-		s.links = append(s.links, &link{Server: server, opts: opts, life: ctx})
+		prefix := plain(server.Name)
+		for n := 2; taken[prefix]; n++ {
+			prefix = fmt.Sprint(plain(server.Name), n)
+		}
+		taken[prefix] = true
+		s.links = append(s.links, &link{Server: server, prefix: prefix, opts: opts, life: ctx})
 	}
 	return s
 }
@@ -72,7 +79,7 @@ func (s *Set) Tools(ctx context.Context) (tools []*tool.Tool, problems []string)
 		case <-l.connect():
 		case <-patience.Done():
 		}
-		if ctx.Err() != nil {
+		if l.refresh(ctx); ctx.Err() != nil {
 			return nil, nil
 		}
 		offered, problem := l.offer()

@@ -27,12 +27,16 @@ const (
 	maxName      = 64 // characters; every provider refuses more
 )
 
-// toolName is SERVER__TOOL in the characters that every provider takes. If the
-// tool's own name had to change, a hash keeps it apart from its neighbours.
+// plain is a name in the characters that every provider takes.
+func plain(name string) string {
+	return regexp.MustCompile(`[^a-zA-Z0-9_-]`).ReplaceAllString(name, "_")
+}
+
+// toolName is SERVER__TOOL. If the tool's own name had to change, a hash keeps it
+// apart from its neighbours.
 func toolName(server, name string) string {
-	bad := regexp.MustCompile(`[^a-zA-Z0-9_-]`)
-	full := bad.ReplaceAllString(server+"__"+name, "_")
-	if len(full) <= maxName && !bad.MatchString(name) {
+	full := server + "__" + plain(name)
+	if len(full) <= maxName && plain(name) == name {
 		return full
 	}
 	sum := sha256.Sum256([]byte(server + "\x00" + name))
@@ -43,7 +47,7 @@ func (l *link) adapt(t mcp.Tool) *tool.Tool {
 	t.InputSchema.Type = "object"
 	schema, _ := json.Marshal(t.InputSchema) // it was decoded from JSON
 	spec := tool.Spec{
-		Name: toolName(l.Name, t.Name), Description: t.Description, Schema: schema, Timeout: callPatience,
+		Name: toolName(l.prefix, t.Name), Description: t.Description, Schema: schema, Timeout: callPatience,
 		Title: fmt.Sprintf("Use %s of %s", markdown.Code(t.Name), markdown.Code(l.Name)),
 	}
 	if slices.Contains(l.ReadOnly, t.Name) || slices.Contains(l.ReadOnly, "*") {
@@ -65,7 +69,9 @@ func (l *link) call(ctx context.Context, name string, args json.RawMessage) (too
 	got, err := c.client.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: name, Arguments: args}})
 	if _, lost := errors.AsType[*transport.Error](err); lost || err != nil && ctx.Err() != nil {
 		if ctx.Err() == nil {
-			c.broken.Store(true)
+			if c.broken.Store(true); c.process != nil {
+				c.close() // its last words may still be on their way
+			}
 		}
 		return tool.Result{}, fmt.Errorf("MCP server %q gave no answer (%w), %w", l.Name, c.cause(cmp.Or(context.Cause(ctx), err)), tool.ErrUnknown)
 	} else if err != nil {
@@ -106,9 +112,9 @@ func resultOf(got *mcp.CallToolResult) tool.Result {
 			}
 		}
 	}
-	if len(texts) == 0 && got.StructuredContent != nil {
+	if strings.TrimSpace(strings.Join(texts, "")) == "" && got.StructuredContent != nil {
 		data, _ := json.Marshal(got.StructuredContent) // it was decoded from JSON
-		texts = append(texts, string(data))
+		texts = []string{string(data)}
 	}
 	if result.Text = strings.Join(texts, "\n"); result.Text == "" {
 		result.Text = fmt.Sprintf("[No text; %d images.]", len(result.Images))

@@ -1,0 +1,417 @@
+package mcpclient
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+)
+
+func start(t *testing.T, environ func() []string, servers ...Server) *Set {
+	t.Helper()
+	s := New(servers, Options{Environ: environ, Log: slog.New(slog.DiscardHandler)})
+	t.Cleanup(s.Close)
+	s.Start(t.TempDir())
+	return s
+}
+
+func inherited() []string { return []string{"GIVEN=yes", "SERVER_QUIRK=overridden"} }
+
+// settled starts servers, and waits for them however slow the machine is.
+func settled(t *testing.T, servers ...Server) *Set {
+	t.Helper()
+	s := start(t, inherited, servers...)
+	for _, l := range s.links {
+		<-l.connect()
+	}
+	return s
+}
+
+func one(t *testing.T, over wire, quirk string) (*Set, notes) {
+	t.Helper()
+	server, told := over(t, quirk)
+	return settled(t, server), told
+}
+
+// offered returns the names of the tools, and the problems.
+func offered(t *testing.T, s *Set) (names, problems string) {
+	t.Helper()
+	tools, all := s.Tools(t.Context())
+	for _, each := range tools {
+		names += each.Name + " "
+	}
+	return strings.TrimSpace(names), strings.Join(all, "\n")
+}
+
+func find(t *testing.T, s *Set, name string) *tool.Tool {
+	t.Helper()
+	tools, problems := s.Tools(t.Context())
+	i := slices.IndexFunc(tools, func(each *tool.Tool) bool { return each.Name == name })
+	if i < 0 {
+		t.Fatalf("%s is not offered; problems: %q", name, problems)
+	}
+	return tools[i]
+}
+
+func use(ctx context.Context, it *tool.Tool, args string) (tool.Result, error) {
+	plan, err := it.Prepare(ctx, nil, []byte(args))
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return plan.Run(ctx, func(string) {})
+}
+
+func wantEcho(t *testing.T, s *Set, name string) {
+	t.Helper()
+	if got, err := use(t.Context(), find(t, s, name), "{}"); got.Text != "echo" || err != nil {
+		t.Errorf("%s gave %q, %v", name, got.Text, err)
+	}
+}
+
+func wantIn(t *testing.T, got any, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(fmt.Sprint(got), part) {
+			t.Errorf("want %q in %.500q", part, fmt.Sprint(got))
+		}
+	}
+}
+
+func TestServersOfEveryAgeAndHabitAreUsable(t *testing.T) {
+	eachWire(t, func(t *testing.T, over wire) {
+		for _, quirk := range []string{"", "noisy", "newest"} {
+			s, _ := one(t, over, quirk)
+			wantEcho(t, s, "s__echo")
+		}
+	})
+}
+
+func TestResultsBecomeTextAndImages(t *testing.T) {
+	big := strings.Repeat("x", 300<<10)
+	eachWire(t, func(t *testing.T, over wire) {
+		s, _ := one(t, over, "")
+		for _, tt := range []struct {
+			result, text, image string
+			failed              bool
+		}{
+			{result: `{"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}],"structuredContent":{"a":1}}`, text: "a\nb"},
+			{result: `{"content":[{"type":"text","text":"no"}],"isError":true}`, text: "no", failed: true},
+			{result: `{"content":[{"type":"text","text":"` + big + `"}]}`, text: big},
+			{result: `{"structuredContent":{"a":1}}`, text: `{"a":1}`},
+			{result: `{"content":[{"type":"text","text":""}],"structuredContent":{"a":1}}`, text: `{"a":1}`},
+			{result: `{"content":[{"type":"image","mimeType":"image/png","data":"cG5n"}]}`, text: "[No text; 1 images.]", image: "png"},
+			{result: `{"content":[{"type":"image","mimeType":"image/png","data":"?"}]}`, text: "[An image of type image/png is left out]"},
+			{result: `{"content":[{"type":"audio","mimeType":"audio/wav","data":"cG5n"}]}`, text: "[A sound of type audio/wav is left out]"},
+			{result: `{"content":[{"type":"resource_link","name":"a","uri":"x:a"},{"type":"resource","resource":{"uri":"x:b","text":"b"}}]}`, text: "[a: x:a]\n[x:b]\nb"},
+			{result: `{"content":[{"type":"text","text":"a"},{"type":"table"}]}`, text: "a\n" + `{"type":"table"}`},
+			{result: `{}`, text: "[No text; 0 images.]"},
+		} {
+			got, err := use(t.Context(), find(t, s, "s__echo"), `{"result":`+tt.result+`}`)
+			var image string
+			for _, each := range got.Images {
+				image += string(each.Data)
+			}
+			if err != nil || got.Text != tt.text || image != tt.image || got.Failed != tt.failed {
+				t.Errorf("%.100s gave %.100q, image %q, failed %t, %v", tt.result, got.Text, image, got.Failed, err)
+			}
+		}
+	})
+}
+
+func TestOnlyARefusalSaysThatNothingHappened(t *testing.T) {
+	eachWire(t, func(t *testing.T, over wire) {
+		s, _ := one(t, over, "")
+		_, err := use(t.Context(), find(t, s, "s__refuse"), "{}")
+		if wantIn(t, err, `"s" refused`, "not like that"); errors.Is(err, tool.ErrUnknown) {
+			t.Error("a refusal has an unknown outcome")
+		}
+		if _, err := use(t.Context(), find(t, s, "s__echo"), `{"result":"junk"}`); !errors.Is(err, tool.ErrUnknown) {
+			t.Errorf("an answer that cannot be read gave %v", err)
+		}
+	})
+}
+
+func TestOnlyTheUserCanCallAToolReadOnly(t *testing.T) {
+	t.Parallel()
+	for _, tt := range []struct {
+		readOnly  []string
+		echo, die permissions.Risk
+	}{
+		{nil, permissions.Write, permissions.Write},
+		{[]string{"echo"}, permissions.Read, permissions.Write},
+		{[]string{"*"}, permissions.Read, permissions.Read},
+	} {
+		server, _ := overHTTP(t, "")
+		server.ReadOnly = tt.readOnly
+		s := settled(t, server)
+		if echo, die := find(t, s, "s__echo").Risk, find(t, s, "s__die").Risk; echo != tt.echo || die != tt.die {
+			t.Errorf("with %q the risks are %s and %s", tt.readOnly, echo, die)
+		}
+	}
+}
+
+func TestAListAlwaysEnds(t *testing.T) {
+	eachWire(t, func(t *testing.T, over wire) {
+		for _, tt := range []struct{ quirk, names, problem string }{
+			{"stuck", "s__a s__ab", ""},
+			{"toolless", "", ""},
+			{"endless", "", "more than 500 tools"},
+		} {
+			s, _ := one(t, over, tt.quirk)
+			if names, problems := offered(t, s); names != tt.names || !strings.Contains(problems, tt.problem) || tt.problem == "" && problems != "" {
+				t.Errorf("a %s server gave %q and %q", tt.quirk, names, problems)
+			}
+		}
+	})
+}
+
+func TestOddToolsAreOfferedInAFormThatModelsTake(t *testing.T) {
+	eachWire(t, func(t *testing.T, over wire) {
+		s, _ := one(t, over, "odd")
+		tools, problems := s.Tools(t.Context())
+		if len(tools) != 10 {
+			t.Fatalf("got %d of 10 tools; problems: %q", len(tools), problems)
+		}
+		for _, each := range tools {
+			var schema struct {
+				Type       string
+				Properties map[string]any
+			}
+			if json.Unmarshal(each.Schema, &schema) != nil || schema.Type != "object" || schema.Properties == nil || !regexp.MustCompile(`^[\w-]{1,64}$`).MatchString(each.Name) {
+				t.Errorf("got %q with the schema %s", each.Name, each.Schema)
+			}
+		}
+		wantIn(t, find(t, s, "s__php").Description, "Kept.")
+		wantIn(t, string(find(t, s, "s__hint").Schema), `"required":["q"]`)
+	})
+}
+
+func TestServersWhoseNamesLookAlikeKeepTheirTools(t *testing.T) {
+	t.Parallel()
+	a, _ := overHTTP(t, "stuck")
+	b := a
+	a.Name, b.Name = "my.db", "my db"
+	if names, _ := offered(t, settled(t, a, b)); names != "my_db__a my_db__ab my_db2__a my_db2__ab" {
+		t.Errorf("got %q", names)
+	}
+}
+
+func TestAChangedListIsThereForTheNextStep(t *testing.T) {
+	eachWire(t, func(t *testing.T, over wire) {
+		s, _ := one(t, over, "")
+		if _, err := use(t.Context(), find(t, s, "s__grow"), "{}"); err != nil {
+			t.Fatal(err)
+		}
+		if names, _ := offered(t, s); names != "s__echo s__new" {
+			t.Errorf("got %q", names)
+		}
+	})
+}
+
+func TestChangesBetweenCallsAreListenedFor(t *testing.T) {
+	t.Parallel()
+	s, told := one(t, overHTTP, "restless")
+	told.await(t, "heard")
+	if names, _ := offered(t, s); names != "s__echo s__new" {
+		t.Errorf("got %q", names)
+	}
+	for _, over := range []wire{overStdio, overHTTP} {
+		_, told := one(t, over, "newest")
+		told.await(t, "subscriptions/listen")
+	}
+}
+
+func TestAServerThatCannotBeUsedIsNamedOnceWithTheCause(t *testing.T) {
+	t.Parallel()
+	crash, _ := overStdio(t, "crash")
+	locked, _ := overHTTP(t, "")
+	down := httptest.NewServer(nil)
+	down.Close()
+	for cause, server := range map[string]Server{
+		`noise\nout of memory`:        crash,
+		"nope is not on the PATH":     {Name: "s", Command: "nope"},
+		"needs a command":             {Name: "s"},
+		"authorization required":      {Name: "s", URL: locked.URL},
+		down.Listener.Addr().String(): {Name: "s", URL: down.URL + "?token=hunter2"},
+	} {
+		s := settled(t, server)
+		_, problems := offered(t, s)
+		if wantIn(t, problems, `"s" cannot be used`, cause); len(problems) > 400 || strings.Contains(problems, "hunter2") {
+			t.Errorf("too much is told: %.500q", problems)
+		}
+		if _, again := offered(t, s); again != "" {
+			t.Errorf("told again: %q", again)
+		}
+	}
+}
+
+func TestAServerThatNeverAnswersCostsOnlyItsOwnTools(t *testing.T) {
+	eachWire(t, func(t *testing.T, over wire) {
+		mute, told := over(t, "mute")
+		a, _ := overStdio(t, "")
+		b, _ := overHTTP(t, "")
+		a.Name, b.Name = "a", "b"
+		s := start(t, inherited, mute, a, b)
+		told.await(t, "initialize")
+		<-s.links[1].connect()
+		<-s.links[2].connect()
+		s.wait.Do(func() {}) // the first prompt's patience has run out
+		if _, problems := offered(t, s); problems != `MCP server "s" has not answered yet. Its tools will be added when it does.` {
+			t.Errorf("told %q", problems)
+		}
+		if _, again := offered(t, s); again != "" {
+			t.Errorf("told again: %q", again)
+		}
+		wantEcho(t, s, "a__echo")
+		wantEcho(t, s, "b__echo")
+	})
+}
+
+func TestOnlyTheFirstPromptWaitsAndOnlyBriefly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		slow := func() []string { <-t.Context().Done(); return nil }
+		s := start(t, slow, Server{Name: "a", Command: "nope"}, Server{Name: "b", Command: "nope"})
+		_, problems := offered(t, s)
+		wantIn(t, problems, `"a" has not answered`, `"b" has not answered`)
+		if offered(t, s); time.Since(began) != startPatience {
+			t.Errorf("waited %s in all", time.Since(began))
+		}
+	})
+}
+
+func TestRestartsBackOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var tries atomic.Int32
+		s := start(t, func() []string { tries.Add(1); return nil }, Server{Name: "s", Command: "nope"})
+		var at []int
+		for second := range 200 {
+			offered(t, s)
+			if synctest.Wait(); int(tries.Load()) > len(at) {
+				at = append(at, second)
+			}
+			time.Sleep(time.Second)
+		}
+		if want := []int{0, 1, 3, 7, 15, 31, 63, 127, 191}; !slices.Equal(at, want) {
+			t.Errorf("tried at seconds %v, want %v", at, want)
+		}
+	})
+}
+
+func TestACallThatAServerDiesInIsNeverSentAgain(t *testing.T) {
+	eachWire(t, func(t *testing.T, over wire) {
+		s, told := one(t, over, "")
+		l := s.links[0]
+		l.conn.born = time.Now().Add(time.Hour) // the backoff outlasts the test
+		_, err := use(t.Context(), find(t, s, "s__die"), "{}")
+		if !errors.Is(err, tool.ErrUnknown) || strings.Contains(err.Error(), "hunter2") {
+			t.Fatalf("got %v", err)
+		}
+		if l.Command != "" {
+			wantIn(t, err, "out of memory")
+		}
+		_, err = use(t.Context(), find(t, s, "s__die"), "{}")
+		if wantIn(t, err, "was not sent"); errors.Is(err, tool.ErrUnknown) {
+			t.Error("a call that was not sent has an unknown outcome")
+		}
+		l.retryAt = time.Time{}
+		wantEcho(t, s, "s__echo")
+		if told.await(t, "tools/call die"); len(told) > 0 {
+			t.Errorf("then the server noted %q", <-told)
+		}
+	})
+}
+
+// cancelled makes a call, and cancels it once the server has noted it.
+func cancelled(t *testing.T, it *tool.Tool, args string, told notes, note string) error {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	ended := make(chan error, 1)
+	go func() {
+		_, err := use(ctx, it, args)
+		ended <- err
+	}()
+	told.await(t, note)
+	cancel()
+	return <-ended
+}
+
+func TestACancelReachesTheServerWhichStaysUsable(t *testing.T) {
+	eachWire(t, func(t *testing.T, over wire) {
+		s, told := one(t, over, "")
+		before := s.links[0].conn
+		if err := cancelled(t, find(t, s, "s__hang"), "{}", told, "tools/call hang"); !errors.Is(err, tool.ErrUnknown) || !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+		told.await(t, "notifications/cancelled")
+		if wantEcho(t, s, "s__echo"); s.links[0].conn != before {
+			t.Error("the server was restarted")
+		}
+	})
+}
+
+func TestACallToAServerThatStoppedReadingCanBeCancelled(t *testing.T) {
+	t.Parallel()
+	s, told := one(t, overStdio, "wedged")
+	if err := cancelled(t, find(t, s, "s__echo"), `{"text":"`+strings.Repeat("x", 256<<10)+`"}`, told, "wedged"); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAServerGetsOnlyTheEnvironmentThatItIsGiven(t *testing.T) {
+	t.Setenv("OURS", "leaked")
+	s, _ := one(t, overStdio, "own")
+	got, err := use(t.Context(), find(t, s, "s__env"), "{}")
+	if wantIn(t, got.Text, "GIVEN=yes", "SERVER_QUIRK=own"); err != nil || strings.Contains(got.Text, "leaked") {
+		t.Errorf("got %s, %v", got.Text, err)
+	}
+}
+
+func TestCloseEndsAServerThatIgnoresEOFAndTERM(t *testing.T) {
+	t.Parallel()
+	s, told := one(t, overStdio, "wrapped")
+	told.await(t, "alive")
+	echo := find(t, s, "s__echo")
+	s.Close()
+	told.await(t, "gone")
+	_, err := use(t.Context(), echo, "{}")
+	if wantIn(t, err, "was not sent"); strings.Contains(err.Error(), "nil") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCloseMayComeAtAnyMoment(t *testing.T) {
+	eachWire(t, func(t *testing.T, over wire) {
+		server, _ := over(t, "")
+		for round := range 9 {
+			s := New([]Server{server}, Options{Environ: inherited, Log: slog.New(slog.DiscardHandler)})
+			var racing sync.WaitGroup
+			racing.Go(func() {
+				s.Start("")
+				s.Tools(t.Context())
+			})
+			if round%3 == 2 {
+				racing.Wait()
+			}
+			racing.Go(s.Close)
+			s.Close()
+			if racing.Wait(); s.links[0].conn != nil {
+				t.Fatal("a connection outlived Close")
+			}
+		}
+	})
+}

@@ -1,0 +1,110 @@
+package mcpclient
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+)
+
+// cancelPatience bounds the wait for a server to take a cancellation.
+const cancelPatience = time.Second
+
+// pipeWire is mcp-go's stdio transport, whose writes would outlast their context.
+type pipeWire struct{ *transport.Stdio }
+
+func (w pipeWire) SendRequest(ctx context.Context, req transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	var resp *transport.JSONRPCResponse
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		resp, err = w.Stdio.SendRequest(ctx, req)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return mend(req, resp, err)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// httpWire is mcp-go's Streamable HTTP transport, which cancels by hanging up.
+// To a server with sessions that is only a broken connection, and the call goes on.
+type httpWire struct{ *transport.StreamableHTTP }
+
+func (w httpWire) SendRequest(ctx context.Context, req transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	resp, err := w.StreamableHTTP.SendRequest(ctx, req)
+	if err != nil && ctx.Err() != nil && req.Method == string(mcp.MethodToolsCall) && w.GetSessionId() != "" {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelPatience)
+		defer cancel()
+		note := mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION}
+		note.Method, note.Params.AdditionalFields = string(mcp.MethodNotificationCancelled), map[string]any{"requestId": req.ID}
+		_ = w.SendNotification(ctx, note) // the outcome is unknown either way
+	}
+	return mend(req, resp, err)
+}
+
+// mend rewrites each tool or piece of content that mcp-go cannot decode, since it
+// would refuse the whole list or result for it.
+func mend(req transport.JSONRPCRequest, resp *transport.JSONRPCResponse, err error) (*transport.JSONRPCResponse, error) {
+	if err != nil || resp == nil || resp.Error != nil {
+		return resp, err
+	}
+	switch mcp.MCPMethod(req.Method) {
+	case mcp.MethodToolsList:
+		resp.Result, err = rewrite(resp.Result, "tools", mendTool)
+	case mcp.MethodToolsCall:
+		if resp.Result, err = rewrite(resp.Result, "content", mendContent); err == nil {
+			_, err = mcp.ParseCallToolResult(&resp.Result)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("what it sent for %s does not fit the protocol: %w", req.Method, err)
+	}
+	return resp, nil
+}
+
+// rewrite passes each item of one list in a result through f. A nil drops it.
+func rewrite(result json.RawMessage, key string, f func(json.RawMessage) any) (json.RawMessage, error) {
+	var fields map[string]json.RawMessage
+	var items []json.RawMessage
+	if json.Unmarshal(result, &fields) != nil || fields == nil || fields[key] != nil && json.Unmarshal(fields[key], &items) != nil {
+		return nil, errors.New("it has no list of " + key)
+	}
+	mended := []any{}
+	for _, item := range items {
+		if item := f(item); item != nil {
+			mended = append(mended, item)
+		}
+	}
+	fields[key], _ = json.Marshal(mended) // it was decoded from JSON
+	return json.Marshal(fields)
+}
+
+// mendTool keeps what tenon uses of a tool. With no schema, the server checks the arguments.
+func mendTool(raw json.RawMessage) any {
+	var t struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description"`
+		Schema      json.RawMessage `json:"inputSchema,omitempty"`
+	}
+	if _ = json.Unmarshal(raw, &t); t.Name == "" {
+		return nil
+	}
+	if json.Unmarshal(t.Schema, new(mcp.ToolInputSchema)) != nil {
+		t.Schema = nil
+	}
+	return t
+}
+
+func mendContent(raw json.RawMessage) any {
+	if _, err := mcp.UnmarshalContent(raw); err != nil {
+		return mcp.NewTextContent(string(raw))
+	}
+	return raw
+}
