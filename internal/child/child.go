@@ -2,6 +2,7 @@
 package child
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,25 +12,23 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 )
 
-// drain is how long output is still read after a program ended. Only a daemon
-// that it left behind keeps the pipe open that long.
-const drain = 250 * time.Millisecond
-
-// Spec says what to run. A nil Stdin is the null device.
+// Spec says what to run. A nil Stdin is the null device. Stdout and Stderr must be
+// comparable; if they are equal, the order between them is kept. Where /bin/sh is
+// dash, a variable whose name has a dot or a dash in it does not reach the program.
 type Spec struct {
 	Argv           []string
 	Dir            string
 	Env            []string // the whole environment; its PATH finds the program
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+
+	shell string // that runs the watcher; the system's if empty
 }
 
 // Process is a running program with all that it starts.
 type Process struct {
-	cmd  *exec.Cmd
 	tree *tree
 	stop sync.Once
 	done chan struct{}
@@ -42,25 +41,38 @@ func Start(s Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := &exec.Cmd{
-		Path: program, Args: s.Argv, Dir: s.Dir, Env: append([]string{}, s.Env...),
-		Stdin: s.Stdin, Stdout: s.Stdout, Stderr: s.Stderr, WaitDelay: drain,
+	if _, err := os.Stat(cmp.Or(s.Dir, ".")); err != nil {
+		return nil, fmt.Errorf("cannot start %s in %s: %w", s.Argv[0], s.Dir, errors.Unwrap(err))
 	}
-	p := &Process{cmd: cmd, done: make(chan struct{})}
-	if p.tree, err = start(cmd); err != nil {
+	cmd := &exec.Cmd{Path: program, Args: s.Argv, Dir: s.Dir, Env: append([]string{}, s.Env...), Stdin: s.Stdin, WaitDelay: drain}
+	p := &Process{done: make(chan struct{})}
+	ended, end := context.WithCancel(context.Background())
+	out := &relays{ended: ended}
+	cmd.Stdout, err = out.to(s.Stdout)
+	if cmd.Stderr = cmd.Stdout; err == nil && s.Stderr != s.Stdout {
+		cmd.Stderr, err = out.to(s.Stderr)
+	}
+	if err == nil {
+		p.tree, err = start(cmd, s.shell)
+	}
+	if out.handOver(); err != nil {
+		end()
+		out.work.Wait()
 		return nil, fmt.Errorf("cannot start %s: %w", s.Argv[0], err)
 	}
 	go func() {
 		if p.err = cmd.Wait(); errors.Is(p.err, exec.ErrWaitDelay) {
 			p.err = nil
 		}
+		end()
+		out.work.Wait()
 		p.stop.Do(p.tree.sweep)
 		close(p.done)
 	}()
 	return p, nil
 }
 
-// Done is closed when the program has ended, and what it left in its group with it.
+// Done is closed when the program has ended, and with it all that it left but daemons.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
 // Stop ends the program and its descendants, politely at first, and waits for that.
@@ -75,6 +87,10 @@ func (p *Process) Wait(ctx context.Context) (int, error) {
 	select {
 	case <-p.done:
 	case <-ctx.Done():
+	}
+	select {
+	case <-p.done:
+	default:
 		p.Stop()
 		return -1, context.Cause(ctx)
 	}
@@ -101,7 +117,7 @@ func Getenv(env []string, name string) (value string) {
 func LookPath(name, dir string, env []string) (string, error) {
 	if filepath.Base(name) != name {
 		if !filepath.IsAbs(name) {
-			name = filepath.Join(dir, name)
+			name, _ = filepath.Abs(filepath.Join(dir, name)) // failing that it is empty, and not found
 		}
 		path, err := exec.LookPath(name)
 		if err != nil {

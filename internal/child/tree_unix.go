@@ -3,13 +3,17 @@
 package child
 
 import (
+	"cmp"
 	_ "embed"
 	"io"
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // The watcher is a shell because a process must be left to act after a SIGKILL,
@@ -41,7 +45,8 @@ type tree struct {
 	lifeline *os.File
 }
 
-func start(cmd *exec.Cmd) (*tree, error) {
+func start(cmd *exec.Cmd, sh string) (*tree, error) {
+	sh = cmp.Or(sh, shell())
 	syscall.ForkLock.RLock()
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {
@@ -55,8 +60,8 @@ func start(cmd *exec.Cmd) (*tree, error) {
 	}
 	ours, theirs := os.NewFile(uintptr(pair[0]), "lifeline"), os.NewFile(uintptr(pair[1]), "lifeline")
 	defer theirs.Close()
-	cmd.Args = append([]string{shell(), "-c", watch, "tenon", cmd.Path}, cmd.Args[1:]...)
-	cmd.Path, cmd.ExtraFiles = shell(), []*os.File{theirs}
+	cmd.Args = append([]string{sh, "-c", watch, "tenon", cmd.Path}, cmd.Args[1:]...)
+	cmd.Path, cmd.ExtraFiles = sh, []*os.File{theirs}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		ours.Close()
@@ -73,8 +78,17 @@ func (t *tree) end() {
 	t.sweep()
 }
 
-// sweep kills what is left in the group, the watcher included.
+// sweep kills what is left in the group, the watcher included, and where there is
+// a /proc, in the other groups of the session.
 func (t *tree) sweep() {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if session, _ := unix.Getsid(pid); session == t.leader {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+		}
+	}
 	_ = syscall.Kill(-t.leader, syscall.SIGKILL) // there may be nothing left
 	t.lifeline.Close()
 }
