@@ -35,7 +35,9 @@ func WriteFile(path string, data []byte) error {
 
 // MakeDir creates a folder and those above it, and syncs the name of each.
 func MakeDir(dir string) error {
-	if _, err := os.Stat(dir); err == nil || filepath.Dir(dir) == dir {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return &os.PathError{Op: "mkdir", Path: dir, Err: syscall.ENOTDIR}
+	} else if err == nil || filepath.Dir(dir) == dir {
 		return err
 	}
 	if err := MakeDir(filepath.Dir(dir)); err != nil {

@@ -1,17 +1,22 @@
 // Package markdown quotes text so that it stays text where Markdown is drawn.
 package markdown
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Code is text as a code span, on one line.
 func Code(text string) string {
-	text = strings.NewReplacer("\r", " ", "\n", " ").Replace(text)
-	if !strings.Contains(text, "`") {
-		return "`" + text + "`"
+	text = cmp.Or(oneLine(text), " ")
+	ticks := fence(text, 1)
+	if len(ticks) > 1 || text[0] == ' ' && text[len(text)-1] == ' ' && strings.Trim(text, " ") != "" {
+		text = " " + text + " " // a reader takes these off again
 	}
-	ticks := fence(text, 2)
-	return ticks + " " + text + " " + ticks
+	return ticks + text + ticks
 }
+
+func oneLine(text string) string { return strings.NewReplacer("\r", " ", "\n", " ").Replace(text) }
 
 // Block is text as a fenced code block.
 func Block(text string) string {
@@ -31,10 +36,10 @@ func fence(text string, least int) string {
 	return strings.Repeat("`", least)
 }
 
-// Escape is text as prose.
+// Escape is text as prose, to go inside a line.
 func Escape(text string) string {
 	var out strings.Builder
-	for _, r := range text {
+	for _, r := range oneLine(text) {
 		if strings.ContainsRune("\\`*_[]<>&!~#|", r) {
 			out.WriteByte('\\')
 		}
