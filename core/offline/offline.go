@@ -38,7 +38,7 @@ func (Router) Stream(_ context.Context, req model.Request) iter.Seq2[model.Chunk
 func respond(req model.Request) (text string, calls []event.Call) {
 	last, earlier := req.Messages[len(req.Messages)-1], req.Messages[:len(req.Messages)-1]
 	if last.Role == model.ToolResult {
-		if text = last.Text; strings.Contains(strings.TrimSpace(text), "\n") || strings.ContainsAny(text, "`*_<[") {
+		if text = last.Text; strings.Contains(strings.TrimSpace(text), "\n") || strings.ContainsAny(text, "`*_<[#>&~\\") {
 			text = markdown.Block(text)
 		}
 		if !slices.ContainsFunc(earlier, func(m model.Message) bool { return strings.HasSuffix(m.Text, about) }) {
@@ -46,33 +46,37 @@ func respond(req model.Request) (text string, calls []event.Call) {
 		}
 		return text, nil
 	}
-	request := last.Text
-	if len(earlier) > 0 {
-		request = chosen(request, earlier[len(earlier)-1].Text)
-	}
-	found := rank(request, req.Tools)
-	switch {
-	case len(found) == 0:
+	found := rank(last.Text, req.Tools)
+	if picked := chosen(req); picked != nil {
+		found = picked
+	} else if len(found) == 0 {
 		return "I cannot tell what to do with that. " + examples + "\n\n" + about, nil
-	case found[0].score < sure || len(found) > 1 && found[0].score-found[1].score < lead:
-		text = "I am not sure what you mean. Reply with a number, or say it another way.\n"
-		for i, c := range found[:min(len(found), 3)] {
-			text += fmt.Sprintf("\n%d. %s", i+1, markdown.Code(c.plain))
-		}
-		return text + "\n\n" + about, nil
+	} else if found[0].score < sure || len(found) > 1 && found[0].score-found[1].score < lead {
+		return question(found), nil
 	}
 	args, _ := json.Marshal(found[0].args) // strings
 	return "", []event.Call{{Tool: found[0].tool, Args: string(args)}}
 }
 
-// chosen turns a number into the choice that the question before it gave that number.
-func chosen(reply, question string) string {
-	if n, err := strconv.Atoi(strings.Trim(reply, " .\n")); err == nil {
-		for line := range strings.Lines(question) {
-			if choice, ok := strings.CutPrefix(line, fmt.Sprintf("%d. `", n)); ok {
-				return strings.Trim(choice, "` \n")
-			}
-		}
+func question(found []candidate) string {
+	text := "I am not sure what you mean. Reply with a number, or say it another way; what is in quotes is taken as it is.\n"
+	for i, c := range found {
+		text += fmt.Sprintf("\n%d. %s", i+1, markdown.Code(c.plain))
 	}
-	return reply
+	return text + "\n\n" + about
+}
+
+// chosen is the choice that a number picks, if it answers the router's question. The
+// choices are worked out again from the user's words: a file that was shown may
+// hold a numbered list too.
+func chosen(req model.Request) []candidate {
+	m := req.Messages[max(len(req.Messages)-3, 0):]
+	n, err := strconv.Atoi(strings.Trim(m[len(m)-1].Text, " .\n"))
+	if err != nil || len(m) < 3 || m[0].Role != model.User {
+		return nil
+	}
+	if found := rank(m[0].Text, req.Tools); n > 0 && n <= len(found) && m[1].Text == question(found) {
+		return found[n-1 : n]
+	}
+	return nil
 }

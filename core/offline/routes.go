@@ -2,7 +2,6 @@ package offline
 
 import (
 	"cmp"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,8 +11,9 @@ import (
 
 // A tool is called if it scores at least sure, and lead more than the next.
 const (
-	sure = 3
-	lead = 2
+	sure     = 3
+	lead     = 2
+	verbatim = 9 // a form whose words are never in doubt
 )
 
 // candidate is a tool with its arguments filled from a request.
@@ -21,10 +21,11 @@ type candidate struct {
 	tool  string
 	args  map[string]string
 	score int
-	plain string // a request that means this and nothing else
+	plain string // the call in words, for a question
 }
 
-// route is the ways to ask for a tool. Each named group of a form is an argument.
+// route is the ways to ask for a tool. Each named group of a form is an argument,
+// and each space stands for any run of white space.
 type route struct {
 	tool  string
 	plain string
@@ -36,69 +37,79 @@ type form struct {
 	expr  string
 }
 
-// What an argument looks like: quoted or one word, and a word that looks like a file or a glob.
+// Where to look: the whole workspace, or a path.
 const (
-	word     = `"[^"]+"|'[^']+'|\S+`
-	fileWord = `"[^"]+"|'[^']+'|\S*\.\w+|\S*(?:Makefile|Dockerfile|LICENSE|README)`
-	globWord = `\S*[*?]\S*`
-	inFolder = `(?: (?:in|under) (?:the )?(?P<path>` + word + `)(?: folder| directory)?)?`
+	anywhere = `(?:this|the current|the) (?:folder|directory|project|repo|repository|workspace|code|codebase)`
+	folder   = `(?:` + anywhere + `|here|(?:the )?(?:folder |directory )?(?P<path>` + quoted + `|[^-*?\s][^*?\s]*)(?: folder| directory)?)`
+	inFolder = `(?: here| (?:in|under) ` + folder + `)?`
 )
 
 func routes() []route {
+	const (
+		whatsIn = `what(?:['’]s| is) in`
+		create  = `(?:create|make|write)(?: a| the)?(?: new)?(?: file)?(?: named| called)? `
+		with    = ` (?:with|containing|saying|that says)(?: the text| the contents?| text| contents?)?:? (?P<content>.+)`
+		replace = `replace (?P<old_text>` + phrase + `) (?:with|by) (?P<new_text>` + phrase + `)`
+		change  = `change (?P<old_text>` + phrase + `) to (?P<new_text>` + phrase + `)`
+	)
 	return []route{
 		{"read_file", "read {path}", []form{
-			{5, `(?:read|cat) (?:the )?(?:file )?(?P<path>` + word + `)`},
-			{5, `(?:show|open|print|view|display|what(?:'s| is) in)(?: me)? (?:the )?(?:contents? of |file )?(?P<path>` + fileWord + `)`},
+			{5, `(?:read|cat)(?: me)? (?:the )?(?:file )?(?P<path>` + word + `)`},
+			{5, `(?:show|open|print|view|display|look at|` + whatsIn + `)(?: me)? (?:the )?(?:contents? of |file )?(?P<path>` + fileWord + `)`},
 			{5, `what does (?P<path>` + fileWord + `) (?:say|contain)`},
-			{2, `(?:show|open|view|what(?:'s| is) in)(?: me)? (?P<path>` + word + `)`},
+			{2, `(?:show|open|view|look at|` + whatsIn + `)(?: me)? (?P<path>` + word + `)`},
 			{2, `(?P<path>` + fileWord + `)`},
 		}},
 		{"list_dir", "list {path}", []form{
-			{6, `(?:which|what) files (?:are|do (?:we|i) have)(?: there)?(?: here| in (?:here|this \w+))?`},
-			{5, `(?:which|what) files are(?: there)?` + inFolder},
-			{6, `(?:ls|dir|what(?:'s| is) (?:in )?here|(?:list|show)(?: me)?(?: all)?(?: the)? files(?: here)?)` + inFolder},
-			{4, `(?:ls|list)(?: (?:the )?(?:folder |directory )?(?P<path>[^*?\s]+|"[^"]+"))?`},
-			{2, `(?:show|open|view|what(?:'s| is) in)(?: me)? (?P<path>` + word + `)`},
+			{6, `(?:which|what) files (?:are|do (?:we|i) have)(?: there)?` + inFolder},
+			{6, `(?:ls|dir|what(?:['’]s| is) (?:in )?here|(?:list|show)(?: me)?(?: all)?(?: the)? files)` + inFolder},
+			{4, `(?:ls|list)(?: ` + folder + `)?`},
+			{2, `(?:show|open|view|look at|` + whatsIn + `)(?: me)? ` + folder},
 		}},
 		{"glob", "find files named {pattern}", []form{
-			{7, `(?:glob|(?:find|list|show)(?: all)?(?: the)? files? (?:named|called|matching)) (?P<pattern>` + word + `)` + inFolder},
+			{7, `(?:glob|(?:find|list|show|(?:search|look) for)(?: all)?(?: the)? files? (?:named|called|matching)) (?P<pattern>` + word + `)` + inFolder},
 			{5, `(?:find|list|locate|show)(?: all)?(?: the)? (?P<pattern>` + globWord + `)(?: files)?` + inFolder},
 			{4, `(?:find|locate|where is) (?P<pattern>` + fileWord + `)` + inFolder},
 			{2, `(?:find|locate) (?P<pattern>` + word + `)` + inFolder},
 		}},
 		{"grep", "search for {pattern}", []form{
-			{5, `(?:search|grep|look)(?: for)? (?P<pattern>.+?)` + inFolder},
-			{5, `(?:which|what|find) files (?:that )?(?:contains?|containing|mentions?) (?P<pattern>.+?)` + inFolder},
+			{5, `(?:(?:search|look) for|search (?:in )?` + folder + ` for) (?P<pattern>` + phrase + `)` + inFolder},
+			{4, `(?:search|grep)(?: for)? (?P<pattern>` + phrase + `)` + inFolder},
+			{5, `(?:which|what|find) files (?:that )?(?:contains?|containing|mentions?) (?P<pattern>` + phrase + `)` + inFolder},
 			{5, `where is (?P<pattern>` + word + `) (?:used|defined|mentioned)`},
-			{2, `(?:find|where is) (?P<pattern>.+?)` + inFolder},
+			{2, `(?:find|where is) (?P<pattern>` + phrase + `)` + inFolder},
 		}},
-		{"write_file", "create {path} with {content}", []form{
-			{5, `(?:create|make|write)(?: a| the)?(?: new)?(?: file)?(?: named| called)? (?P<path>` + word + `) (?:with|containing|saying|that says)(?: the)?(?: text| contents?)?:? (?P<content>.+)`},
-			{4, `(?:write|put|save) (?P<content>.+) (?:to|in|into) (?P<path>` + fileWord + `)`},
-			{4, `(?:create|touch)(?: an?| the)?(?: new| empty)?(?: file)? (?P<path>` + fileWord + `)(?P<content>)`},
+		{"write_file", "create or overwrite {path} with the text: {content}", []form{
+			{5, create + `(?P<path>` + fileWord + `)` + with},
+			{2, create + `(?P<path>` + word + `)` + with},
+			{4, `(?:write|put|save) (?P<content>` + quoted + `) (?:to|in|into) (?P<path>` + fileWord + `)`},
+			{4, `write (?P<content>\S+) to (?P<path>` + fileWord + `)`},
+			{2, `(?:write|put|save) (?P<content>.+) (?:to|in|into) (?P<path>` + fileWord + `)`},
+			{4, `create(?: an?| the)?(?: new| empty)?(?: file)?(?: named| called)? (?P<path>` + fileWord + `)(?P<content>)`},
 		}},
 		{"edit_file", "replace {old_text} with {new_text} in {path}", []form{
-			{5, `(?:replace|change) (?P<old_text>.+?) (?:with|to|by) (?P<new_text>.+) in (?P<path>` + word + `)`},
-			{5, `in (?P<path>` + fileWord + `),? (?:replace|change) (?P<old_text>.+?) (?:with|to|by) (?P<new_text>.+)`},
+			{5, `(?:` + replace + `|` + change + `) in (?P<path>` + fileWord + `)`},
+			{5, `in (?P<path>` + fileWord + `),? (?:` + replace + `|` + change + `)`},
+			{2, `(?:` + replace + `|` + change + `) in (?P<path>` + word + `)`},
 		}},
-		{"run_command", "run {command}", []form{
-			{5, `(?:run|execute|exec|\$)(?: the command)?:? (?P<command>.+)`},
-			{2, `(?P<command>(?:go|git|make|npm|cargo|python3?|pytest|node)(?: .+)?)`},
+		{"run_command", "run the command: {command}", []form{
+			{verbatim, `\$ (?P<command>.+)`},
+			{5, `(?:run|execute|exec)(?: the command)?:? (?P<command>.+)`},
+			{2, `(?P<command>(?:go|git|make|npm|cargo|python3?|pytest|node|touch)(?: .+)?|ls -.+)`},
 		}},
 	}
 }
 
 // rank scores the tools on offer against a request, the best first.
 func rank(request string, tools []model.Tool) (found []candidate) {
-	request, _, _ = strings.Cut(request, "\n\n<mention ")
-	request = regexp.MustCompile(`\[@([^\]]+)\]`).ReplaceAllString(strings.TrimSpace(request), `"$1"`)
+	request, marks := tidy(request)
 	for _, r := range routes() {
 		if !slices.ContainsFunc(tools, func(t model.Tool) bool { return t.Name == r.tool }) {
 			continue
 		}
 		var best candidate
 		for _, f := range r.forms {
-			if c, ok := r.fill(f, request); ok && c.score > best.score {
+			if c, ok := r.fill(f, request, marks); ok && c.score > best.score {
 				best = c
 			}
 		}
@@ -110,41 +121,31 @@ func rank(request string, tools []model.Tool) (found []candidate) {
 	return found
 }
 
-func (r route) fill(f form, request string) (candidate, bool) {
-	re := regexp.MustCompile(`(?is)^(?:please |(?:can|could|would) you )*(?:` + f.expr + `)(?:,? please)?[?.!]?$`)
-	m := re.FindStringSubmatch(request)
-	if m == nil {
+func (r route) fill(f form, request, marks string) (candidate, bool) {
+	re := regexp.MustCompile(`(?is)^(?:` + strings.ReplaceAll(f.expr, " ", `\s+`) + `)$`)
+	spans := re.FindStringSubmatchIndex(request)
+	if spans == nil {
 		return candidate{}, false
 	}
 	c := candidate{tool: r.tool, args: map[string]string{}, score: f.score, plain: r.plain}
+	shown := []string{"{path}", "."}
 	for i, name := range re.SubexpNames() {
-		if name == "" || m[i] == "" && name != "content" {
+		from, to := spans[2*i], spans[2*i+1]
+		if name == "" || from < 0 {
 			continue
 		}
-		c.plain = strings.Replace(c.plain, "{"+name+"}", m[i], 1)
-		if c.args[name] = argument(r.tool, name, m[i]); name == "path" && !strings.Contains(r.plain, "{path}") {
-			c.plain += " in " + m[i]
+		words, after := request[from:to], ""
+		if to == len(request) && words != "" {
+			after = marks
+		}
+		value, doubtful := argument(r.tool, name, words, after)
+		if c.args[name] = value; doubtful && f.score != verbatim {
+			c.score = min(c.score, sure-1)
+		}
+		if shown = append([]string{"{" + name + "}", words}, shown...); name == "path" && !strings.Contains(c.plain, "{path}") {
+			c.plain += " in {path}"
 		}
 	}
+	c.plain = strings.NewReplacer(shown...).Replace(c.plain)
 	return c, true
-}
-
-// argument turns the words of a request into the value that they stand for.
-func argument(tool, name, words string) string {
-	quotes := `"'` + "`"
-	if name == "path" && filepath.Base(words) != "." && filepath.Base(words) != ".." {
-		words = strings.TrimRight(words, ".?!,")
-	} else if name == "command" {
-		quotes = "`"
-	}
-	if n := len(words); n >= 2 && words[0] == words[n-1] && strings.Contains(quotes, words[:1]) {
-		words = words[1 : n-1]
-	}
-	switch {
-	case tool == "grep" && name == "pattern":
-		return regexp.QuoteMeta(words)
-	case name == "content" && words != "":
-		return words + "\n"
-	}
-	return words
 }
