@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
@@ -34,7 +36,7 @@ func glob() *tool.Tool {
 		Name: "glob", Title: "Find files by name", Kind: event.KindSearch, Risk: permissions.Read, Output: tool.SchemaOf[globbed],
 		Description: "Find files by name. Skips what git ignores.",
 	}, func(_ context.Context, w *tool.Workspace, args globArgs) (tool.Plan, error) {
-		if filepath.IsAbs(args.Pattern) {
+		if filepath.IsAbs(args.Pattern) || strings.HasPrefix(args.Pattern, "~/") {
 			args.Path, args.Pattern = search.SplitGlob(args.Pattern)
 		}
 		scope, err := newScope(w, args.Path, cmp.Or(args.Pattern, "*"))
@@ -42,19 +44,21 @@ func glob() *tool.Tool {
 			return tool.Plan{}, err
 		}
 		title := "Find " + markdown.Code(args.Pattern) + within(scope.Place)
-		return tool.Plan{Action: reading(scope.Place, title), Run: func(ctx context.Context, _ func(string)) (tool.Result, error) {
-			names, total, err := search.Files(ctx, scope, maxPaths)
+		return tool.Plan{Action: reading(scope.Place, title), Run: func(ctx context.Context, show func(string)) (tool.Result, error) {
+			names, total, err := search.Files(ctx, withProgress(scope, show), maxPaths)
 			if err != nil {
 				return tool.Result{}, searchError(scope.Place, err)
 			}
 			found := globbed{Paths: []string{}}
 			var out strings.Builder
 			for _, name := range names {
-				if out.Len() <= budget {
-					name = path.Join(filepath.ToSlash(scope.Place.Short), name)
-					found.Paths = append(found.Paths, name)
-					out.WriteString(name + "\n")
+				name = path.Join(filepath.ToSlash(scope.Place.Short), name)
+				line := onOneLine(name) + "\n"
+				if out.Len()+len(line) > budget {
+					break
 				}
+				found.Paths = append(found.Paths, name)
+				out.WriteString(line)
 			}
 			found.Omitted = total - len(found.Paths)
 			out.WriteString(leftOut(found.Omitted, "files", "narrow the pattern or the path"))
@@ -69,7 +73,20 @@ func newScope(w *tool.Workspace, name, pattern string) (search.Scope, error) {
 		return search.Scope{}, err
 	}
 	filter, err := search.NewFilter(pattern)
-	return search.Scope{Jail: w.Jail, Place: place, Filter: filter}, err
+	return search.Scope{Jail: w.Jail, Place: place, Filter: filter, Environ: w.Environ}, err
+}
+
+func withProgress(scope search.Scope, show func(string)) search.Scope {
+	scope.Progress = func(files int) { show(fmt.Sprintf("%d files searched\n", files)) }
+	return scope
+}
+
+// onOneLine quotes a name that would pass for two results.
+func onOneLine(name string) string {
+	if strings.ContainsAny(name, "\r\n") {
+		return strconv.Quote(name)
+	}
+	return name
 }
 
 func within(place jail.Place) string {

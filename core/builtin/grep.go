@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/search"
@@ -57,35 +56,42 @@ func grep() *tool.Tool {
 			return tool.Plan{}, err
 		}
 		title := "Search for " + markdown.Code(args.Pattern) + within(scope.Place)
-		return tool.Plan{Action: reading(scope.Place, title), Run: func(ctx context.Context, _ func(string)) (tool.Result, error) {
+		return tool.Plan{Action: reading(scope.Place, title), Run: func(ctx context.Context, show func(string)) (tool.Result, error) {
 			query := search.Query{Pattern: pattern, Context: args.Context, Most: maxMatches, Mask: w.Secrets.Mask}
-			files, total, err := search.Grep(ctx, scope, query)
+			files, total, err := search.Grep(ctx, withProgress(scope, show), query)
 			if err != nil {
 				return tool.Result{}, searchError(scope.Place, err)
 			}
-			return grepResult(filepath.ToSlash(scope.Place.Short), files, total), nil
+			return grepResult(filepath.ToSlash(scope.Place.Short), files, total, args.Context), nil
 		}}, nil
 	})
 }
 
-func grepResult(base string, files []search.Found, total int) tool.Result {
+func grepResult(base string, files []search.Found, total, around int) tool.Result {
 	found := grepped{Lines: []foundLine{}, Omitted: total}
-	var out strings.Builder
+	var out []byte
+	var wholeText, wholeLines int // how much there is up to the last match and the context after it
+files:
 	for _, file := range files {
-		name := path.Join(base, file.Name)
+		name, reach := path.Join(base, file.Name), 0
 		for _, line := range file.Lines {
-			if out.Len() > budget || line.Match && total-found.Omitted == maxMatches {
-				break
-			}
 			mark := "-"
 			if line.Match {
 				mark = ":"
-				found.Omitted--
+			}
+			if out = fmt.Appendf(out, "%s%s%d%[2]s%[4]s\n", onOneLine(name), mark, line.Number, line.Text); len(out) > budget {
+				break files
 			}
 			found.Lines = append(found.Lines, foundLine{name, line.Number, line.Text, !line.Match})
-			fmt.Fprintf(&out, "%s%s%d%[2]s%[4]s\n", name, mark, line.Number, line.Text)
+			if line.Match {
+				found.Omitted, reach = found.Omitted-1, line.Number+around
+			}
+			if line.Number <= reach {
+				wholeText, wholeLines = len(out), len(found.Lines)
+			}
 		}
 	}
-	out.WriteString(leftOut(found.Omitted, "matches", "narrow the pattern, the path or the glob"))
-	return tool.Result{Text: cmp.Or(out.String(), "No line matches."), Data: found}
+	found.Lines = found.Lines[:wholeLines]
+	shown := string(out[:wholeText]) + leftOut(found.Omitted, "matches", "narrow the pattern, the path or the glob")
+	return tool.Result{Text: cmp.Or(shown, "No line matches."), Data: found}
 }

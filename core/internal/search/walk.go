@@ -3,13 +3,14 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
@@ -23,6 +24,10 @@ type Scope struct {
 	Jail   *jail.Jail
 	Place  jail.Place
 	Filter Filter
+	// Environ, if set, gives the variables that say where git's settings are.
+	Environ func() []string
+	// Progress, if set, is told after each second how many files have been searched.
+	Progress func(files int)
 }
 
 // file is a file that the walk found.
@@ -38,6 +43,8 @@ type walker struct {
 	scope Scope
 	visit func(file)
 	slots chan struct{}
+	start string // the first folder, as a prefix of every path
+	done  atomic.Int64
 }
 
 // walk calls visit for each file in scope, from several goroutines. A folder that
@@ -52,38 +59,37 @@ func walk(ctx context.Context, scope Scope, visit func(file)) error {
 		return err
 	}
 	// More goroutines than cores, since some only wait for those below them.
-	w := &walker{ctx, scope, visit, make(chan struct{}, 4*runtime.GOMAXPROCS(0))}
-	w.folder(top, "", rulesAbove(scope.Place.Name, scope.Jail.Home()))
+	w := &walker{ctx: ctx, scope: scope, visit: visit, slots: make(chan struct{}, 4*runtime.GOMAXPROCS(0)), start: asPrefix(scope.Place.Name)}
+	defer report(scope.Progress, &w.done)()
+	w.folder(top, w.start, scope.rulesAbove())
 	return ctx.Err()
 }
 
-// folder walks dir, whose name from the start is prefix, and closes it.
+// folder walks dir and closes it. Its prefix is absolute, with slashes.
 func (w *walker) folder(dir *folder, prefix string, ignored *rules) {
 	defer dir.close()
 	entries := dir.entries()
-	abs := filepath.Join(w.scope.Place.Name, prefix) + string(filepath.Separator)
-	for _, e := range entries {
-		if e.name == ".git" && prefix != "" {
-			ignored = repositoryRules(abs, prefix, "", w.scope.Jail.Home())
-		}
+	if prefix != w.start && slices.ContainsFunc(entries, func(e entry) bool { return e.name == ".git" }) {
+		ignored = cmp.Or(w.scope.repositoryRules(prefix), ignored)
 	}
 	if slices.ContainsFunc(entries, func(e entry) bool { return e.name == ".gitignore" && e.kind.IsRegular() }) {
-		ignored = ignored.with(readIgnoreFile(abs+".gitignore"), prefix, "")
+		ignored = ignored.with(readOpened(dir.open(".gitignore")), prefix)
 	}
 	var below sync.WaitGroup
 	defer below.Wait()
 	var files []file
 	for _, e := range entries {
-		name, isDir := prefix+e.name, e.kind.IsDir()
-		switch {
+		path, isDir := prefix+e.name, e.kind.IsDir()
+		switch name := path[len(w.start):]; {
 		case w.ctx.Err() != nil:
 			return
-		case e.name == ".git", isDir && !w.scope.Filter.mayHold(name), !isDir && !w.scope.Filter.matches(name, e.name),
-			ignored.ignore(name, e.name, isDir), w.isSecret(abs + e.name):
+		case !isDir && !w.scope.Filter.matches(name, e.name):
+			w.done.Add(1)
+		case e.name == ".git", isDir && !w.scope.Filter.mayHold(name, e.name), ignored.ignore(path, isDir), w.isSecret(path):
 		case isDir:
 			w.fork(&below, func() {
 				if sub := dir.sub(e.name); sub != nil {
-					w.folder(sub, name+"/", ignored)
+					w.folder(sub, path+"/", ignored)
 				}
 			})
 		case e.kind.IsRegular() || e.kind&fs.ModeSymlink != 0:
@@ -92,8 +98,9 @@ func (w *walker) folder(dir *folder, prefix string, ignored *rules) {
 	}
 	for some := range slices.Chunk(files, batch) {
 		w.fork(&below, func() {
-			for _, f := range some {
-				w.visit(f)
+			for i := 0; i < len(some) && w.ctx.Err() == nil; i++ {
+				w.visit(some[i])
+				w.done.Add(1)
 			}
 		})
 	}
@@ -101,7 +108,7 @@ func (w *walker) folder(dir *folder, prefix string, ignored *rules) {
 
 // isSecret is false inside a secret folder that the user let the call into.
 func (w *walker) isSecret(path string) bool {
-	return w.scope.Place.Zone != permissions.Secret && w.scope.Jail.IsSecret(path)
+	return w.scope.Place.Zone != permissions.Secret && w.scope.Jail.IsSecret(filepath.FromSlash(path))
 }
 
 // fork runs f beside the caller if there is room, and else in it.
@@ -130,44 +137,4 @@ func Files(ctx context.Context, scope Scope, most int) (names []string, total in
 		names = append(names, found.Name)
 	}
 	return names, first.total, err
-}
-
-// ranking keeps the files that come first by name, until they count for most.
-type ranking struct {
-	most int
-
-	mu    sync.Mutex
-	kept  []Found
-	held  int
-	last  string // once set, no file after it can be among the first
-	total int
-}
-
-func (r *ranking) wants(name string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.last == "" || name < r.last
-}
-
-func (r *ranking) add(f Found) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.total += f.count; r.last != "" && f.Name > r.last {
-		return
-	}
-	if r.kept, r.held = append(r.kept, f), r.held+f.count; r.held > 2*r.most {
-		r.trim()
-	}
-}
-
-func (r *ranking) trim() []Found {
-	slices.SortFunc(r.kept, func(a, b Found) int { return strings.Compare(a.Name, b.Name) })
-	r.held = 0
-	for i, f := range r.kept {
-		if r.held += f.count; r.held >= r.most {
-			r.kept, r.last = r.kept[:i+1], f.Name
-			break
-		}
-	}
-	return r.kept
 }

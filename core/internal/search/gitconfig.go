@@ -1,0 +1,57 @@
+package search
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxIncludes bounds the files that one file of settings leads to, as they may form a loop.
+const maxIncludes = 16
+
+// gitConfig is the settings of git that bear on what it ignores.
+type gitConfig struct {
+	excludesFile string
+	ignoreCase   bool
+
+	included int
+}
+
+// read lays a file over the settings so far. It follows [include] but not [includeIf].
+func (c *gitConfig) read(path string, locate func(from, name string) string) {
+	section := ""
+	for line := range strings.Lines(strings.TrimPrefix(readGitFile(path), "\ufeff")) {
+		if header, ok := strings.CutPrefix(strings.TrimSpace(line), "["); ok {
+			section, line, _ = strings.Cut(header, "]")
+		}
+		key, value, hasValue := strings.Cut(line, "=")
+		switch value = unquote(value); lower(section + "." + unquote(key)) {
+		case "core.excludesfile":
+			c.excludesFile = value
+		case "core.ignorecase":
+			c.ignoreCase = !hasValue || slices.Contains([]string{"true", "yes", "on", "1"}, lower(value))
+		case "include.path":
+			if c.included++; c.included <= maxIncludes {
+				c.read(locate(filepath.Dir(path), value), locate)
+			}
+		}
+	}
+}
+
+// unquote takes the quotes, the escapes and any comment off a value.
+func unquote(s string) string {
+	var out []byte
+	quoted := false
+	for i := 0; i < len(s) && (quoted || s[i] != '#' && s[i] != ';'); i++ {
+		switch {
+		case s[i] == '"':
+			quoted = !quoted
+		case s[i] == '\\' && i+1 < len(s):
+			i++
+			fallthrough
+		default:
+			out = append(out, s[i])
+		}
+	}
+	return strings.TrimSpace(string(out))
+}

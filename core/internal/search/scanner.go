@@ -1,0 +1,147 @@
+package search
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/tenon/tenon/core/internal/text"
+)
+
+const (
+	window = 128 << 10 // bytes read at a time, which stay in a core's cache
+	// margin is what is held on each side of the part of an overlong line that is
+	// being searched, so that a secret next to a match is whole when it is masked.
+	margin = window / 8
+)
+
+// scanner searches one file at a time, in flat memory.
+type scanner struct {
+	ctx     context.Context
+	matcher *matcher
+	excerpt
+	rewound *bufio.Reader
+
+	in    io.Reader
+	buf   []byte // what is read and not yet searched; it ends in LF once the file has ended
+	ended bool
+	err   error
+}
+
+func newScanner(ctx context.Context, q Query) *scanner {
+	return &scanner{ctx: ctx, matcher: q.Pattern.matcher(ctx), excerpt: excerpt{q: q}, buf: make([]byte, 0, window+1)}
+}
+
+// scan counts the lines of a file that match, and keeps the first if collect is set.
+func (s *scanner) scan(in io.Reader, collect bool) (Found, error) {
+	s.excerpt = excerpt{q: s.q, collect: collect, number: 1}
+	if s.open(in); !text.IsPlain(s.buf, false) {
+		if err := s.decode(); err != nil {
+			return Found{}, err
+		}
+	}
+	for s.advance(0); len(s.buf) > 0 && s.ctx.Err() == nil; {
+		if whole := bytes.LastIndexByte(s.buf, '\n') + 1; whole > 0 {
+			s.lines(s.buf[:whole])
+			s.advance(whole)
+		} else {
+			s.overlongLine()
+		}
+	}
+	return s.found, s.err
+}
+
+func (s *scanner) open(in io.Reader) {
+	s.in, s.buf, s.ended, s.err = in, s.buf[:0], false, nil
+	s.fill()
+}
+
+// fill reads until the window is full or the file ends.
+func (s *scanner) fill() {
+	for len(s.buf) < window && !s.ended {
+		n, err := s.in.Read(s.buf[len(s.buf):window])
+		if s.buf, s.ended = s.buf[:len(s.buf)+n], err != nil; !errors.Is(err, io.EOF) {
+			s.err = err
+		}
+	}
+}
+
+// advance drops n bytes and reads on.
+func (s *scanner) advance(n int) {
+	s.buf = append(s.buf[:0], s.buf[n:]...)
+	if s.fill(); s.ended && len(s.buf) > 0 && s.buf[len(s.buf)-1] != '\n' {
+		s.buf = append(s.buf, '\n')
+	}
+}
+
+// decode starts the file again, as UTF-8.
+func (s *scanner) decode() error {
+	if s.rewound == nil {
+		s.rewound = bufio.NewReaderSize(nil, window)
+	}
+	s.rewound.Reset(io.MultiReader(bytes.NewReader(s.buf), s.in))
+	_, _ = s.rewound.Peek(len(s.buf)) // which frees the window, and cannot fail
+	decoded, err := text.Stream(s.rewound)
+	if err == nil {
+		s.open(decoded)
+	}
+	return err
+}
+
+// lines searches whole lines.
+func (s *scanner) lines(data []byte) {
+	s.matcher.reset(data)
+	from := 0
+	for at := s.matcher.next(from); at >= 0; at = s.matcher.next(from) {
+		end := at + bytes.IndexByte(data[at:], '\n')
+		if s.count() {
+			start := from + bytes.LastIndexByte(data[from:at], '\n') + 1
+			s.pass(data[from:start])
+			s.add(s.show(data[start:end], at-start), true)
+		} else if s.after > 0 {
+			s.pass(data[from : from+bytes.LastIndexByte(data[from:at], '\n')+1])
+			s.after = 0
+		}
+		from = end + 1
+	}
+	if s.after > 0 || s.collect && !s.ended {
+		s.pass(data[from:])
+	}
+}
+
+// overlongLine streams the line that fills the window through the automaton.
+func (s *scanner) overlongLine() {
+	var shown string
+	if s.collect {
+		shown = s.show(s.buf[:margin], 0)
+	}
+	at, state := 0, lineStart
+	for s.ctx.Err() == nil {
+		line, _, whole := bytes.Cut(s.buf, []byte("\n"))
+		to := window - margin
+		if whole {
+			to = len(line) + 1
+		}
+		if state != matched {
+			if at, state = s.matcher.run(s.buf, at, to, state); state == matched && s.collect {
+				shown = s.show(line, at)
+			}
+		}
+		if whole {
+			s.advance(to)
+			break
+		}
+		s.advance(to - margin)
+		at -= to - margin
+	}
+	switch {
+	case state != matched && s.collect:
+		s.add(shown, false)
+	case state == matched && s.count():
+		s.add(shown, true)
+	default:
+		s.after = 0
+	}
+}
