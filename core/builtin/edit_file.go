@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/tool"
-	"github.com/tenon/tenon/internal/markdown"
 	"github.com/tenon/tenon/permissions"
 )
 
@@ -26,41 +26,44 @@ func editFile() *tool.Tool {
 		Name: "edit_file", Title: "Edit a file", Kind: event.KindEdit, Risk: permissions.Write,
 		Description: "Replace text in a file. Its encoding and line ends are kept.",
 	}, func(ctx context.Context, w *tool.Workspace, args editArgs) (tool.Plan, error) {
-		file, doc, err := openForChange(ctx, w, args.Path)
-		if err != nil {
-			return tool.Plan{}, err
+		args.Hash = strings.ToLower(strings.TrimSpace(args.Hash))
+		if !regexp.MustCompile(`^([0-9a-f]{12,64})?$`).MatchString(args.Hash) {
+			return tool.Plan{}, fmt.Errorf("hash %.80q is not one that a tool gave; copy it from read_file, or leave it out", args.Hash)
 		}
-		name := file.Place.Short
-		failed := tool.Plan{Action: event.Action{Title: "Edit " + markdown.Code(name)}}
-		if !file.Exists {
-			return failed, missing(file.Place)
-		} else if !w.Fresh(file, args.Hash) {
-			return failed, stale(file)
-		}
-		edits, err := findEdits(w, doc, args)
-		var data []byte
-		if err == nil {
-			data, err = doc.Splice(edits...)
-		}
-		if err != nil {
-			// The error may quote the file, and the gate has not yet let it be read.
-			if miss, ok := errors.AsType[*text.Miss](err); ok && file.Place.Zone != permissions.Workspace {
-				miss.Nearest = ""
-			}
-			return failed, fmt.Errorf("%s: %w", name, err)
-		}
-		line := 1 + strings.Count(doc.Text[:edits[0].From], "\n")
-		done := fmt.Sprintf("Edited %s at line %d", name, line)
-		if len(edits) > 1 {
-			done = fmt.Sprintf("Edited %s in %d places", name, len(edits))
-		}
-		return changing(file, data, failed.Action.Title, done, line)
+		return planChange(ctx, w, args.Path, "Edit", func(file tool.File, doc *text.Doc) (change, error) {
+			return replaceText(w, file, doc, args)
+		})
 	})
 }
 
+func replaceText(w *tool.Workspace, file tool.File, doc *text.Doc, args editArgs) (c change, err error) {
+	name := file.Place.Short
+	if !file.Exists {
+		return c, missing(file.Place)
+	} else if !w.Fresh(file, args.Hash) {
+		return c, stale(file)
+	}
+	edits, err := findEdits(w, doc, args)
+	if err == nil {
+		c.data, err = doc.Splice(edits...)
+	}
+	if err != nil {
+		// Leave to edit a file is no leave to read it.
+		if miss, ok := errors.AsType[*text.Miss](err); ok && !freeToRead(file.Place) {
+			miss.Nearest = ""
+		}
+		return c, fmt.Errorf("%s: %w", name, err)
+	}
+	c.line = 1 + strings.Count(doc.Text[:edits[0].From], "\n")
+	if c.done = fmt.Sprintf("Edited %s at line %d", name, c.line); len(edits) > 1 {
+		c.done = fmt.Sprintf("Edited %s in %d places", name, len(edits))
+	}
+	return c, nil
+}
+
 func findEdits(w *tool.Workspace, doc *text.Doc, args editArgs) ([]text.Edit, error) {
-	old, oldErr := w.Secrets.Unmask(args.OldText, doc.Text)
-	with, newErr := w.Secrets.Unmask(args.NewText, doc.Text)
+	old, oldErr := w.Secrets.Unmask(text.Normal(args.OldText), doc.Text)
+	with, newErr := w.Secrets.Unmask(text.Normal(args.NewText), doc.Text)
 	switch {
 	case oldErr != nil || newErr != nil:
 		return nil, errors.Join(oldErr, newErr)

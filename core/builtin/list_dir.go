@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strconv"
 	"strings"
 	"syscall"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
@@ -68,6 +71,9 @@ func list(place jail.Place) (tool.Result, error) {
 			break
 		}
 		name := entry.Name()
+		if strings.ContainsFunc(name, unicode.IsControl) || !utf8.ValidString(name) {
+			name = strconv.Quote(name)
+		}
 		if entry.IsDir() {
 			name += "/"
 		} else if entry.Type()&fs.ModeSymlink != 0 {

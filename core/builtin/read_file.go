@@ -1,12 +1,9 @@
 package builtin
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
@@ -22,6 +19,8 @@ const (
 	pageLines = 2000
 	lineBytes = 2000     // of one line that are shown
 	maxImage  = 10 << 20 // bytes
+	// clipMark matches what stands for the rest of a long line.
+	clipMark = `\[… the line has \d+ bytes; `
 )
 
 type readArgs struct {
@@ -71,7 +70,7 @@ func read(ctx context.Context, w *tool.Workspace, place jail.Place, args readArg
 	}
 	if mime := text.ImageType(file.Data); mime != "" {
 		if len(file.Data) > maxImage {
-			return tool.Result{}, fmt.Errorf("%s is an image over the limit of %d MiB; scale it down first", place.Short, maxImage>>20)
+			return tool.Result{}, hugeImage(place)
 		}
 		note := fmt.Sprintf("[%s, %d bytes]", mime, len(file.Data))
 		return tool.Result{Text: note, Images: []model.Image{{MIME: mime, Data: file.Data}}, Data: page{Path: place.Short, Text: note}}, nil
@@ -92,6 +91,10 @@ func missing(place jail.Place) error {
 	return fmt.Errorf("%s does not exist; find the right name with glob or list_dir", place.Short)
 }
 
+func hugeImage(place jail.Place) error {
+	return fmt.Errorf("%s is an image over the limit of %d MiB; scale it down first", place.Short, maxImage>>20)
+}
+
 // readHuge pages through a file that is too large to hold.
 func readHuge(ctx context.Context, w *tool.Workspace, place jail.Place, args readArgs) (tool.Result, error) {
 	f, _, err := place.Open()
@@ -99,71 +102,13 @@ func readHuge(ctx context.Context, w *tool.Workspace, place jail.Place, args rea
 		return tool.Result{}, err
 	}
 	defer f.Close()
+	start := make([]byte, 16)
+	if n, _ := f.ReadAt(start, 0); text.ImageType(start[:n]) != "" {
+		return tool.Result{}, hugeImage(place)
+	}
 	in, err := text.Stream(f)
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("%s: %w", place.Short, err)
 	}
 	return paged(ctx, w, in, page{Path: place.Short}, args)
-}
-
-func paged(ctx context.Context, w *tool.Workspace, from io.Reader, p page, args readArgs) (tool.Result, error) {
-	in := bufio.NewReaderSize(from, 64<<10)
-	first, limit := max(args.Offset, 1), cmp.Or(args.Limit, pageLines)
-	var out strings.Builder
-	n := 1
-	for ; ; n++ {
-		if _, err := in.Peek(1); errors.Is(err, io.EOF) {
-			break
-		} else if n%4096 == 0 && ctx.Err() != nil {
-			return tool.Result{}, ctx.Err()
-		}
-		if n-first >= limit || out.Len() > budget {
-			p.Next = n
-			break
-		}
-		line, size, err := nextLine(in, n >= first)
-		if err != nil {
-			return tool.Result{}, fmt.Errorf("%s: %w", p.Path, err)
-		}
-		if n < first {
-			continue
-		}
-		// Mask before the cut, which could otherwise leave half a key.
-		if fmt.Fprintf(&out, "%d\t", n); len(line) > lineBytes {
-			line = text.Head(w.Secrets.Mask(line), lineBytes) + fmt.Sprintf(" [… the line has %d bytes; grep shows other parts of it]", size)
-		}
-		out.WriteString(line + "\n")
-	}
-	var notes []string
-	switch {
-	case n == 1:
-		notes = append(notes, "the file is empty")
-	case out.Len() == 0:
-		return tool.Result{}, fmt.Errorf("%s ends at line %d; use an offset up to that", p.Path, n-1)
-	case p.Next > 0:
-		notes = append(notes, fmt.Sprintf("more follows: read on with offset %d", p.Next))
-	}
-	if p.Hash != "" {
-		notes = append(notes, "hash "+p.Hash)
-	}
-	if p.Text = out.String(); len(notes) > 0 {
-		out.WriteString("[" + strings.Join(notes, "; ") + "]")
-	}
-	return tool.Result{Text: out.String(), Data: p}, nil
-}
-
-// nextLine reads a line of any length, and returns its start if that is wanted.
-func nextLine(in *bufio.Reader, wanted bool) (start string, size int, err error) {
-	for {
-		piece, err := in.ReadSlice('\n')
-		if wanted && size == 0 {
-			start = strings.TrimSuffix(strings.TrimSuffix(string(piece), "\n"), "\r")
-		}
-		if size += len(piece); errors.Is(err, bufio.ErrBufferFull) {
-			continue
-		} else if errors.Is(err, io.EOF) {
-			err = nil
-		}
-		return text.Valid(start), size, err
-	}
 }

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -62,7 +64,9 @@ func checker(raw json.RawMessage) func(json.RawMessage) (json.RawMessage, error)
 			return nil, err
 		}
 		schema, resolved := compile()
-		coerce(schema, fields)
+		if err := coerce(schema, fields); err != nil {
+			return nil, err
+		}
 		if args, err = json.Marshal(fields); err != nil || resolved == nil {
 			return args, err
 		}
@@ -72,6 +76,7 @@ func checker(raw json.RawMessage) func(json.RawMessage) (json.RawMessage, error)
 		}
 		if err != nil {
 			cause := regexp.MustCompile(`validating (root|/properties/)(: )?`).ReplaceAllString(err.Error(), "")
+			cause = strings.ReplaceAll(cause, "<invalid reflect.Value>", "it")
 			return nil, fmt.Errorf("%.300s; it takes: %s", cause, strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", "))
 		}
 		return args, nil
@@ -85,7 +90,7 @@ func object(args json.RawMessage) (map[string]json.RawMessage, error) {
 		args = []byte(quoted)
 	}
 	fields := map[string]json.RawMessage{}
-	if len(bytes.TrimSpace(args)) == 0 {
+	if args = bytes.TrimSpace(args); len(args) == 0 || string(args) == "null" {
 		return fields, nil
 	}
 	if err := json.Unmarshal(args, &fields); err != nil {
@@ -94,21 +99,44 @@ func object(args json.RawMessage) (map[string]json.RawMessage, error) {
 	return fields, nil
 }
 
-// coerce mends what leaves no doubt: a null for an optional field, and a number,
-// a boolean or a list that was sent as a string.
-func coerce(schema *jsonschema.Schema, fields map[string]json.RawMessage) {
-	for name, raw := range fields {
-		property := schema.Properties[name]
+// coerce mends what leaves no doubt: nothing in place of an optional field, and a
+// value in another type's spelling.
+func coerce(schema *jsonschema.Schema, fields map[string]json.RawMessage) error {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		raw, property := fields[name], schema.Properties[name]
 		if property == nil || property.Type == "" {
 			continue
 		}
-		if string(raw) == "null" && !slices.Contains(schema.Required, name) {
-			delete(fields, name)
-			continue
+		value, quoted := string(raw), raw[0] == '"'
+		if quoted && property.Type != "string" {
+			_ = json.Unmarshal(raw, &value) // it has been parsed once
+			value = strings.TrimSpace(value)
 		}
-		var inner string
-		if property.Type != "string" && json.Unmarshal(raw, &inner) == nil && json.Valid([]byte(inner)) {
-			fields[name] = []byte(inner)
+		switch {
+		case value == "null" || value == "":
+			if !slices.Contains(schema.Required, name) {
+				delete(fields, name)
+			}
+			continue
+		case property.Type == "string":
+			// A fraction may have lost a zero on its way here.
+			if _, err := strconv.ParseInt(value, 10, 64); err == nil {
+				value = strconv.Quote(value)
+			}
+		case property.Type == "boolean" && quoted:
+			value = strings.ToLower(value)
+		case property.Type == "array" && quoted && value[0] != '[':
+			value = "[" + string(raw) + "]"
+		case property.Type == "integer":
+			if n, err := strconv.ParseFloat(value, 64); err == nil && math.Abs(n) >= 1<<64 {
+				return fmt.Errorf("%s: %.40s is too large; give a smaller number", name, value)
+			} else if err == nil && n == math.Trunc(n) && strings.ContainsAny(value, ".eE") {
+				value = strconv.FormatFloat(n, 'f', 0, 64)
+			}
+		}
+		if json.Valid([]byte(value)) {
+			fields[name] = []byte(value)
 		}
 	}
+	return nil
 }

@@ -36,7 +36,8 @@ type Workspace struct {
 	Seen func(path string) string
 
 	agreed sync.Map // by path, the last hash that the editor and the disk both had
-	edited sync.Map // the versions of files that our own edits have replaced
+	edited sync.Map // for each version that our own edit replaced, the one that it made
+	locks  sync.Map // by path, what makes one step of checking a file and writing it
 }
 
 // File is a file's content at one moment.
@@ -58,6 +59,14 @@ func (f File) Hash() string {
 	}
 	sum := sha256.Sum256(f.Data)
 	return hex.EncodeToString(sum[:])
+}
+
+// Writable fails for a file that is marked read-only.
+func (f File) Writable() error {
+	if f.Exists && f.perm&0o222 == 0 {
+		return fmt.Errorf("%s: %w", f.Place.Short, jail.ErrReadOnly)
+	}
+	return nil
 }
 
 // Edit takes a file from the content that was read to another.
@@ -123,13 +132,24 @@ func (w *Workspace) Fresh(file File, hash string) bool {
 	if hash == "" {
 		return seen == "" || seen == now
 	}
-	_, ours := w.edited.Load(version{file.Place.Name, ShortHash(hash)})
-	return ShortHash(hash) == ShortHash(now) || ours && seen == now
+	passed := map[version]bool{} // edits can lead back to an earlier version
+	for v := (version{file.Place.Name, ShortHash(hash)}); v.hash != ShortHash(now); {
+		next, ours := w.edited.Load(v)
+		if !ours || passed[v] {
+			// A formatter breaks the trail, but what it left has been seen.
+			return len(passed) > 0 && seen == now
+		}
+		passed[v], v = true, next.(version)
+	}
+	return true
 }
 
 // Apply makes an edit, unless the file has changed since it was read.
 func (w *Workspace) Apply(ctx context.Context, e Edit) error {
 	place := e.File.Place
+	lock, _ := w.locks.LoadOrStore(place.Name, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
 	now, err := w.Read(ctx, place)
 	switch {
 	case err != nil:
@@ -139,7 +159,8 @@ func (w *Workspace) Apply(ctx context.Context, e Edit) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
-	w.edited.Store(version{place.Name, ShortHash(now.Hash())}, true)
+	after := File{Exists: !e.Remove, Data: e.Data}
+	w.edited.Store(version{place.Name, ShortHash(now.Hash())}, version{place.Name, ShortHash(after.Hash())})
 	switch {
 	case e.Remove:
 		return place.Remove()

@@ -11,6 +11,11 @@ import (
 	"syscall"
 )
 
+// ErrReadOnly says that a file's mode lets nobody write it. Root heeds that too.
+var ErrReadOnly = errors.New("it is read-only, so nothing was written; ask the user whether to make it writable")
+
+var errIdentity = errors.New("a new file cannot be given the old one's owner and mode")
+
 // Write makes data the content of p, durably. The file keeps its mode, owner,
 // hard links and extended attributes: it is replaced atomically where a rename
 // keeps all of those, and overwritten in place where it would not. A new file
@@ -21,6 +26,9 @@ func (p Place) Write(data []byte, perm fs.FileMode) error {
 		return p.fail(err)
 	}
 	defer dir.Close()
+	if info, err := dir.Lstat(base); err == nil && info.Mode().IsRegular() && info.Mode()&0o222 == 0 {
+		return p.fail(ErrReadOnly)
+	}
 	f, info, err := openRegular(dir, base, os.O_RDWR)
 	if errors.Is(err, fs.ErrNotExist) {
 		return p.fail(replace(dir, base, data, perm, nil))
@@ -31,8 +39,9 @@ func (p Place) Write(data []byte, perm fs.FileMode) error {
 	if !renameKeeps(f, info) {
 		return p.fail(overwrite(f, info.Size(), data))
 	}
-	// The folder may be closed to us, or the owner one that we cannot give away.
-	if err = replace(dir, base, data, 0o600, info); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) {
+	// The folder may be closed to us, or the file a mount point, as in a container.
+	err = replace(dir, base, data, 0o600, info)
+	if errors.Is(err, errIdentity) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS) {
 		err = overwrite(f, info.Size(), data)
 	}
 	return p.fail(err)
@@ -45,8 +54,8 @@ func replace(dir *os.Root, base string, data []byte, perm fs.FileMode, old fs.Fi
 	if err != nil {
 		return err
 	}
-	if _, err = temp.Write(data); err == nil && old != nil {
-		err = errors.Join(copyOwner(temp, old), temp.Chmod(old.Mode()))
+	if _, err = temp.Write(data); err == nil && old != nil && errors.Join(copyOwner(temp, old), temp.Chmod(old.Mode())) != nil {
+		err = errIdentity
 	}
 	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
 		err = dir.Rename(name, base)

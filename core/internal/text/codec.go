@@ -26,8 +26,8 @@ type Doc struct {
 	raw   []byte
 	bom   int
 	codec codec
-	crlf  bool // most lines end in CRLF
-	mixed bool // and some do not, or the other way round
+	eol   string // what most lines end in; CR only if there is no LF at all
+	mixed bool   // some end in something else
 }
 
 // codec is an encoding, one character at a time.
@@ -72,7 +72,7 @@ func utf16Codec(order interface {
 
 // Decode reads a file's bytes as text.
 func Decode(raw []byte) (*Doc, error) {
-	d := &Doc{raw: raw}
+	d := &Doc{raw: raw, eol: "\n"}
 	var err error
 	if d.codec, d.bom, err = detect(raw); err != nil {
 		return nil, err
@@ -91,13 +91,33 @@ func Decode(raw []byte) (*Doc, error) {
 	}
 	if crlf := strings.Count(d.Text, "\r\n"); crlf > 0 {
 		lf := strings.Count(d.Text, "\n") - crlf
-		d.crlf, d.mixed, d.Text = crlf > lf, lf > 0, Normal(d.Text)
+		if d.mixed, d.Text = lf > 0, Normal(d.Text); crlf > lf {
+			d.eol = "\r\n"
+		}
+	} else if endsLinesInCR(d.Text) {
+		d.eol, d.Text = "\r", strings.ReplaceAll(d.Text, "\r", "\n")
 	}
 	return d, nil
 }
 
-// Normal turns CRLF into LF.
-func Normal(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
+func endsLinesInCR(s string) bool { return !strings.Contains(s, "\n") && strings.Contains(s, "\r") }
+
+// Normal turns CRLF into LF, and so too the CR CR LF of text that was converted twice.
+func Normal(s string) string {
+	if !strings.Contains(s, "\r\n") {
+		return s
+	}
+	var out strings.Builder
+	out.Grow(len(s))
+	for line := range strings.Lines(s) {
+		if body, ended := strings.CutSuffix(line, "\n"); ended {
+			out.WriteString(strings.TrimRight(body, "\r"))
+			line = "\n"
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
 
 func detect(raw []byte) (c codec, bom int, err error) {
 	switch {
@@ -147,10 +167,7 @@ func (d *Doc) Plain() bool {
 
 // Encode writes text in the file's encoding, with its line ends and no BOM.
 func (d *Doc) Encode(text string) ([]byte, error) {
-	if text = Normal(text); d.crlf {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	out, err := d.codec.encode(text)
+	out, err := d.codec.encode(strings.ReplaceAll(Normal(text), "\n", d.eol))
 	if err != nil {
 		return nil, fmt.Errorf("the file is in %s, and %w; write it as an escape, or ask the user to convert the file to UTF-8", d.codec.name, err)
 	}

@@ -2,12 +2,13 @@ package text
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
-// maxPlaces is how many places one edit may change.
-const maxPlaces = 100_000
+const (
+	maxPlaces  = 100_000 // that one edit may change
+	maxCounted = 100     // for the error about an edit that should have one
+)
 
 // Miss says that the text to replace is not in the file, or is there more than once.
 type Miss struct {
@@ -31,7 +32,7 @@ func (d *Doc) Find(old, with string, all bool, mask func(string) string) ([]Edit
 		return []Edit{{With: with}}, nil
 	}
 	var edits []Edit
-	for at := 0; len(edits) <= maxPlaces; {
+	for at := 0; len(edits) <= maxCounted || all && len(edits) <= maxPlaces; {
 		i := strings.Index(d.Text[at:], old)
 		if i < 0 {
 			break
@@ -48,7 +49,9 @@ func (d *Doc) Find(old, with string, all bool, mask func(string) string) ([]Edit
 		return edits, nil
 	}
 	lines := strings.SplitAfter(d.Text, "\n")
+	advice := "; quote more of the lines around it, or set replace_all"
 	if len(edits) == 0 {
+		advice = ", but with other white space; copy it exactly, with more of the lines around it"
 		if edits = loosely(lines, old, with); len(edits) == 1 {
 			return edits, nil
 		}
@@ -57,7 +60,11 @@ func (d *Doc) Find(old, with string, all bool, mask func(string) string) ([]Edit
 		first, count := nearest(lines, old)
 		return nil, &Miss{"old_text is not in the file; copy it exactly, without the line numbers", quote(lines, first-1, first+min(count, 20)+1, mask)}
 	}
-	miss := &Miss{Problem: fmt.Sprintf("old_text is in %d places; quote more of the lines around it, or set replace_all", len(edits))}
+	count := fmt.Sprint(len(edits))
+	if len(edits) > maxCounted {
+		count = fmt.Sprint("more than ", maxCounted)
+	}
+	miss := &Miss{Problem: "old_text is in " + count + " places" + advice}
 	for _, e := range edits[:min(len(edits), 5)] {
 		line := strings.Count(d.Text[:e.From], "\n")
 		miss.Nearest += quote(lines, line-1, line+2, mask) + "--\n"
@@ -72,70 +79,6 @@ func quote(lines []string, from, to int, mask func(string) string) string {
 		fmt.Fprintf(&out, "%d\t%s\n", i+1, Head(mask(Head(strings.TrimSuffix(lines[i], "\n"), 4096)), 300))
 	}
 	return out.String()
-}
-
-// loosely matches whole lines without the white space at their ends.
-func loosely(lines []string, old, with string) (edits []Edit) {
-	want := strings.Split(strings.TrimSuffix(old, "\n"), "\n")
-	if strings.TrimSpace(old) == "" {
-		return nil
-	}
-	same := func(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }
-	for i, at := 0, 0; i+len(want) <= len(lines) && len(edits) < 100; i, at = i+1, at+len(lines[i]) {
-		have := lines[i : i+len(want)]
-		if !slices.EqualFunc(have, want, same) {
-			continue
-		}
-		span := strings.Join(have, "")
-		e := Edit{From: at, To: at + len(strings.TrimSuffix(span, "\n"))}
-		var ok bool
-		if e.With, ok = reindent(with, want, have); strings.HasSuffix(old, "\n") {
-			if e.To = at + len(span); !strings.HasSuffix(span, "\n") {
-				e.With = strings.TrimSuffix(e.With, "\n") // the file has no final newline
-			}
-		}
-		if ok {
-			edits = append(edits, e)
-		}
-	}
-	return edits
-}
-
-func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
-
-// reindent indents text as the file does, going by how the lines in want stand
-// in the file as have. It fails if no one scale and shift explains them all.
-func reindent(text string, want, have []string) (string, bool) {
-	const widest = 8
-	var pairs [][2]string
-	unit := " "
-	for i := range want {
-		if strings.TrimSpace(want[i]) != "" {
-			pairs = append(pairs, [2]string{indentOf(want[i]), indentOf(have[i])})
-			if strings.HasPrefix(have[i], "\t") {
-				unit = "\t"
-			}
-		}
-	}
-	// Try each width of a tab: first those that need no shift, and the usual ones first.
-	for _, shifted := range []bool{false, true} {
-		for _, tab := range []int{4, 2, widest, 3} {
-			columns := func(indent string) int { return len(indent) + (tab-1)*strings.Count(indent, "\t") }
-			shift := columns(pairs[0][1]) - columns(pairs[0][0])
-			if (shift != 0) != shifted || slices.ContainsFunc(pairs, func(p [2]string) bool { return columns(p[1])-columns(p[0]) != shift }) {
-				continue
-			}
-			lines := strings.Split(text, "\n")
-			for i, line := range lines {
-				if indent := indentOf(line); indent != line {
-					width, per := max(columns(indent)+shift, 0), columns(unit)
-					lines[i] = strings.Repeat(unit, width/per) + strings.Repeat(" ", width%per) + line[len(indent):]
-				}
-			}
-			return strings.Join(lines, "\n"), true
-		}
-	}
-	return "", false
 }
 
 // nearest finds the run of lines that is most like old, by the pairs of letters they share.

@@ -30,7 +30,7 @@ func legacy(raw []byte) codec {
 			runs++
 		}
 	}
-	if whole > high {
+	if whole >= high {
 		return utf8Codec() // with some damage, which stays as it is
 	}
 	if decoded, _ := japanese.ShiftJIS.NewDecoder().Bytes(raw); isJapanese(string(decoded)) {

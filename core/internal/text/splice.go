@@ -38,13 +38,30 @@ func (d *Doc) narrow(e Edit) []Edit {
 	at, i, j := e.From, 0, 0
 	for _, pair := range append(commonLines(old, next), [2]int{len(old), len(next)}) {
 		gone := strings.Join(old[i:pair[0]], "")
-		if part := d.trim(Edit{at, at + len(gone), strings.Join(next[j:pair[1]], "")}); part.From < part.To || part.With != "" {
-			edits = append(edits, part)
-		}
+		edits = d.around(edits, Edit{at, at + len(gone), strings.Join(next[j:pair[1]], "")}, "\n", "\ufffd")
 		if at += len(gone); pair[0] < len(old) {
 			at += len(old[pair[0]])
 		}
 		i, j = pair[0]+1, pair[1]+1
+	}
+	return edits
+}
+
+// around appends the parts of e that lie between the marks that it repeats. A mark
+// may stand for several spellings, as a line end or a damaged byte does.
+func (d *Doc) around(edits []Edit, e Edit, marks ...string) []Edit {
+	if e = d.trim(e); e.From == e.To && e.With == "" {
+		return edits
+	} else if len(marks) == 0 {
+		return append(edits, e)
+	}
+	old, next := strings.Split(d.Text[e.From:e.To], marks[0]), strings.Split(e.With, marks[0])
+	if len(old) != len(next) {
+		return d.around(edits, e, marks[1:]...)
+	}
+	for i, part := range old {
+		edits = d.around(edits, Edit{e.From, e.From + len(part), next[i]}, marks[1:]...)
+		e.From += len(part) + len(marks[0])
 	}
 	return edits
 }
@@ -95,15 +112,13 @@ type cursor struct {
 
 // seek returns the offset in the bytes of an offset in the text.
 func (c *cursor) seek(offset int) int {
-	raw, next := c.doc.raw, c.doc.codec.next
+	d := c.doc
 	for c.text < offset {
-		r, size := next(raw[c.raw:])
-		if c.raw += size; r == '\r' && c.raw < len(raw) {
-			if after, size := next(raw[c.raw:]); after == '\n' {
-				c.raw += size
-			}
+		r, size := d.codec.next(d.raw[c.raw:])
+		// The CRs before an LF are not in the text.
+		if c.raw += size; r != '\r' || d.Text[c.text] == '\r' || d.eol == "\r" {
+			c.text += utf8.RuneLen(r)
 		}
-		c.text += utf8.RuneLen(r)
 	}
 	return c.raw
 }

@@ -8,10 +8,11 @@ import (
 )
 
 // Stream decodes a file that is too large to hold, in the encoding that its start
-// is in. Line ends are left as they are, and so is any damage in UTF-8.
+// is in. CRLF is left as it is, and so may be any damage in UTF-8.
 func Stream(from io.Reader) (io.Reader, error) {
 	in := bufio.NewReaderSize(from, 64<<10)
-	start, _ := in.Peek(in.Size()) // a failure comes again at the first Read
+	whole, _ := in.Peek(in.Size()) // a failure comes again at the first Read
+	start := whole
 	if end := bytes.LastIndexByte(start, '\n'); end > sniffed {
 		start = start[:end] // not in the middle of a character
 	}
@@ -19,15 +20,30 @@ func Stream(from io.Reader) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err = in.Discard(bom); c.name == "UTF-8" {
+	cr := onlyCR(c, whole[bom:])
+	if _, err = in.Discard(bom); c.name == "UTF-8" && !cr {
 		return in, err
 	}
-	return &decoder{in: in, codec: c}, err
+	return &decoder{in: in, codec: c, cr: cr}, err
+}
+
+// onlyCR reports whether raw has lines, and all of them end in a lone CR.
+func onlyCR(c codec, raw []byte) (found bool) {
+	for len(raw) > 0 {
+		r, size := c.next(raw)
+		if r == '\n' {
+			return false
+		}
+		found, raw = found || r == '\r', raw[size:]
+	}
+	return found
 }
 
 type decoder struct {
 	in    *bufio.Reader
 	codec codec
+	cr    bool // a lone CR ends a line
+	last  rune
 	out   []byte
 }
 
@@ -40,7 +56,13 @@ func (d *decoder) Read(p []byte) (int, error) {
 		used := 0
 		for used < len(raw) && (err != nil || used+utf8.UTFMax <= len(raw)) {
 			r, size := d.codec.next(raw[used:])
-			d.out, used = utf8.AppendRune(d.out, r), used+size
+			switch {
+			case d.cr && r == '\r':
+				d.out = append(d.out, '\n')
+			case !d.cr || r != '\n' || d.last != '\r':
+				d.out = utf8.AppendRune(d.out, r)
+			}
+			d.last, used = r, used+size
 		}
 		_, _ = d.in.Discard(used) // they are buffered
 	}
@@ -53,6 +75,9 @@ func (d *decoder) Read(p []byte) (int, error) {
 // is. If only ASCII matters, a legacy encoding can, and is not looked for.
 func IsPlain(start []byte, onlyASCII bool) bool {
 	if len(start) > 0 && start[0] >= 0xef || bytes.IndexByte(start[:min(len(start), sniffed)], 0) >= 0 {
+		return false
+	}
+	if bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(start, '\r') >= 0 {
 		return false
 	}
 	return onlyASCII || utf8.Valid(start[:bytes.LastIndexByte(start, '\n')+1]) && (len(start) > sniffed || utf8.Valid(start))

@@ -1,0 +1,109 @@
+package builtin
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/core/tool"
+)
+
+// paged gives the lines that args ask for. It holds no more than those, whatever the size of the text.
+func paged(ctx context.Context, w *tool.Workspace, from io.Reader, p page, args readArgs) (tool.Result, error) {
+	in := bufio.NewReaderSize(from, 64<<10)
+	first, limit := max(args.Offset, 1), cmp.Or(args.Limit, pageLines)
+	width, advice := lineBytes, "read it with limit 1, or grep it"
+	if limit == 1 {
+		width, advice = budget, "grep shows other parts of it"
+	}
+	skipped, err := skipLines(ctx, in, first-1)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	var out strings.Builder
+	n := skipped + 1
+	for ; ; n++ {
+		if _, err := in.Peek(1); errors.Is(err, io.EOF) {
+			break
+		}
+		if n-first >= limit || out.Len() > budget {
+			p.Next = n
+			break
+		}
+		line, size, err := nextLine(in)
+		if err != nil {
+			return tool.Result{}, fmt.Errorf("%s: %w", p.Path, err)
+		}
+		// Mask before the cut, which could otherwise leave half a key.
+		if line = w.Secrets.Mask(line); len(line) > width || size >= in.Size() {
+			line = text.Head(line, width) + fmt.Sprintf(" [… the line has %d bytes; %s]", size, advice)
+		}
+		fmt.Fprintf(&out, "%d\t%s\n", n, line)
+	}
+	var notes []string
+	switch {
+	case n == 1:
+		notes = append(notes, "the file is empty")
+	case out.Len() == 0:
+		return tool.Result{}, fmt.Errorf("%s ends at line %d; use an offset up to that", p.Path, n-1)
+	case p.Next > 0:
+		notes = append(notes, fmt.Sprintf("more follows: read on with offset %d", p.Next))
+	}
+	if p.Hash != "" {
+		notes = append(notes, "hash "+p.Hash)
+	}
+	if p.Text = out.String(); len(notes) > 0 {
+		out.WriteString("[" + strings.Join(notes, "; ") + "]")
+	}
+	return tool.Result{Text: out.String(), Data: p}, nil
+}
+
+// skipLines passes over at most n lines, and says how many there were.
+func skipLines(ctx context.Context, in *bufio.Reader, n int) (skipped int, _ error) {
+	for inLine := false; skipped < n && ctx.Err() == nil; {
+		block, err := in.Peek(in.Size())
+		if len(block) == 0 {
+			if !errors.Is(err, io.EOF) {
+				return 0, err
+			} else if inLine {
+				skipped++
+			}
+			break
+		}
+		ends := bytes.Count(block, []byte("\n"))
+		for ; skipped+ends >= n; ends-- {
+			if block = block[:bytes.LastIndexByte(block, '\n')]; skipped+ends == n {
+				_, err = in.Discard(len(block) + 1)
+				return n, err
+			}
+		}
+		skipped, inLine = skipped+ends, block[len(block)-1] != '\n'
+		_, _ = in.Discard(len(block)) // they are buffered
+	}
+	return skipped, ctx.Err()
+}
+
+// nextLine reads a line of any length, and returns its start and its size without its end.
+func nextLine(in *bufio.Reader) (start string, size int, err error) {
+	for {
+		piece, err := in.ReadSlice('\n')
+		more := errors.Is(err, bufio.ErrBufferFull)
+		if err == nil {
+			piece = bytes.TrimRight(piece, "\r\n")
+		}
+		if size == 0 {
+			start = text.Valid(string(piece))
+		}
+		if size += len(piece); errors.Is(err, io.EOF) {
+			return start, size, nil
+		} else if !more {
+			return start, size, err
+		}
+	}
+}

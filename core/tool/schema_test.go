@@ -1,0 +1,75 @@
+package tool_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/fake"
+)
+
+type sample struct {
+	Name  string   `json:"name"`
+	Count int      `json:"count,omitempty"`
+	All   bool     `json:"all,omitempty"`
+	Paths []string `json:"paths,omitempty"`
+}
+
+// decoded is what a tool is given for these arguments, or else the error.
+func decoded(t *testing.T, args string) (got string) {
+	_, err := tool.New(tool.Spec{Name: "sample"}, func(_ context.Context, _ *tool.Workspace, s sample) (tool.Plan, error) {
+		got = fmt.Sprintf("%s %d %t %q", s.Name, s.Count, s.All, s.Paths)
+		return tool.Plan{}, nil
+	}).Prepare(t.Context(), nil, []byte(args))
+	if err != nil {
+		return err.Error()
+	}
+	return got
+}
+
+func TestArgumentsAreCoercedWhereThereIsNoDoubt(t *testing.T) {
+	for args, want := range map[string]string{
+		`{"name":"7","count":"5","all":"true","paths":"[\"a\"]"}`: `7 5 true ["a"]`,
+		`{"name":"a","count":null,"all":null,"paths":null}`:       `a 0 false []`,
+		`{"name":"","count":"","all":"","paths":""}`:              ` 0 false []`,
+		`{"name":"null","count":"null"}`:                          `null 0 false []`,
+		`{"name":"a","count":5.0,"all":"True"}`:                   `a 5 true []`,
+		`{"name":"a","count":" 1e3 "}`:                            `a 1000 false []`,
+		`{"name":"a","count":9007199254740993}`:                   `a 9007199254740993 false []`,
+		`{"name":404,"paths":"b.go"}`:                             `404 0 false ["b.go"]`,
+		`{"name":"a","paths":"2024"}`:                             `a 0 false ["2024"]`,
+		`"{\"name\":\"a\"}"`:                                      `a 0 false []`,
+	} {
+		fake.Equal(t, args, decoded(t, args), want)
+	}
+}
+
+func TestBadArgumentsNameTheField(t *testing.T) {
+	for args, want := range map[string]string{
+		``:                                `["name"]`,
+		`"null"`:                          `["name"]`,
+		`{"name":null}`:                   "name: ",
+		`{"name":1.10}`:                   "name: ",
+		`{"name":{"a":1}}`:                "name: ",
+		`{"name":"a","count":"ten"}`:      "count: ",
+		`{"name":"a","count":1.5}`:        "count: ",
+		`{"name":"a","count":1e30}`:       "count: ",
+		`{"name":"a","all":"maybe"}`:      "all: ",
+		`{"name":"a","paths":[{}]}`:       "paths",
+		`{"name":"a","paths":"[\"a\", "}`: "paths: ",
+		`{"name":"a","file":"b"}`:         `["file"]; it takes: all, count, name, paths`,
+		`{"name":"cut of`:                 "not a whole JSON object",
+		`["a"]`:                           "not a whole JSON object",
+	} {
+		got := decoded(t, args)
+		fake.Has(t, got, "bad arguments for sample", want)
+		fake.Lacks(t, got, "Go struct", "validating", "reflect")
+	}
+}
+
+func TestSchemaIsFlat(t *testing.T) {
+	schema := string(tool.SchemaOf[sample]())
+	fake.Has(t, schema, `"required":["name"]`, `"type":"array"`)
+	fake.Lacks(t, schema, "null", "$ref")
+}
