@@ -49,7 +49,7 @@ func replaceText(w *tool.Workspace, file tool.File, doc *text.Doc, args editArgs
 	}
 	if err != nil {
 		// Leave to edit a file is no leave to read it.
-		if miss, ok := errors.AsType[*text.Miss](err); ok && !freeToRead(file.Place) {
+		if miss, ok := errors.AsType[*text.Miss](err); ok && file.Place.Zone != permissions.Workspace {
 			miss.Nearest = ""
 		}
 		return c, fmt.Errorf("%s: %w", name, err)

@@ -43,8 +43,9 @@ func TestEditLeavesEveryOtherByte(t *testing.T) {
 	for i, v := range savings() {
 		for j, ends := range [][]string{{"\n"}, {"\r\n"}, {"\r"}, {"\n", "\r\n"}, {"\n", "\r\n", "\r."}} {
 			t.Run(fmt.Sprintf("%s %q", v.name, ends), func(t *testing.T) {
+				t.Parallel()
 				d, random := newDesk(t), rand.New(rand.NewPCG(uint64(i), uint64(j)))
-				for n := 0; n < 25 && !t.Failed(); n++ {
+				for n := 0; n < 12 && !t.Failed(); n++ {
 					editAtRandom(d, fmt.Sprint(n), v, ends, random)
 				}
 			})

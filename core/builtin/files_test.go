@@ -120,8 +120,9 @@ func (d *desk) read(name string) string {
 	return d.does("read_file", fields{"path": name})
 }
 
-func (d *desk) hash(name string) string {
-	_, hash, _ := strings.Cut(d.read(name), "[hash ")
+// hash reads the file f, and returns the hash that comes with it.
+func (d *desk) hash() string {
+	_, hash, _ := strings.Cut(d.read("f"), "[hash ")
 	return strings.TrimSuffix(hash, "]")
 }
 
@@ -150,6 +151,7 @@ func TestEditChangesOnlyItsSpan(t *testing.T) {
 		{"Shift-JIS", "\x82\xa0\x95\x5c\nx\n", "x", "x\nい", "\x82\xa0\x95\x5c\nx\n\x82\xa2\n"},
 		{"one stray byte beside one accent", "é \xff\nx\n", "x", "ü", "é \xff\nü\n"},
 		{"damage that the edit repeats", "éé a\xffb\n", "a\ufffdb", "x\ufffdy", "éé x\xffy\n"},
+		{"a stray NUL", "a record of fixed width\x00\nand then x\n", "then x", "then y", "a record of fixed width\x00\nand then y\n"},
 		{"new text as given", "x\n", "x", `$1 $& \1 \n “q” ${a}`, `$1 $& \1 \n “q” ${a}` + "\n"},
 		{"spaces for tabs", "{\n\tif a {\n\t\tb\n\t}\n}\n", "    if a {\n        b\n", "    if a {\n        b\n        c\n", "{\n\tif a {\n\t\tb\n\t\tc\n\t}\n}\n"},
 		{"tabs for spaces", "if a:\n    b\n", "\tb", "\tif b:\n\t\tc", "if a:\n    if b:\n        c\n"},
@@ -194,6 +196,9 @@ func TestRefusedEditSaysWhyAndChangesNothing(t *testing.T) {
 		{"very ambiguous", strings.Repeat("x\n", 500), "x", "y", []string{"more than 100 places"}},
 		{"loose and ambiguous", "\tx\ny\n\tx\n", "    x", "z", []string{"2 places", "white space", "3\t\tx"}},
 		{"loose with another shape", "a\n\tb\n", " a\nb", "c", []string{"not in the file", "2\t\tb"}},
+		{"a no-break space", "a\u00a0b\n", "a b", "c", []string{"only look the same", "1\ta\u00a0b"}},
+		{"a combining accent", "cafe\u0301\n", "caf\u00e9", "c", []string{"only look the same"}},
+		{"a curly quote", "it’s\n", "it's", "c", []string{"only look the same"}},
 		{"no old text", "a\n", "", "b", []string{"old_text is empty"}},
 		{"no change", "a\r\nb", "a\r\nb", "a\nb", []string{"the same"}},
 		{"not in Latin-1", "\xa9 x\n", "x", "あ", []string{"Latin-1", "U+3042"}},
@@ -221,7 +226,7 @@ func TestEditReplacesAll(t *testing.T) {
 func TestFileHashIsPinned(t *testing.T) {
 	d := newDesk(t)
 	d.put("f", "abc")
-	fake.Equal(t, "the hash", d.hash("f"), "ba7816bf8f01")
+	fake.Equal(t, "the hash", d.hash(), "ba7816bf8f01")
 	fake.Equal(t, "the recorded hash", slices.Collect(maps.Values(d.seen))[0], "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad")
 	fake.Has(t, d.does("write_file", fields{"path": "g", "content": "abc"}), "[hash ba7816bf8f01]")
 }
@@ -229,11 +234,11 @@ func TestFileHashIsPinned(t *testing.T) {
 func TestStaleChangeIsRefused(t *testing.T) {
 	d := newDesk(t)
 	d.put("f", "a\n")
-	old := d.hash("f")
+	old := d.hash()
 	d.put("f", "a\nmine\n")
 	d.refuses("edit_file", swap("f", "a", "b"), "has changed", "read it again")
 	d.refuses("write_file", fields{"path": "f", "content": "b"}, "has changed")
-	now := d.hash("f")
+	now := d.hash()
 	d.refuses("edit_file", swapAt(old, "f", "a", "b"), "has changed")
 	d.refuses("edit_file", swapAt("latest", "f", "a", "b"), "hash", "leave it out")
 	d.holds("f", "a\nmine\n")
@@ -263,7 +268,7 @@ func TestEditsWithOneHashAllLand(t *testing.T) {
 			d.w.Seen = func(string) string { return "" }
 		}
 		d.put("f", "a b c\n")
-		hash := d.hash("f")
+		hash := d.hash()
 		for _, pair := range [][2]string{{"a", "A"}, {"A", "a"}, {"b", "B"}, {"c", "C"}, {"C", "c"}} {
 			d.does("edit_file", swapAt(hash, "f", pair[0], pair[1]))
 		}

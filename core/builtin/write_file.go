@@ -88,7 +88,7 @@ func planChange(ctx context.Context, w *tool.Workspace, name, verb string, compu
 			after := tool.File{Exists: true, Data: c.data}
 			return tool.Result{Text: fmt.Sprintf("%s. [hash %s]", c.done, tool.ShortHash(after.Hash()))}, nil
 		}
-	case freeToRead(place):
+	case place.Zone == permissions.Workspace:
 		return plan, err
 	default:
 		// Even a failure tells of the content, so it waits behind the gate.
@@ -96,11 +96,6 @@ func planChange(ctx context.Context, w *tool.Workspace, name, verb string, compu
 		plan.Run = func(context.Context, func(string)) (tool.Result, error) { return tool.Result{}, err }
 	}
 	return plan, nil
-}
-
-// freeToRead reports whether a place is in the workspace and is no secret.
-func freeToRead(place jail.Place) bool {
-	return place.Zone == permissions.Workspace || place.Zone == permissions.Startup
 }
 
 func openForChange(ctx context.Context, w *tool.Workspace, place jail.Place) (tool.File, *text.Doc, error) {

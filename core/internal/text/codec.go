@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -74,7 +75,10 @@ func utf16Codec(order interface {
 func Decode(raw []byte) (*Doc, error) {
 	d := &Doc{raw: raw, eol: "\n"}
 	var err error
-	if d.codec, d.bom, err = detect(raw); err != nil {
+	if d.codec, d.bom, err = detect(raw); err != nil && hasStrayNULs(raw) {
+		d.codec, d.bom, err = detect(bytes.ReplaceAll(raw, []byte{0}, []byte{' '}))
+	}
+	if err != nil {
 		return nil, err
 	}
 	body := raw[d.bom:]
@@ -138,6 +142,12 @@ func detect(raw []byte) (c codec, bom int, err error) {
 	return legacy(raw), 0, nil
 }
 
+// hasStrayNULs reports whether raw is lines of text but for a few NULs, as an export or a crash leaves.
+func hasStrayNULs(raw []byte) bool {
+	control := func(b byte) bool { return b < ' ' && strings.IndexByte("\x00\t\n\f\r\x1b", b) < 0 }
+	return bytes.Count(raw, []byte{0})*32 < len(raw) && bytes.IndexByte(raw, '\n') >= 0 && !slices.ContainsFunc(raw, control)
+}
+
 // bareUTF16 recognises UTF-16 with no BOM: mostly ASCII, and no control character.
 func bareUTF16(start []byte) (codec, error) {
 	for _, c := range []codec{utf16Codec(binary.LittleEndian), utf16Codec(binary.BigEndian)} {
@@ -161,7 +171,7 @@ func bareUTF16(start []byte) (codec, error) {
 // Plain reports whether the file is UTF-8 with no BOM and one kind of line end.
 // Only such a file can pass through an editor's buffer and come back the same.
 func (d *Doc) Plain() bool {
-	return d.codec.name == "UTF-8" && d.bom == 0 && !d.mixed && utf8.Valid(d.raw) &&
+	return d.codec.name == "UTF-8" && d.bom == 0 && !d.mixed && utf8.Valid(d.raw) && bytes.IndexByte(d.raw, 0) < 0 &&
 		bytes.Count(d.raw, []byte("\r")) == bytes.Count(d.raw, []byte("\r\n"))
 }
 

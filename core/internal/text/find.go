@@ -3,6 +3,8 @@ package text
 import (
 	"fmt"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -58,7 +60,11 @@ func (d *Doc) Find(old, with string, all bool, mask func(string) string) ([]Edit
 	}
 	if len(edits) == 0 {
 		first, count := nearest(lines, old)
-		return nil, &Miss{"old_text is not in the file; copy it exactly, without the line numbers", quote(lines, first-1, first+min(count, 20)+1, mask)}
+		advice = "copy it exactly, without the line numbers"
+		if strings.Contains(asTyped(d.Text), asTyped(old)) {
+			advice = "some spaces, quotes or accents there only look the same as yours, so copy them or quote a part without them"
+		}
+		return nil, &Miss{"old_text is not in the file; " + advice, quote(lines, first-1, first+min(count, 20)+1, mask)}
 	}
 	count := fmt.Sprint(len(edits))
 	if len(edits) > maxCounted {
@@ -71,6 +77,11 @@ func (d *Doc) Find(old, with string, all bool, mask func(string) string) ([]Edit
 	}
 	miss.Nearest = strings.TrimSuffix(miss.Nearest, "--\n")
 	return nil, miss
+}
+
+// asTyped gives characters that look alike their plainest form.
+func asTyped(s string) string {
+	return strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`, "\u200b", "", "\ufeff", "").Replace(norm.NFKC.String(s))
 }
 
 func quote(lines []string, from, to int, mask func(string) string) string {
