@@ -18,7 +18,7 @@ const budget = 48 << 10
 // Tools is the registry.
 func Tools() []*tool.Tool {
 	return []*tool.Tool{
-		readFile(), listDir(), glob(), grep(),
+		readFile(), listDir(), glob(), grep(), gitTool(),
 		writeFile(), editFile(), runCommand(),
 		askUser(),
 	}

@@ -1,0 +1,161 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/core/internal/text"
+)
+
+const (
+	maxCommits = 50
+	narrowGit  = "narrow it with paths"
+	// To learn whether a submodule's files changed, git would run in it, under its config.
+	skipSubmodules = "--ignore-submodules=dirty"
+)
+
+// pathspec ends the options, and keeps git to the paths or else to the workspace.
+func (q gitQuery) pathspec() []string {
+	spec := []string{"--"}
+	for _, path := range q.paths {
+		spec = append(spec, ":(literal)"+path)
+	}
+	// At the top "." would hide merges and empty commits from a log.
+	if len(q.paths) == 0 && q.repo.prefix != "" {
+		spec = append(spec, ".")
+	}
+	return spec
+}
+
+func gitStatus(ctx context.Context, q gitQuery) (gitOutput, error) {
+	args := []string{"status", "--short", "--branch", "--untracked-files=normal", skipSubmodules}
+	out, err := q.repo.shown(ctx, narrowGit, append(args, q.pathspec()...)...)
+	if strings.Count(out.Text, "\n") == 1 {
+		out.Text += "Nothing has changed.\n"
+	}
+	return out, err
+}
+
+func gitDiff(ctx context.Context, q gitQuery) (out gitOutput, err error) {
+	switch q.ref {
+	case "":
+		out, err = q.patch(ctx)
+		out.Text = cmp.Or(out.Text, "No unstaged change. The ref staged shows what is staged, and status shows new files.")
+	case "staged":
+		out, err = q.patch(ctx, "--cached")
+	default:
+		var span string
+		if span, err = q.repo.span(ctx, q.ref); err == nil {
+			out, err = q.patch(ctx, span)
+		}
+	}
+	out.Text = cmp.Or(out.Text, "No change.")
+	return out, err
+}
+
+// patch is a diff without the secret paths, which it names instead.
+func (q gitQuery) patch(ctx context.Context, between ...string) (gitOutput, error) {
+	diff := append([]string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "-O/dev/null", "--submodule=short", skipSubmodules}, between...)
+	spec := q.pathspec()
+	names, err := q.repo.whole(ctx, slices.Concat(diff, []string{"--name-only", "--no-renames", "-z"}, spec)...)
+	if err != nil || names == "" {
+		return gitOutput{}, err
+	}
+	if len(spec) == 1 {
+		spec = append(spec, ".")
+	}
+	var hidden []string
+	for _, name := range slices.Compact(strings.Split(strings.TrimSuffix(names, "\x00"), "\x00")) {
+		rel := strings.TrimPrefix(name, q.repo.prefix)
+		if q.repo.w.Jail.IsSecret(filepath.Join(q.repo.dir.Name, rel)) {
+			hidden, spec = append(hidden, rel), append(spec, ":(top,exclude,literal)"+name)
+		}
+	}
+	out, err := q.repo.shown(ctx, narrowGit, slices.Concat(diff, []string{"--patch", "--find-renames", "--relative", "--src-prefix=a/", "--dst-prefix=b/"}, spec)...)
+	if len(hidden) > 0 {
+		out.Text += fmt.Sprintf("[not compared, as they may hold secrets: %.1000s]\n", text.Valid(strings.Join(hidden, ", ")))
+	}
+	return out, err
+}
+
+func gitLog(ctx context.Context, q gitQuery) (gitOutput, error) {
+	span, err := q.repo.span(ctx, q.ref)
+	if err != nil {
+		return gitOutput{}, err
+	}
+	args := []string{"log", "--no-color", "--date=short", "--format=%h %ad %an:%d %s", fmt.Sprint("--max-count=", maxCommits+1), span}
+	out, err := q.repo.shown(ctx, narrowGit, append(args, q.pathspec()...)...)
+	if lines := strings.SplitAfter(out.Text, "\n"); len(lines) > maxCommits+1 && !out.Truncated {
+		next, _, _ := strings.Cut(lines[maxCommits], " ")
+		if from, _, isRange := strings.Cut(q.ref, ".."); isRange {
+			next = cmp.Or(from, "HEAD") + ".." + next
+		}
+		out = gitOutput{strings.Join(lines[:maxCommits], "") + "[older commits are left out; go on with the ref " + next + "]\n", true}
+	}
+	out.Text = cmp.Or(out.Text, "No commit matches.")
+	return out, err
+}
+
+// gitShow compares a commit with its first parent. "git show" is not used: for
+// a merge, config can make it merge again, which runs drivers and writes objects.
+func gitShow(ctx context.Context, q gitQuery) (gitOutput, error) {
+	commit, err := q.repo.commit(ctx, q.ref)
+	if err != nil {
+		return gitOutput{}, err
+	}
+	head, err := q.repo.shown(ctx, "the message is too long", "log", "--max-count=1", "--no-color", "--date=iso", "--format=%P%ncommit %H%d%n%an <%ae>, %ad%n%n%B", commit, "--")
+	if err != nil {
+		return gitOutput{}, err
+	}
+	parents, message, _ := strings.Cut(head.Text, "\n")
+	parent, _, _ := strings.Cut(parents, " ")
+	if parent == "" {
+		if parent, err = q.repo.whole(ctx, "hash-object", "-t", "tree", "--stdin"); err != nil { // the empty tree
+			return gitOutput{}, err
+		}
+	}
+	out, err := q.patch(ctx, strings.TrimSpace(parent), commit)
+	if out.Text == "" && q.repo.prefix != "" {
+		return gitOutput{Text: "The commit changes nothing here."}, err
+	}
+	out.Text = text.Clip(message, budget/12) + out.Text
+	return out, err
+}
+
+func gitShowFile(ctx context.Context, q gitQuery) (gitOutput, error) {
+	commit, err := q.repo.commit(ctx, q.ref)
+	if err != nil {
+		return gitOutput{}, err
+	}
+	raw, cut, err := q.repo.run(ctx, 4*budget, "cat-file", "blob", commit+":./"+q.paths[0])
+	if err != nil {
+		return gitOutput{}, fmt.Errorf("%s cannot be read as a file in %s; find its name with show or log (%w)", q.paths[0], q.ref, err)
+	}
+	doc, err := text.Decode([]byte(raw))
+	if err != nil {
+		return gitOutput{}, fmt.Errorf("%s: %w", q.paths[0], err)
+	}
+	return q.repo.capped(cmp.Or(doc.Text, "[the file is empty]"), cut, "use diff to see how it differs from the present file"), nil
+}
+
+func gitBlame(ctx context.Context, q gitQuery) (gitOutput, error) {
+	// The -c format leaves out a file's former names, which may be outside the workspace.
+	// A failure would quote the file of revisions to ignore, which may be any file.
+	args := []string{"blame", "-c", "--no-textconv", "--no-ignore-revs-file", "--date=short"}
+	if q.line > 1 {
+		args = append(args, fmt.Sprintf("-L%d,", q.line))
+	}
+	commit, err := q.repo.commit(ctx, q.ref)
+	if err != nil {
+		return gitOutput{}, err
+	} else if q.ref != "" {
+		args = append(args, commit)
+	}
+	out, err := q.repo.shown(ctx, "give the path as PATH:LINE to start at a later line", append(args, "--", "./"+q.paths[0])...)
+	out.Text = cmp.Or(out.Text, "[the file is empty]")
+	return out, err
+}

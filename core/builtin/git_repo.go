@@ -1,0 +1,176 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/child"
+	"github.com/tenon/tenon/permissions/jail"
+)
+
+// gitRepo runs git so that, whatever a repository's config and attributes say, it
+// starts no program and writes nothing.
+type gitRepo struct {
+	w   *tool.Workspace
+	dir jail.Place // where git runs; nothing above it is shown
+
+	prefix   string // of dir from the top of the repository: empty, or ending in a slash
+	env      []string
+	settings []string
+}
+
+// open finds the repository, and the filters that must be turned off in it.
+func (r *gitRepo) open(ctx context.Context) error {
+	// The other variables could point git at another repository, index or config.
+	r.env = slices.DeleteFunc(slices.Clone(r.w.Environ()), func(pair string) bool {
+		name := strings.ToUpper(pair)
+		return strings.HasPrefix(name, "GIT_") && !strings.HasPrefix(name, "GIT_CONFIG_") && !strings.HasPrefix(name, "GIT_CEILING_")
+	})
+	// A git too old to know of lazy fetching's switch is left no protocol to fetch by.
+	r.env = append(r.env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
+	r.settings = []string{
+		"core.fsmonitor=", "core.hooksPath=" + os.DevNull, "log.showSignature=false", "status.submoduleSummary=false",
+		"diff.autoRefreshIndex=false", // diff would write the index in spite of GIT_OPTIONAL_LOCKS
+		"core.quotePath=false", "color.status=never", "blame.coloring=none",
+		"status.relativePaths=true", "diff.relative=false", "log.follow=false",
+	}
+	if _, err := child.LookPath("git", "", r.env); err != nil {
+		return errors.New("git is not on the PATH; ask the user to install it")
+	}
+	out, err := r.whole(ctx, "rev-parse", "--is-inside-work-tree", "--show-prefix")
+	if err != nil && !strings.Contains(err.Error(), "not a git repository") {
+		return err
+	}
+	prefix, inside := strings.CutPrefix(strings.TrimSuffix(out, "\n"), "true\n")
+	if r.prefix = prefix; !inside {
+		return fmt.Errorf("%s is not in a git repository's working tree; if one is in a folder below, give that in paths", r.dir.Shown)
+	}
+	// Git has no switch for all filters, so each is turned off by name.
+	keys, err := r.whole(ctx, "config", "--list", "--name-only", "-z")
+	for key := range strings.SplitSeq(keys, "\x00") {
+		if !strings.HasPrefix(key, "filter.") {
+			continue
+		} else if strings.Contains(key, "=") {
+			return fmt.Errorf("git's config has %q, which cannot be turned off because of its name; use run_command", key)
+		}
+		r.settings = append(r.settings, key+"=") // no command, and for "required" it means false
+	}
+	return err
+}
+
+// gitFailure is what git said as it exited with a failure.
+type gitFailure string
+
+func (f gitFailure) Error() string { return string(f) }
+
+// run returns the first bytes of git's output, and stops git if there are more.
+func (r *gitRepo) run(ctx context.Context, most int, args ...string) (out string, cut bool, err error) {
+	argv := []string{"git", "--no-pager"}
+	for _, setting := range r.settings {
+		argv = append(argv, "-c", setting)
+	}
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	stdout, stderr := &firstBytes{most: most, full: stop}, &firstBytes{most: 64 << 10, full: func() {}}
+	process, err := child.Start(child.Spec{Argv: append(argv, args...), Dir: r.dir.Name, Env: r.env, Stdout: stdout, Stderr: stderr})
+	if err != nil {
+		return "", false, err
+	}
+	code, err := process.Wait(running)
+	switch {
+	case stdout.cut:
+		return string(stdout.kept), true, nil
+	case err != nil:
+		return "", false, err
+	case code != 0:
+		// Its warnings can quote any file that the config names.
+		said := regexp.MustCompile(`(?m)^(fatal|error): .*`).FindAllString(string(stderr.kept), 5)
+		return "", false, gitFailure(fmt.Sprintf("git %s failed with exit code %d. %.1000s", args[0], code, strings.Join(said, "; ")))
+	}
+	return string(stdout.kept), false, nil
+}
+
+// whole returns output that is of no use in part.
+func (r *gitRepo) whole(ctx context.Context, args ...string) (string, error) {
+	out, cut, err := r.run(ctx, 16<<20, args...)
+	if cut {
+		return "", fmt.Errorf("git %s lists too many names; narrow it with paths", args[0])
+	}
+	return out, err
+}
+
+// shown returns output for the model, which is given advice if there is too much of it.
+func (r *gitRepo) shown(ctx context.Context, advice string, args ...string) (gitOutput, error) {
+	out, cut, err := r.run(ctx, 2*budget, args...)
+	return r.capped(out, cut, advice), err
+}
+
+func (r *gitRepo) capped(out string, cut bool, advice string) gitOutput {
+	// Mask before the cut, which could otherwise leave half a key.
+	if out = r.w.Secrets.Mask(text.Valid(out)); len(out) <= budget && !cut {
+		return gitOutput{Text: out}
+	}
+	out = text.Head(out, budget)
+	if end := strings.LastIndexByte(out, '\n'); end > len(out)/2 {
+		out = out[:end]
+	}
+	return gitOutput{out + "\n[the rest is left out; " + advice + "]\n", true}
+}
+
+// firstBytes keeps the start of a stream, and calls full when there is more.
+type firstBytes struct {
+	most int
+	full func()
+	kept []byte
+	cut  bool
+}
+
+func (f *firstBytes) Write(p []byte) (int, error) {
+	n := min(len(p), f.most-len(f.kept))
+	if f.kept = append(f.kept, p[:n]...); n < len(p) {
+		f.cut = true
+		f.full()
+	}
+	return len(p), nil
+}
+
+// commit turns a ref into a commit's hash. Git is given only those: a blob or a
+// tree has no path by which to tell whether it is secret, or in the workspace.
+func (r *gitRepo) commit(ctx context.Context, ref string) (string, error) {
+	if ref == "" {
+		ref = "HEAD"
+	}
+	if !strings.HasPrefix(ref, "-") {
+		out, err := r.whole(ctx, "rev-parse", "--verify", "--quiet", ref+"^{commit}")
+		if _, failed := errors.AsType[gitFailure](err); err != nil && !failed {
+			return "", err
+		} else if regexp.MustCompile(`^[0-9a-f]+\n$`).MatchString(out) {
+			return strings.TrimSpace(out), nil
+		}
+	}
+	if ref == "HEAD" {
+		return "", errors.New("this branch has no commit yet; use status, or diff with the ref staged")
+	}
+	return "", fmt.Errorf("ref %q names no commit; take a branch, a tag or a hash from log, and name a file by its path", ref)
+}
+
+// span is commit for a ref that may be a range.
+func (r *gitRepo) span(ctx context.Context, ref string) (string, error) {
+	for _, dots := range []string{"...", ".."} {
+		if from, to, ok := strings.Cut(ref, dots); ok {
+			from, err := r.commit(ctx, from)
+			if err == nil {
+				to, err = r.commit(ctx, to)
+			}
+			return from + dots + to, err
+		}
+	}
+	return r.commit(ctx, ref)
+}
