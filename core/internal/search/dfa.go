@@ -10,7 +10,7 @@ import (
 )
 
 // maxCache is about how many bytes of states an automaton holds before it forgets them.
-const maxCache = 2 << 20
+const maxCache = 8 << 20
 
 // state is the offset of a row in the table, or one of the outcomes below lineStart.
 type state uint32

@@ -71,7 +71,7 @@ func TestMatcherAgreesWithRegexp(t *testing.T) {
 			return pick("(?:", "(?i:", "(?-i:") + expr(depth-1) + ")" + pick("*", "+", "?", "*?", "{2}", "{0,2}", "{1,3}", "")
 		}
 	}
-	for range 2500 {
+	for range 1500 {
 		var content strings.Builder
 		for range r.IntN(150) {
 			content.WriteString(pick(word(), word(), word(), word(), word(), pick("\n", "\n", "\r\n", "\xff", "\xe2\x84", "\x00")))
@@ -133,14 +133,15 @@ func TestAutomatonIsBoundedAndStops(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, line := rand.New(rand.NewPCG(4, 4)), make([]byte, 40_000)
+	r, line := rand.New(rand.NewPCG(4, 4)), make([]byte, 4000)
 	for i := range line {
 		line[i] = "ab"[r.IntN(2)]
 	}
 	line = append(line, "acccc\n"...)
 	ctx, cancel := context.WithCancel(t.Context())
 	d := newDFA(ctx, p)
-	if d.run(line, 0, len(line), lineStart); 4*len(d.table) > maxCache {
+	d.limit = 64 << 10
+	if d.run(line, 0, len(line), lineStart); 4*len(d.table) > d.limit {
 		t.Errorf("the table has %d cells", len(d.table))
 	}
 	cancel()

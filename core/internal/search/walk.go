@@ -16,8 +16,10 @@ import (
 	"github.com/tenon/tenon/permissions/jail"
 )
 
-// batch is how many files of one folder a goroutine takes at a time.
-const batch = 32
+const (
+	batch    = 32 // files of one folder that a goroutine takes at a time
+	maxForks = 32 // goroutines, each of which may hold a window and an automaton
+)
 
 // Scope is where to search.
 type Scope struct {
@@ -59,7 +61,8 @@ func walk(ctx context.Context, scope Scope, visit func(file)) error {
 		return err
 	}
 	// More goroutines than cores, since some only wait for those below them.
-	w := &walker{ctx: ctx, scope: scope, visit: visit, slots: make(chan struct{}, 4*runtime.GOMAXPROCS(0)), start: asPrefix(scope.Place.Name)}
+	slots := make(chan struct{}, min(4*runtime.GOMAXPROCS(0), maxForks))
+	w := &walker{ctx: ctx, scope: scope, visit: visit, slots: slots, start: asPrefix(scope.Place.Name)}
 	defer report(scope.Progress, &w.done)()
 	w.folder(top, w.start, scope.rulesAbove())
 	return ctx.Err()
