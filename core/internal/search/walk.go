@@ -80,7 +80,7 @@ func (w *walker) folder(dir *folder, prefix string, ignored *rules) {
 	}
 	var below sync.WaitGroup
 	defer below.Wait()
-	var files []file
+	files := make([]file, 0, len(entries))
 	for _, e := range entries {
 		path, isDir := prefix+e.name, e.kind.IsDir()
 		switch name := path[len(w.start):]; {
