@@ -75,6 +75,8 @@ linters:
             - {pkg: github.com/tenon/tenon/internal/fake, desc: fakes are for tests}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: _test\.go, text: offBy1} # a test that slices at a missing marker panics, which fails it
 
 formatters:
   enable: [gofumpt]

@@ -3,7 +3,6 @@ package permissions
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Mode is how much runs without a question.
@@ -17,47 +16,35 @@ const (
 	ModeAuto     Mode = "auto"
 )
 
+func (m Mode) rank() int { return slices.Index([]Mode{ModePlan, ModeAsk, ModeAutoEdit, ModeAuto}, m) }
+
+// Stricter reports whether m lets less run than other does.
+func (m Mode) Stricter(other Mode) bool { return m.rank() < other.rank() }
+
 // ParseMode checks the name of a mode.
 func ParseMode(name string) (Mode, error) {
-	if mode := Mode(name); slices.Contains([]Mode{ModePlan, ModeAsk, ModeAutoEdit, ModeAuto}, mode) {
-		return mode, nil
+	if Mode(name).rank() < 0 {
+		return "", fmt.Errorf("there is no mode %.80q; use plan, ask, auto-edit or auto", name)
 	}
-	return "", fmt.Errorf("there is no mode %q; use plan, ask, auto-edit or auto", name)
+	return Mode(name), nil
 }
 
-// Rule lets one tool run unasked inside the workspace. Its fields are private
-// so that no rule for a destructive action can be made.
-type Rule struct {
-	write bool
-	tool  string
-}
-
-// ParseRule reads a rule written as RISK:TOOL.
-func ParseRule(text string) (Rule, error) {
-	risk, tool, _ := strings.Cut(text, ":")
-	switch {
-	case Risk(risk) == Destructive:
-		return Rule{}, fmt.Errorf("rule %q: a destructive call cannot be allowed ahead; remove the rule and answer when asked", text)
-	case tool == "" || Risk(risk) != Read && Risk(risk) != Write:
-		return Rule{}, fmt.Errorf("rule %q: write it as read:TOOL or write:TOOL, such as write:edit_file", text)
-	}
-	return Rule{write: Risk(risk) == Write, tool: tool}, nil
-}
-
-func (r Rule) String() string {
-	if r.write {
-		return "write:" + r.tool
-	}
-	return "read:" + r.tool
-}
-
-// Tool is the name of the tool that the rule is about.
-func (r Rule) Tool() string { return r.tool }
-
-// Policy is all that a decision depends on besides the action.
+// Policy is all that a decision depends on besides the action. A rule in Deny
+// beats one in Ask, which beats any grant and any mode.
 type Policy struct {
 	Mode  Mode
-	Allow []Rule
+	Allow []Grant
+	Ask   []Rule
+	Deny  []Rule
+	// Root and Home are what a rule's relative paths and its "~" start at, with links resolved.
+	Root, Home string
 	// Unattended says that nobody can answer, so what would ask is denied.
 	Unattended bool
+}
+
+// Closes reports whether a rule makes reading a path ask, or denies it. A search
+// and a sandbox must then leave the path out, as they do a secret one.
+func (p Policy) Closes(path string) bool {
+	closes := func(r Rule) bool { return r.risk == Read && r.tool != commandTool && r.matchesPath(p, path, true) }
+	return slices.ContainsFunc(p.Deny, closes) || slices.ContainsFunc(p.Ask, closes)
 }

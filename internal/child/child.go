@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // Spec says what to run. A nil Stdin is the null device. Stdout and Stderr must be
@@ -23,6 +24,7 @@ type Spec struct {
 	Env            []string // the whole environment; its PATH finds the program
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	Attr           *syscall.SysProcAttr // such as a sandbox's namespaces; may be nil
 
 	shell string // that runs the watcher; the system's if empty
 }
@@ -44,7 +46,7 @@ func Start(s Spec) (*Process, error) {
 	if _, err := os.Stat(cmp.Or(s.Dir, ".")); err != nil {
 		return nil, fmt.Errorf("cannot start %s in %s: %w", s.Argv[0], s.Dir, errors.Unwrap(err))
 	}
-	cmd := &exec.Cmd{Path: program, Args: s.Argv, Dir: s.Dir, Env: append([]string{}, s.Env...), Stdin: s.Stdin, WaitDelay: drain}
+	cmd := &exec.Cmd{Path: program, Args: s.Argv, Dir: s.Dir, Env: append([]string{}, s.Env...), Stdin: s.Stdin, WaitDelay: drain, SysProcAttr: s.Attr}
 	p := &Process{done: make(chan struct{})}
 	ended, end := context.WithCancel(context.Background())
 	out := &relays{ended: ended}

@@ -62,7 +62,8 @@ func start(cmd *exec.Cmd, sh string) (*tree, error) {
 	defer theirs.Close()
 	cmd.Args = append([]string{sh, "-c", watch, "tenon", cmd.Path}, cmd.Args[1:]...)
 	cmd.Path, cmd.ExtraFiles = sh, []*os.File{theirs}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setsid = true
 	if err := cmd.Start(); err != nil {
 		ours.Close()
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -31,14 +32,26 @@ type Folders struct {
 type Jail struct {
 	shown []string // the roots as they were given, which is how an editor knows them
 	real  Folders
+	rules permissions.Policy
 }
 
-// New checks that each root is an existing folder.
-func New(f Folders) (*Jail, error) {
+// New checks that each root is an existing folder. What the policies close to reading counts as secret.
+func New(f Folders, policies ...permissions.Policy) (*Jail, error) {
 	if len(f.Roots) == 0 {
 		return nil, errors.New("no workspace was given; name a folder by its absolute path")
 	}
 	j := &Jail{real: Folders{Roots: realAll(f.Roots), Library: realAll(f.Library), Private: realAll(f.Private), Home: f.Home}}
+	// A private folder that the user works in is guarded only by the entries for what is inside it.
+	j.real.Private = slices.DeleteFunc(j.real.Private, func(dir string) bool {
+		return slices.ContainsFunc(j.real.Roots, func(root string) bool { _, _, ok := under([]string{dir}, root); return ok })
+	})
+	if f.Home != "" {
+		j.real.Home = realAll([]string{f.Home})[0]
+	}
+	for _, p := range policies {
+		j.rules.Ask, j.rules.Deny = append(j.rules.Ask, p.Ask...), append(j.rules.Deny, p.Deny...)
+	}
+	j.rules = j.Ground(j.rules)
 	for _, root := range f.Roots {
 		if !filepath.IsAbs(root) {
 			return nil, fmt.Errorf("workspace %q is not an absolute path; give the folder's whole path", root)
@@ -70,12 +83,23 @@ func (j *Jail) Dir() string { return j.shown[0] }
 // Home is the user's home folder, or "".
 func (j *Jail) Home() string { return j.real.Home }
 
+// Ground tells a policy where its relative paths start.
+func (j *Jail) Ground(p permissions.Policy) permissions.Policy {
+	p.Root, p.Home = j.real.Roots[0], j.real.Home
+	return p
+}
+
+// Folders are those that the jail was made from, with their links resolved.
+func (j *Jail) Folders() Folders { return j.real }
+
 // Place is a resolved name. It need not exist.
 type Place struct {
 	permissions.Path
-	Shown string // absolute, spelled as the workspace was given
-	Short string // relative to the workspace where it is inside, for messages
-	root  string // the folder that opening starts from
+	Shown  string // absolute, spelled as the workspace was given
+	Short  string // relative to the workspace where it is inside, for messages
+	Link   bool   // the name that was given is itself a link
+	exists bool
+	root   string // the folder that opening starts from
 }
 
 // Resolve follows every link in name and classifies what it leads to.
@@ -104,17 +128,29 @@ func (j *Jail) Resolve(name string) (Place, error) {
 		if p.Short = p.Shown; i == 0 {
 			p.Short = filepath.ToSlash(rel)
 		}
-		// A link's own name counts too: .git/hooks/pre-commit may lead to a plain script.
-		if isStartup(resolved) || isStartup(given) {
-			p.Zone = permissions.Startup
-		}
 	} else {
 		p.root = existingParent(resolved)
 	}
-	if j.IsSecret(resolved) || j.IsSecret(given) {
+	if info, err := os.Lstat(given); err == nil {
+		p.Link = info.Mode()&fs.ModeSymlink != 0
+	}
+	if info, err := os.Stat(resolved); err == nil {
+		p.exists, p.Folder = true, info.IsDir()
+	}
+	// A link's own name counts too: .git/hooks/pre-commit may lead to a plain script.
+	if p.Startup = IsStartup(resolved) || IsStartup(given); j.IsSecret(resolved) || j.IsSecret(given) {
 		p.Zone = permissions.Secret
 	}
 	return p, nil
+}
+
+// Look classifies a name that a command holds, and reports whether anything is there.
+func (j *Jail) Look(name string) (path permissions.Path, exists bool) {
+	p, err := j.Resolve(name)
+	if err != nil {
+		return permissions.Path{Name: name, Zone: permissions.Outside}, false
+	}
+	return p.Path, p.exists
 }
 
 // IsSecret applies the one policy for secret paths to an absolute path.
@@ -123,7 +159,7 @@ func (j *Jail) IsSecret(path string) bool {
 		_, _, library := under(j.real.Library, path)
 		return !library
 	}
-	return hasSecretName(path)
+	return hasSecretName(path) || j.rules.Closes(path)
 }
 
 // under finds the first folder that holds path.

@@ -30,7 +30,7 @@ func hasSecretName(name string) bool {
 		return strings.Contains(base, "key") || strings.Contains(base, "priv")
 	}
 	switch base {
-	case ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".htpasswd", ".vault-token",
+	case ".envrc", "_netrc", ".htpasswd",
 		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials.json", "credentials.toml",
 		"secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml":
 		return true
@@ -38,32 +38,40 @@ func hasSecretName(name string) bool {
 	if strings.HasPrefix(base, ".env.") {
 		return !slices.Contains([]string{".js", ".ts", ".go", ".py", ".md"}, ext)
 	}
-	return strings.Contains(name, "/.") && holdsAny(name, CredentialFolders())
+	return strings.Contains(name, "/.") && holdsAny(name, credentials)
 }
 
-// CredentialFolders lists where programs keep credentials, relative to a home folder.
-func CredentialFolders() []string {
-	return []string{
-		".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store",
-		".docker/config.json", ".config/gh", ".config/gcloud", ".local/share/keyrings",
-	}
+var credentials = []string{
+	".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store", ".docker/config.json", ".config/gh", ".config/gcloud",
+	".local/share/keyrings", ".cargo/credentials.toml", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".vault-token",
+	".bash_history", ".zsh_history", ".mozilla", ".config/google-chrome", ".config/chromium",
 }
 
-// isStartup reports whether some program runs what the file says without being asked to.
-func isStartup(name string) bool {
-	return holdsAny(folded(name), []string{
+// Credentials lists where programs keep credentials, relative to a home folder.
+func Credentials() []string { return append(slices.Clone(credentials), "Library/Keychains") }
+
+// IsStartup reports whether some program runs what the file says without being asked to.
+func IsStartup(name string) bool {
+	return strings.Contains(name, string(filepath.Separator)+".") && holdsAny(folded(name), []string{
 		".git", ".githooks", ".husky", ".tenon", ".mcp.json", ".pre-commit-config.yaml",
 		".vscode/tasks.json", ".vscode/launch.json", ".vscode/settings.json", ".vscode/mcp.json",
 		".zed", ".idea", ".claude/settings.json", ".claude/settings.local.json", ".cursor/mcp.json",
-		".nvim.lua", ".exrc", ".dir-locals.el",
+		".envrc", ".nvim.lua", ".exrc", ".dir-locals.el",
 		".bashrc", ".bash_profile", ".profile", ".zshrc", ".zprofile", ".zshenv", ".gitconfig",
 	})
 }
 
-// holdsAny reports whether one of the runs of whole path elements is in name.
+// holdsAny reports whether one of the runs of whole path elements, each of which begins with a dot, is in name.
 func holdsAny(name string, runs []string) bool {
-	name += "/"
-	return slices.ContainsFunc(runs, func(run string) bool { return strings.Contains(name, "/"+run+"/") })
+	for i := strings.Index(name, "/."); i >= 0; i = strings.Index(name, "/.") {
+		name = name[i+1:]
+		if slices.ContainsFunc(runs, func(run string) bool {
+			return strings.HasPrefix(name, run) && (len(name) == len(run) || name[len(run)] == '/')
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // equivalentName returns the one entry of dir that reads the same as the missing

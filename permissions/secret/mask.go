@@ -69,10 +69,30 @@ func (m *Masker) replace(text string, with func(string) string) string {
 		}
 	}
 	m.mu.RUnlock()
+	text = replaceKeys(text, with)
 	for _, s := range shapes {
 		text = s.replace(text, with)
 	}
 	return text
+}
+
+const keyStart, keyEnd = "PRIVATE KEY-----", "-----END"
+
+// replaceKeys finds the lines of a PEM private key one by one, so that it works
+// on a key whose lines are numbered, quoted, or cut off.
+func replaceKeys(text string, with func(string) string) string {
+	if !strings.Contains(text, keyStart) {
+		return text
+	}
+	encoded := regexp.MustCompile(`[A-Za-z0-9+/]{40,}=*`)
+	pieces := strings.Split(text, keyStart)
+	for i := 1; i < len(pieces); i++ {
+		if opening := pieces[i-1][strings.LastIndex(pieces[i-1], "-----")+1:]; strings.HasPrefix(opening, "----BEGIN") {
+			body, _, _ := strings.Cut(pieces[i], keyEnd)
+			pieces[i] = encoded.ReplaceAllStringFunc(body, with) + pieces[i][len(body):]
+		}
+	}
+	return strings.Join(pieces, keyStart)
 }
 
 // shape is a kind of token: a fixed prefix, then a run of token characters.
@@ -83,10 +103,26 @@ type shape struct {
 }
 
 var shapes = []shape{
-	{"sk-", 20, "-_"}, {"sk_live_", 16, ""}, {"rk_live_", 16, ""}, {"gsk_", 30, ""}, {"AIza", 35, "-_"},
-	{"ghp_", 30, ""}, {"gho_", 30, ""}, {"ghu_", 30, ""}, {"ghs_", 30, ""}, {"ghr_", 30, ""}, {"github_pat_", 30, "_"},
-	{"glpat-", 20, "-_"}, {"xoxb-", 20, "-"}, {"xoxp-", 20, "-"}, {"AKIA", 16, ""}, {"ASIA", 16, ""},
-	{"hf_", 30, ""}, {"npm_", 36, ""}, {"pypi-", 50, "-_"}, {"eyJhbGci", 40, "-_."},
+	{"sk-", 20, "-_"},
+	{"sk_live_", 16, ""},
+	{"rk_live_", 16, ""},
+	{"gsk_", 30, ""},
+	{"AIza", 35, "-_"},
+	{"ghp_", 30, ""},
+	{"gho_", 30, ""},
+	{"ghu_", 30, ""},
+	{"ghs_", 30, ""},
+	{"ghr_", 30, ""},
+	{"github_pat_", 30, "_"},
+	{"glpat-", 20, "-_"},
+	{"xoxb-", 20, "-"},
+	{"xoxp-", 20, "-"},
+	{"AKIA", 16, ""},
+	{"ASIA", 16, ""},
+	{"hf_", 30, ""},
+	{"npm_", 36, ""},
+	{"pypi-", 50, "-_"},
+	{"eyJhbGci", 40, "-_."},
 }
 
 func (s shape) replace(text string, with func(string) string) string {

@@ -14,10 +14,16 @@ type Stream struct {
 	held   string
 }
 
-// Next returns what is safe to pass on so far. It holds back an unfinished word.
+// Next returns what is safe to pass on so far. It holds back an unfinished word, or private key.
 func (s *Stream) Next(piece string) string {
 	text := s.held + piece
 	cut := strings.LastIndexAny(text, " \t\r\n") + 1
+	if key := strings.LastIndex(text, "-----BEGIN"); key >= 0 && key < cut && len(text)-key < maxHeld {
+		if line, _, whole := strings.Cut(text[key:], "\n"); !whole || strings.Contains(line, keyStart) && !strings.Contains(text[key:cut], keyEnd) {
+			cut = strings.LastIndexAny(text[:key], " \t\r\n") + 1
+		}
+	}
+	cut -= s.Masker.begun(text[:cut])
 	if len(text)-cut > 2*maxHeld {
 		// Mask first: the cut may fall inside a token.
 		text = s.Masker.Mask(text[:len(text)-1]) + text[len(text)-1:]
@@ -34,4 +40,18 @@ func (s *Stream) Rest() string {
 	rest := s.Masker.Mask(s.held)
 	s.held = ""
 	return rest
+}
+
+// begun is how much of the end of text could be the start of a known secret, which may hold spaces.
+func (m *Masker) begun(text string) (most int) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, value := range m.known {
+		for n := min(len(value)-1, len(text)); n > most; n-- {
+			if strings.HasSuffix(text, value[:n]) {
+				most = n
+			}
+		}
+	}
+	return most
 }

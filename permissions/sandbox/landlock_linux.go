@@ -1,0 +1,119 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Landlock is used by its three system calls. Its Go library restricts every
+// thread, which needs cgo or a pause of the runtime, where one thread is enough.
+
+const (
+	versionScopes      = 6
+	versionUnixSockets = 9
+
+	accessRun  = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE
+	accessList = unix.LANDLOCK_ACCESS_FS_READ_DIR
+	// accessFile is all that can be allowed on something that is no folder.
+	accessFile = accessRun | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+)
+
+// landlockVersion is 0 where there is no Landlock that allows a rename between folders.
+func landlockVersion() int {
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if errno != 0 || version < 2 {
+		return 0
+	}
+	return int(version)
+}
+
+type ruleset struct {
+	fd      uintptr
+	handled uint64
+}
+
+func restrictFiles(l limits, at stage) error {
+	version := landlockVersion()
+	if version == 0 {
+		return nil // the mounts do it all
+	}
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER<<1 - 1}
+	if version >= 3 {
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
+	if version >= versionScopes {
+		attr.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET | unix.LANDLOCK_SCOPE_SIGNAL
+	}
+	if version >= versionUnixSockets {
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
+	}
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	if errno != 0 {
+		return errno
+	}
+	defer unix.Close(int(fd))
+	r := ruleset{fd, attr.Handled_access_fs}
+
+	readable, closed := l.readable, slices.Concat(l.hidden, l.secret)
+	if readable == nil {
+		if readable, closed = []string{"/"}, l.hidden; at != stageBare {
+			closed = nil
+		}
+	}
+	for _, path := range outermost(readable) {
+		r.allow(path, accessList)
+		r.allowExcept(path, closed)
+	}
+	for _, device := range []string{"null", "zero", "full", "random", "urandom", "ptmx", "pts"} {
+		r.allow("/dev/"+device, accessFile)
+	}
+	for _, path := range l.writable {
+		r.allow(path, r.handled&^(unix.LANDLOCK_ACCESS_FS_MAKE_CHAR|unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK))
+	}
+	if at != stageBare && l.readable == nil {
+		r.allow(sharedMemory, r.handled&^unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX)
+	}
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// allow adds a rule. If that fails the path stays closed, which is safe.
+func (r ruleset) allow(path string, access uint64) {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0)
+	if err != nil {
+		return
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if access&^accessFile != 0 && (unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR) {
+		access &= accessFile
+	}
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: access & r.handled, Parent_fd: int32(fd)}
+	_, _, _ = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+}
+
+// allowExcept opens all under path but what is closed. Landlock can only allow,
+// so each folder on the way to a closed path is opened entry by entry.
+func (r ruleset) allowExcept(path string, closed []string) {
+	if within(closed, path) {
+		return
+	}
+	inside := slices.DeleteFunc(slices.Clone(closed), func(c string) bool { return !within([]string{path}, c) })
+	if len(inside) == 0 {
+		r.allow(path, accessRun)
+		return
+	}
+	entries, _ := os.ReadDir(path)
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink == 0 {
+			r.allowExcept(filepath.Join(path, entry.Name()), inside)
+		}
+	}
+}

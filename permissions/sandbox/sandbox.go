@@ -1,0 +1,242 @@
+// Package sandbox confines a command that the user did not approve. A reading
+// command sees the workspace and the system's programs, and writes nothing. A
+// writing one sees all but credentials, and writes only to the workspace and to
+// build caches. Each has a temporary folder of its own, and no network.
+//
+// On Linux the confining is done by this same program, started again, so a main
+// that uses the package must call Enable.
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
+)
+
+var enabled atomic.Bool
+
+// Enable says that this program may be started again to confine a command. Call it from main.
+func Enable() { enabled.Store(true) }
+
+// init is where such a process becomes the command. In main it would first pay
+// for the start-up of every other package, which doubles what a sandbox costs.
+func init() { //nolint:gochecknoinits // as above
+	if len(os.Args) > 1 && os.Args[1] == helperMark {
+		fmt.Fprintln(os.Stderr, "the sandbox failed:", become(os.Args[2:]))
+		os.Exit(126)
+	}
+}
+
+// helperMark is the first argument of a process that is to confine a command.
+const helperMark = "--confine"
+
+// Options are the user's settings.
+type Options struct {
+	// Kind is "auto" or empty for the best at hand, "off", or one of "namespaces",
+	// "bubblewrap", "landlock", "seatbelt", "firejail" and "docker".
+	Kind     string
+	Network  bool
+	Readable []string // more folders for a reading command
+	Writable []string // more folders for a writing command
+	MemoryMB int      // zero for no limit
+	Image    string   // for Docker
+}
+
+// Check refuses options that make no sense.
+func (o Options) Check() error {
+	if _, known := kinds()[o.Kind]; !known && !slices.Contains([]string{"", "auto", "off"}, o.Kind) {
+		return fmt.Errorf("there is no sandbox %.80q; use auto, off, namespaces, bubblewrap, landlock, seatbelt, firejail or docker", o.Kind)
+	} else if o.Kind == "docker" && (o.Image == "" || strings.HasPrefix(o.Image, "-")) {
+		return errors.New("the docker sandbox needs an image; set sandbox.image")
+	} else if o.MemoryMB < 0 {
+		return errors.New("sandbox.memory_mb cannot be negative")
+	}
+	return nil
+}
+
+// kind is one way to confine.
+type kind struct {
+	cover permissions.Cover
+	wrap  func(l limits, argv []string) (Command, error)
+}
+
+func kinds() map[string]kind {
+	return map[string]kind{
+		"namespaces": {permissions.Full, namespaces}, "bubblewrap": {permissions.Full, bubblewrap}, "landlock": {permissions.Partial, landlockAlone},
+		"seatbelt": {permissions.Full, seatbelt}, "firejail": {permissions.Full, firejail}, "docker": {permissions.Full, docker},
+	}
+}
+
+// Sandbox confines the commands of one workspace. It is safe for concurrent use.
+type Sandbox struct {
+	opts   Options
+	jail   *jail.Jail
+	survey survey
+	latest atomic.Pointer[findings] // from Cover, for the Wrap that follows it with no question between
+	choose func() (string, error)
+}
+
+// New tries nothing until it is first asked what it covers.
+func New(opts Options, j *jail.Jail) *Sandbox {
+	s := &Sandbox{opts: opts, jail: j}
+	s.choose = sync.OnceValues(s.probe)
+	return s
+}
+
+// Kind names the sandbox in use, or says why there is none.
+func (s *Sandbox) Kind() (string, error) { return s.choose() }
+
+// probe runs a command that does nothing in each candidate, since only that shows what the system allows.
+func (s *Sandbox) probe() (string, error) {
+	candidates := []string{s.opts.Kind}
+	switch {
+	case s.opts.Kind == "off":
+		return "", errors.New("the settings turn it off")
+	case cmp.Or(s.opts.Kind, "auto") != "auto":
+	case runtime.GOOS == "darwin":
+		candidates = []string{"seatbelt"}
+	default:
+		candidates = []string{"namespaces", "bubblewrap", "landlock"}
+	}
+	var failures []error
+	for _, name := range candidates {
+		l := limits{dir: s.jail.Dir(), readable: systemFolders(), network: s.opts.Network, image: s.opts.Image}
+		c, err := kinds()[name].wrap(l, []string{"/bin/sh", "-c", ":"})
+		var said []byte
+		if err == nil {
+			cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
+			cmd.SysProcAttr, cmd.Env = c.Attr, []string{}
+			if said, err = cmd.CombinedOutput(); err == nil {
+				return name, nil
+			}
+		}
+		failures = append(failures, fmt.Errorf("%s: %w %.200s", name, err, strings.TrimSpace(string(said))))
+	}
+	return "", errors.Join(failures...)
+}
+
+// Cover says how well a command could be confined now, and whether the workspace holds secret files.
+func (s *Sandbox) Cover() (cover permissions.Cover, secrets bool) {
+	name, err := s.Kind()
+	if err != nil {
+		return "", false
+	}
+	found, complete := s.survey.take(s.jail)
+	if complete {
+		s.latest.Store(&found)
+	}
+	// Landlock cannot close a folder inside one that it opens for writing.
+	holdsClosed := slices.ContainsFunc(s.closed(), func(path string) bool { return within(s.jail.Folders().Roots, path) })
+	if cover = kinds()[name].cover; !complete || cover == permissions.Partial && holdsClosed {
+		return "", true
+	}
+	return cover, len(found.secret) > 0
+}
+
+// Command is how to start a confined program.
+type Command struct {
+	Argv []string
+	Attr *syscall.SysProcAttr // for the process that is started, or one that leads to it; may be nil
+	Env  []string             // to add
+	// Done must be called when the program has ended.
+	Done func()
+}
+
+// Wrap confines argv, whose environment is read through getenv.
+func (s *Sandbox) Wrap(argv []string, access permissions.Risk, getenv func(string) string) (Command, error) {
+	name, err := s.Kind()
+	if err != nil {
+		return Command{}, err
+	}
+	found := s.latest.Swap(nil)
+	if found == nil {
+		fresh, complete := s.survey.take(s.jail)
+		if found = &fresh; !complete {
+			return Command{}, errors.New("the workspace has too many folders or secret files for the sandbox")
+		}
+	}
+	temp, err := os.MkdirTemp(getenv("TMPDIR"), "tenon-")
+	if err != nil {
+		return Command{}, fmt.Errorf("the sandbox's temporary folder: %w", err)
+	}
+	folders := s.jail.Folders()
+	l := limits{
+		dir: s.jail.Dir(), roots: folders.Roots, writable: existing(temp), hidden: s.closed(), secret: found.secret,
+		network: s.opts.Network, memoryMB: s.opts.MemoryMB, image: s.opts.Image,
+	}
+	tidy := func() {}
+	if access == permissions.Write {
+		l.writable = slices.Concat(l.writable, folders.Roots, existing(s.opts.Writable...), buildCaches(folders, getenv))
+		l.frozen, l.pinned, tidy = guardStartup(*found)
+	} else {
+		l.readable = slices.Concat(systemFolders(), folders.Roots, existing(slices.Concat(folders.Library, s.opts.Readable, s.opts.Writable)...),
+			toolFolders(folders, getenv("PATH")))
+	}
+	c, err := kinds()[name].wrap(l, argv)
+	c.Env = append(c.Env, "TMPDIR="+temp, "GIT_OPTIONAL_LOCKS=0")
+	if c.Done = func() { tidy(); _ = os.RemoveAll(temp) }; err != nil {
+		c.Done()
+	}
+	return c, err
+}
+
+// limits is a sandbox in terms that every kind can be built from. Each path exists and has no link in it.
+type limits struct {
+	dir      string
+	roots    []string
+	readable []string // nil for everything
+	writable []string
+	hidden   []string // credentials, and tenon's own state
+	secret   []string // files and folders of the workspace
+	frozen   []string // inside what is writable, but not to be changed
+	pinned   []string // folders above those, which must not be swapped for others
+	network  bool
+	memoryMB int
+	image    string
+}
+
+// closed lists what no command may read.
+func (s *Sandbox) closed() []string {
+	folders := s.jail.Folders()
+	paths := slices.Clone(folders.Private)
+	if folders.Home != "" {
+		for _, name := range jail.Credentials() {
+			paths = append(paths, filepath.Join(folders.Home, name))
+		}
+	}
+	return existing(paths...)
+}
+
+// existing resolves the paths, and leaves out those that lead nowhere.
+func existing(paths ...string) (found []string) {
+	for _, path := range paths {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(resolved) && !slices.Contains(found, resolved) {
+			found = append(found, resolved)
+		}
+	}
+	return found
+}
+
+func within(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
+		return ok && (rest == "" || rest[0] == '/')
+	})
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

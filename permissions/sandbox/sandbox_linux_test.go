@@ -1,0 +1,168 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
+)
+
+// TestMain is also the helper, and a small program for what a shell cannot try.
+func TestMain(m *testing.M) {
+	Enable()
+	if os.Args[1] != "try" {
+		os.Exit(m.Run())
+	}
+	network, address := os.Args[2], os.Args[3]
+	if address == "own" {
+		listener, err := net.Listen(network, "127.0.0.1:0")
+		if err != nil {
+			os.Exit(1)
+		}
+		address = listener.Addr().String()
+	}
+	if _, err := net.Dial(network, address); err != nil {
+		os.Exit(1)
+	}
+}
+
+type site struct {
+	testing.TB
+	*Sandbox
+	root string
+}
+
+func newSite(t testing.TB, opts Options) site {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	for _, name := range []string{
+		"w/a", "w/.env", "w/deep/er/server.key", "w/.git/config", "w/.git/hooks/pre-commit", "w/.git/index", "w/.tenon/config.toml", "w/.vscode/tasks.json",
+		"home/.ssh/id", "home/notes", "home/.cache/go-build/x", "state/login.json", "extra/a", "outside", "tmp/x",
+	} {
+		path := filepath.Join(root, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("content\n"), 0o644))
+	}
+	self, _ := os.Executable()
+	opts.Readable = append(opts.Readable, self)
+	j, jailErr := jail.New(jail.Folders{Roots: []string{root + "/w"}, Private: []string{root + "/state"}, Home: root + "/home"})
+	if err = errors.Join(err, jailErr); err != nil {
+		t.Fatal(err)
+	}
+	s := site{t, New(opts, j), root}
+	if _, err := s.Kind(); err != nil {
+		t.Skip("this system cannot run it: ", err)
+	}
+	return s
+}
+
+func (s site) run(access permissions.Risk, script string) (string, error) {
+	self, _ := os.Executable()
+	env := map[string]string{"PATH": "/usr/bin:/bin", "TMPDIR": s.root + "/tmp"}
+	c, err := s.Wrap([]string{"/bin/sh", "-c", script}, access, func(name string) string { return env[name] })
+	if err != nil {
+		s.Fatal(err)
+	}
+	defer c.Done()
+	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
+	cmd.Dir, cmd.SysProcAttr = s.root+"/w", c.Attr
+	cmd.Env = append([]string{"PATH=" + env["PATH"], "SELF=" + self, "GORACE=atexit_sleep_ms=0"}, c.Env...)
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+func (s site) expect(access permissions.Risk, works bool, scripts ...string) {
+	s.Helper()
+	for _, script := range scripts {
+		if out, err := s.run(access, script); (err == nil) != works || strings.Contains(out, "the sandbox failed") {
+			s.Errorf("able to %s, %q gave %v: %s", access, script, err, out)
+		}
+	}
+}
+
+// listen starts a server of the test's own, outside the sandbox.
+func (s site) listen(network, address string) string {
+	listener, err := net.Listen(network, address)
+	if err != nil {
+		s.Fatal(err)
+	}
+	s.Cleanup(func() { listener.Close() })
+	return fmt.Sprintf(`"$SELF" try %s '%s'`, network, listener.Addr())
+}
+
+func eachKind(t *testing.T, opts Options, test func(site)) {
+	for _, opts.Kind = range []string{"namespaces", "bubblewrap", "landlock", "firejail"} {
+		opts := opts
+		t.Run(opts.Kind, func(t *testing.T) {
+			t.Parallel()
+			test(newSite(t, opts))
+		})
+	}
+}
+
+func TestWhatACommandCanAndCannotDo(t *testing.T) {
+	eachKind(t, Options{}, func(s site) {
+		tcp, local := s.listen("tcp", "127.0.0.1:0"), s.listen("unix", s.root+"/s")
+		for _, access := range []permissions.Risk{permissions.Read, permissions.Write} {
+			s.expect(access, true, "cat a .git/config /etc/passwd && ls deep && echo x >/dev/null && echo x >$TMPDIR/x && cat $TMPDIR/x")
+			s.expect(access, false, "echo x >../outside", "echo x >../new", "echo x >../tmp/x", "cat ../home/.ssh/id", "cat ../state/login.json",
+				"ln ../outside $TMPDIR/l && echo x >$TMPDIR/l", fmt.Sprintf("cat /proc/%d/environ", os.Getpid()), tcp, local)
+		}
+		s.expect(permissions.Read, false, "echo x >a", "touch new", "rm a", "cat ../home/notes", "ls ..", "echo x >../home/.cache/go-build/x")
+		if landlockVersion() > 0 {
+			s.expect(permissions.Read, false, "cat .env", "cat deep/er/server.key")
+		}
+		s.expect(permissions.Write, true, "echo x >a && mkdir d && mv a d/a && cat d/a ../home/notes && echo x >../home/.cache/go-build/y && echo x >.git/index")
+		if cover, secrets := s.Cover(); cover != permissions.Full || !secrets {
+			return
+		}
+		s.expect(permissions.Write, true, `"$SELF" try tcp own`, "echo x >.git/commondir")
+		s.expect(permissions.Write, false, "grep content .env", "grep content deep/er/server.key", "chmod 644 .env && grep content .env", "rm .env", "ln .env l && grep content l", "umount .env",
+			"echo x >.git/hooks/pre-commit", "echo x >.git/hooks/new", "echo x >>.git/config", "mv .git old", "cat .git/commondir",
+			"echo x >.tenon/config.toml", "echo x >.vscode/tasks.json", "mv .vscode old", "chmod 600 ../outside")
+	})
+}
+
+func TestSettingsOpenTheNetworkAndFolders(t *testing.T) {
+	eachKind(t, Options{Network: true}, func(s site) {
+		s.opts.Writable = []string{s.root + "/extra"}
+		s.expect(permissions.Write, true, s.listen("tcp", "127.0.0.1:0"), "echo x >../extra/a")
+		s.expect(permissions.Read, true, "cat ../extra/a")
+		s.expect(permissions.Read, false, "echo x >../extra/a")
+	})
+}
+
+func TestTheMemoryLimit(t *testing.T) {
+	const hungry = "dd if=/dev/zero of=/dev/null bs=100M count=1"
+	newSite(t, Options{}).expect(permissions.Write, true, hungry)
+	limited := newSite(t, Options{MemoryMB: 50})
+	limited.expect(permissions.Write, true, "cat a")
+	limited.expect(permissions.Write, false, hungry)
+}
+
+func TestASecretThatAppearsLaterIsHiddenToo(t *testing.T) {
+	s := newSite(t, Options{Kind: "namespaces"})
+	s.expect(permissions.Write, true, "echo x >deep/.env")
+	s.expect(permissions.Write, false, "cat deep/.env")
+}
+
+func TestWithNoSandboxThereIsNoCover(t *testing.T) {
+	j, _ := jail.New(jail.Folders{Roots: []string{t.TempDir()}})
+	if cover, _ := New(Options{Kind: "off"}, j).Cover(); cover != "" {
+		t.Errorf("the cover is %q", cover)
+	}
+}
+
+func TestNoPathIsReadAsPartOfAProfileOrAnOption(t *testing.T) {
+	const odd = `/w/a"),b`
+	l := limits{dir: "/w", writable: []string{odd}, secret: []string{odd}, image: "image"}
+	c, _ := seatbelt(l, []string{"ls"})
+	if got := strings.Join(c.Argv, " "); strings.Count(got, odd) != 2 || strings.Count(got, "="+odd) != 2 {
+		t.Errorf("the paths must be parameters: %s", got)
+	}
+}

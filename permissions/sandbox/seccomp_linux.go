@@ -1,0 +1,56 @@
+package sandbox
+
+import (
+	"errors"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// restrictSockets refuses the kinds of socket that nothing else confines. A local
+// one matters as much as the network: Docker's or tmux's is a way out.
+func restrictSockets(internet, local bool) error {
+	arch, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64, "riscv64": unix.AUDIT_ARCH_RISCV64}[runtime.GOARCH]
+	if !known {
+		return errors.New("this processor is not supported")
+	}
+	const (
+		number, architecture, firstArgument = 0, 4, 16 // offsets in seccomp_data
+		x32                                 = 1 << 30  // a second set of system calls on amd64
+		refuse                              = unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)
+	)
+	load := func(offset uint32) unix.SockFilter {
+		return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
+	}
+	give := func(verdict uint32) unix.SockFilter {
+		return unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: verdict}
+	}
+	// Each of these passes over the instruction after it, or does not.
+	unless := func(value uint32) unix.SockFilter {
+		return unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: value, Jt: 1}
+	}
+	when := func(test uint16, value uint32) unix.SockFilter {
+		return unix.SockFilter{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: 1}
+	}
+	filter := []unix.SockFilter{
+		load(architecture), unless(arch), give(refuse),
+		load(number), when(unix.BPF_JGE, x32), give(refuse),
+		when(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP), give(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)), // which can open sockets too
+		when(unix.BPF_JEQ, unix.SYS_KEYCTL), give(refuse),
+		unless(unix.SYS_SOCKET), give(unix.SECCOMP_RET_ALLOW),
+		load(firstArgument),
+	}
+	for family, allowed := range map[uint32]bool{unix.AF_INET: internet, unix.AF_INET6: internet, unix.AF_NETLINK: internet, unix.AF_UNIX: local} {
+		if allowed {
+			filter = append(filter, when(unix.BPF_JEQ, family), give(unix.SECCOMP_RET_ALLOW))
+		}
+	}
+	filter = append(filter, give(refuse))
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	_, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return errno
+	}
+	return nil
+}

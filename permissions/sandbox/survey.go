@@ -1,0 +1,98 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tenon/tenon/permissions/jail"
+)
+
+const (
+	maxFolders = 200_000
+	maxFound   = 2000
+	// settle is how old a folder's time must be to prove that it has not changed: file systems round it.
+	settle = 2 * time.Second
+)
+
+// findings are the workspace's files that a sandbox guards.
+type findings struct{ secret, startup []string }
+
+// survey finds them, and remembers each folder, so that looking again costs one lstat a folder.
+type survey struct {
+	mu      sync.Mutex
+	folders map[string]*surveyed
+}
+
+type surveyed struct {
+	findings
+	modified time.Time
+	below    []string
+}
+
+func (s *survey) take(j *jail.Jail) (all findings, complete bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := make(map[string]*surveyed, len(s.folders))
+	for level := slices.Clone(j.Folders().Roots); len(level) > 0; {
+		var next []string
+		for i, folder := range s.refresh(j, level) {
+			if folder != nil && now[level[i]] == nil {
+				now[level[i]], next = folder, append(next, folder.below...)
+				all.secret, all.startup = append(all.secret, folder.secret...), append(all.startup, folder.startup...)
+			}
+		}
+		if level = next; len(now)+len(next) > maxFolders || len(all.secret)+len(all.startup) > maxFound {
+			return all, false
+		}
+	}
+	s.folders = now
+	all.secret = existing(all.secret...)
+	return all, true
+}
+
+// refresh looks at folders on all cores. One that is gone gives nil.
+func (s *survey) refresh(j *jail.Jail, dirs []string) []*surveyed {
+	folders, workers := make([]*surveyed, len(dirs)), min(runtime.GOMAXPROCS(0), 1+len(dirs)/32)
+	var all sync.WaitGroup
+	for first := range workers {
+		all.Go(func() {
+			for i := first; i < len(dirs); i += workers {
+				if info, err := os.Lstat(dirs[i]); err != nil || !info.IsDir() {
+					continue
+				} else if folders[i] = s.folders[dirs[i]]; folders[i] == nil || !folders[i].modified.Equal(info.ModTime()) {
+					folders[i] = read(j, dirs[i], info.ModTime())
+				}
+			}
+		})
+	}
+	all.Wait()
+	return folders
+}
+
+func read(j *jail.Jail, dir string, modified time.Time) *surveyed {
+	folder := &surveyed{}
+	if time.Since(modified) > settle {
+		folder.modified = modified
+	}
+	entries, _ := os.ReadDir(dir) // what we cannot list, a command cannot either
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch {
+		case j.IsSecret(path) && (!entry.IsDir() || !isEnvironment(path)):
+			folder.secret = append(folder.secret, path)
+		case jail.IsStartup(path):
+			folder.startup = append(folder.startup, path)
+		case entry.Type() == fs.ModeDir && !slices.Contains([]string{"node_modules", "site-packages", "__pycache__"}, entry.Name()):
+			folder.below = append(folder.below, path) // those hold other people's code, and no secret of the user's
+		}
+	}
+	return folder
+}
+
+// isEnvironment tells a Python environment called .env from a folder of secrets.
+func isEnvironment(dir string) bool { return len(existing(filepath.Join(dir, "pyvenv.cfg"))) > 0 }

@@ -1,0 +1,137 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/permissions"
+)
+
+const (
+	gitReaders = "status diff log show blame shortlog describe rev-parse rev-list ls-files ls-tree cat-file grep merge-base name-rev " +
+		"show-ref for-each-ref check-ignore check-attr count-objects diff-tree range-diff cherry whatchanged version"
+	// gitRuns are the flags that make git run a program or write a file of the caller's choosing.
+	gitRuns   = "--ext-diff --textconv --output --open-files-in-pager --filters --exec --upload-pack --receive-pack --template --config"
+	gitValued = "-m -n -e -S -G -L -U --message --author --since --until --grep --format --contains --merged --no-merged --sort --points-at"
+)
+
+func (r *run) git() {
+	hidden := false
+	for len(r.words) > 0 && strings.HasPrefix(r.words[0].text, "-") && r.words[0].text != "--version" {
+		option, width := r.words[0].text, 1
+		if among(option, "-C -c --git-dir --work-tree --namespace") && len(r.words) > 1 {
+			width = 2
+		}
+		if option == "-C" && width == 2 {
+			within := run{analysis: r.analysis, name: "cd", words: r.words[1:2], at: r.at}
+			r.at = within.changeDir()
+		}
+		hidden = hidden || r.at == nil || !among(option, "-C -P --no-pager --no-optional-locks --literal-pathspecs")
+		r.words, r.part.Words = r.words[width:], slices.Delete(r.part.Words, 1, 1+width)
+	}
+	if len(r.words) == 0 || !r.words[0].known() {
+		r.part.Opaque, r.part.Prefix = true, 0
+		return
+	}
+	sub, args := r.words[0].text, parse(r.words[1:], gitValued)
+	r.part.Prefix = 2
+	switch {
+	case among(sub, gitReaders) || sub == "--version" || gitLists(sub, args):
+		r.onlyReads()
+		r.part.Wide = args.unknown || sub == "grep" || args.has("--no-index --contents")
+		r.gitPaths(sub, args)
+	case among(sub, "config submodule bisect difftool mergetool filter-repo"): // each can be made to run a program
+		hidden = true
+	default:
+		r.paths(args.operands, mentions)
+	}
+	// --text is a flag of its own, and no short form of --textconv.
+	args.flags = slices.DeleteFunc(args.flags, func(flag string) bool { return flag == "--text" || flag == "--filter" })
+	if hidden || args.has(gitRuns) || sub == "grep" && args.has("-O") || sub == "rebase" && args.has("-x") {
+		r.hides()
+	}
+	if does, capable := r.gitDestroys(sub, args); capable && r.part.Risk != permissions.Read {
+		r.destroysIf(does)
+	}
+}
+
+// gitLists reports whether a subcommand that can change things is here only listing them.
+func gitLists(sub string, args arguments) bool {
+	first := args.operand(0)
+	switch sub {
+	case "branch", "tag":
+		changing := "-d -D -m -M -c -C -f -u --delete --move --copy --force --set-upstream-to --unset-upstream --edit-description"
+		return !args.has(changing) && (first == "" || args.has("-l --list"))
+	case "remote":
+		return first == "" || first == "get-url"
+	case "stash", "worktree":
+		return first == "list" || first == "show"
+	case "submodule":
+		return first == "status"
+	case "reflog":
+		return !among(first, "expire delete drop ?")
+	case "config":
+		return !args.has("-f --file -e --edit --unset --unset-all --add --replace-all --remove-section --rename-section") &&
+			(args.has("-l --list --get --get-all --get-regexp") || among(first, "get list") || len(args.operands) == 1 && strings.Contains(first, "."))
+	case "clean":
+		return args.has("-n --dry-run") && !args.has("-f --force --no-dry-run")
+	}
+	return false
+}
+
+// gitPaths notes the operands that are paths, and the file in REV:FILE, which need not exist now.
+func (r *run) gitPaths(sub string, args arguments) {
+	how := reads
+	if among(sub, "status ls-files ls-tree check-ignore check-attr") {
+		how = lists
+	}
+	for i, w := range args.operands {
+		if sub == "grep" && i == 0 && !args.has("-e") {
+			continue
+		}
+		r.paths([]word{w}, how)
+		name := w.text[strings.LastIndexByte(w.text, ':')+1:]
+		if path, _ := r.look(name); how == reads && path.Zone == permissions.Secret && !slices.Contains(r.Paths, path) {
+			path.OnlyRead = true
+			r.Paths = append(r.Paths, path)
+		}
+	}
+}
+
+func (r *run) gitDestroys(sub string, args arguments) (does, capable bool) {
+	first := args.operand(0)
+	switch sub {
+	case "clean", "filter-branch", "filter-repo", "prune":
+		return true, true
+	case "reset":
+		return args.has("--hard --merge"), true
+	case "checkout": // of a file, which discards its changes, and not of a branch
+		isFile := func(w word) bool {
+			return w.glob || strings.ContainsAny(w.text, "*:") || slices.ContainsFunc(r.at, func(dir string) bool { _, exists := r.look(join(dir, w.text)); return exists })
+		}
+		branching := args.has("-b --orphan")
+		return args.has("-- -f -p -B --force --patch --ours --theirs --pathspec-from-file") || !branching && (len(args.operands) > 1 || r.at == nil || slices.ContainsFunc(args.operands, isFile)), !branching || args.has("-f --force")
+	case "restore":
+		return !args.has("-S --staged") && !slices.Contains(r.part.Words, "-S") || args.has("-W --worktree"), true
+	case "switch":
+		return args.has("-f -C --force --discard-changes --force-create"), true
+	case "stash":
+		return among(first, "drop clear"), first != "push"
+	case "branch":
+		return args.has("-D -M -C -f --force"), true
+	case "push":
+		forced := slices.ContainsFunc(args.operands, func(w word) bool { return strings.HasPrefix(w.text, "+") || strings.HasPrefix(w.text, ":") })
+		return forced || args.has("-f -d --force --force-with-lease --delete --mirror --prune"), true
+	case "rm", "worktree", "submodule", "checkout-index", "mv":
+		return args.has("-f --force") && !args.has("--cached"), true
+	case "reflog":
+		return among(first, "expire delete drop"), true
+	case "gc":
+		return args.has("--prune"), true
+	case "update-ref":
+		return args.has("-d"), true
+	case "read-tree":
+		return args.has("--reset"), true
+	}
+	return false, false
+}

@@ -1,0 +1,140 @@
+package shell
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// reader is a program that only reads, unless it has one of the flags in unless.
+// The sandbox holds it to that, so a mistake here costs a failed command.
+type reader struct {
+	use     use
+	noPaths bool
+	valued  string // its flags that take a value
+	loads   string // those whose value is a file
+	unless  string
+	wide    string // its flags that make it read more than it names; "*" if it always does
+	script  string // if its first operand is a pattern or a script: the flags that give that instead, or "-"
+	most    int    // operands; one more is a file to write
+}
+
+const grepValued = "-e -f -m -A -B -C -d -D --regexp --file --include --exclude --exclude-dir"
+
+var readers = func() map[string]reader {
+	all := map[string]reader{
+		"head": {use: reads, valued: "-n -c"}, "tail": {use: reads, valued: "-n -c"}, "cut": {use: reads, valued: "-d -f -c -b"},
+		"sort": {use: reads, valued: "-k -t -o", unless: "-o --output --compress-program", wide: "--files0-from"},
+		"uniq": {use: reads, valued: "-f -s -w", most: 1}, "xxd": {use: reads, valued: "-l -s -c -g", most: 1},
+		"base64": {use: reads, unless: "-o --output"}, "file": {use: reads, unless: "-C --compile", wide: "-f"},
+		"diff": {use: reads, wide: "*"}, "wc": {use: reads, wide: "--files0-from"}, "column": {use: reads, valued: "-s"},
+		"paste": {use: reads, valued: "-d"},
+		"grep":  {use: reads, valued: grepValued, loads: "-f --file", script: "-e -f --regexp --file", wide: "-r -R -d --recursive --dereference-recursive --directories"},
+		"rg": {
+			use: reads, valued: "-e -f -m -A -B -C -g -t -T -r -j -M --glob --type --regexp --file --max-depth", script: "-e -f --regexp --file --files",
+			unless: "--pre --hostname-bin", wide: "*",
+		},
+		"ag":   {use: reads, script: "-", unless: "--pager", wide: "*"},
+		"fd":   {use: lists, valued: "-e -t -d -E", script: "-", unless: "-x -X --exec --exec-batch", wide: "*"},
+		"sed":  {use: reads, valued: "-e -f --expression", script: "-e --expression", unless: "-f --file"},
+		"awk":  {use: reads, valued: "-F -v -f", script: "-", unless: "-f -i -l -E -o -p -d --file --include --load --exec", wide: "*"},
+		"jq":   {use: reads, script: "-", wide: "-f -L --from-file"},
+		"tree": {use: lists, valued: "-L -I -P", unless: "-o -R", wide: "-l"},
+		"date": {noPaths: true, valued: "-d --date", unless: "-s --set", wide: "-f --file"}, "hostname": {noPaths: true, unless: "-F -b", most: -1},
+		"printf": {noPaths: true, unless: "-v"}, "command": {noPaths: true}, "test": {use: lists, wide: "-v"}, "[": {use: lists, wide: "-v"},
+		"tokei": {use: reads, wide: "*"}, "cloc": {use: reads, unless: "--out --report-file", wide: "*"},
+		"gofmt": {use: reads, unless: "-w", wide: "-d"},
+	}
+	all["egrep"], all["fgrep"] = all["grep"], all["grep"]
+	for name := range strings.FieldsSeq("cat nl tac rev od hexdump strings cmp comm fold expand md5sum sha1sum sha256sum shasum cksum") {
+		all[name] = reader{use: reads}
+	}
+	for name := range strings.FieldsSeq("ls stat du realpath readlink") {
+		all[name] = reader{use: lists, wide: "-L"}
+	}
+	for name := range strings.FieldsSeq("echo pwd true false : exit break continue which type whoami id uname nproc arch uptime free df basename dirname seq tr expr") {
+		all[name] = reader{noPaths: true}
+	}
+	return all
+}()
+
+// queries are programs that only read when their words begin so.
+var queries = []string{
+	"go version", "go env", "go list", "go doc", "go help", "go mod graph", "go mod why",
+	"npm ls", "npm list", "pip list", "pip show", "pip freeze", "pip3 list", "pip3 show", "pip3 freeze",
+}
+
+const versioned = "go node npm pnpm yarn python python3 pip pip3 ruby cargo rustc gcc g++ cc clang make cmake java javac mvn dotnet php perl " +
+	"deno bun tsc docker uv bash"
+
+// reader judges a program that is on the list, and reports whether it is.
+func (r *run) reader() bool {
+	spec, listed := readers[r.name]
+	args := parse(r.words, spec.valued)
+	switch {
+	case !listed:
+		return r.query()
+	case r.name == "sed" && args.has("-i --in-place"):
+		return false
+	case args.has(spec.unless) || spec.most != 0 && len(args.operands) > max(spec.most, 0):
+		r.hides()
+		r.paths(slices.Concat(args.operands, args.values), mentions)
+		return true
+	}
+	r.onlyReads()
+	files, scripts := args.operands, args.values
+	if spec.script != "" && !args.has(spec.script) && len(files) > 0 {
+		files, scripts = files[1:], files[:1]
+	}
+	if r.name == "sed" || r.name == "awk" {
+		r.script(scripts)
+	}
+	if spec.noPaths {
+		r.part.Wide = args.has(spec.wide) || args.unknown && spec.unless != ""
+		return true
+	}
+	r.part.Wide = r.part.Wide || spec.wide == "*" || args.has(spec.wide) || args.unknown
+	if args.has(spec.loads) || spec.valued == "" {
+		r.paths(args.values, reads)
+	}
+	r.paths(files, spec.use)
+	return true
+}
+
+var (
+	// sedPrints matches the scripts that pick lines by number, which can do nothing else.
+	sedPrints = regexp.MustCompile(`^[0-9,$;pdq= ]*$`)
+	sedActs   = regexp.MustCompile(`(^|[;{}\n0-9$,!]|/[gpiI0-9]*)\s*[wWe](\s|$)`)
+	awkActs   = regexp.MustCompile(`system|getline|printf?\b[^;}]*[>|]`)
+)
+
+// script looks in a sed or awk script for what writes a file or runs a program.
+func (r *run) script(scripts []word) {
+	for _, s := range scripts {
+		if r.name == "sed" && sedActs.MatchString(s.text) || r.name == "awk" && awkActs.MatchString(s.text) {
+			r.hides()
+		}
+		r.part.Wide = r.part.Wide || !sedPrints.MatchString(s.text)
+	}
+}
+
+// query recognises a toolchain that is only asked something, and the builtins that touch only the shell.
+func (r *run) query() bool {
+	line := strings.Join(r.part.Words, " ") + " "
+	switch args := parse(r.words, ""); {
+	case len(r.words) == 1 && among(r.name, versioned) && (r.words[0].text == "--version" || among(strings.ReplaceAll(line, " ", ""), "node-v npm-v python-V python3-V java-version")):
+		r.part.Prefix = 2
+	case r.name == "set" && !args.unknown && strings.Trim(strings.ReplaceAll(line[len("set"):], "pipefail", ""), " -+euxo") == "" && len(r.words) > 0:
+	case r.name == "read" && !slices.ContainsFunc(args.operands, func(w word) bool { return !harmless(w.String()) || strings.ContainsAny(w.String(), "?[") }):
+	default:
+		i := slices.IndexFunc(queries, func(q string) bool { return strings.HasPrefix(line, q+" ") })
+		if i < 0 || slices.ContainsFunc(r.words, func(w word) bool {
+			return among(strings.TrimLeft(strings.Split(w.text, "=")[0], "-"), "w u toolexec mod http")
+		}) {
+			return false
+		}
+		r.part.Prefix, r.part.Wide = strings.Count(queries[i], " ")+1, true
+	}
+	r.onlyReads()
+	return true
+}

@@ -1,0 +1,295 @@
+// Package shell says what a line of shell would run and touch. It errs on the
+// side of caution: what it cannot resolve it marks so, and no rule then allows it.
+package shell
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/tenon/tenon/permissions"
+)
+
+const (
+	maxDepth = 8   // of shells and wrappers within each other
+	maxParts = 500 // programs in one command
+)
+
+// Script is what a command does.
+type Script struct {
+	Risk  permissions.Risk
+	Parts []permissions.Part
+	Paths []permissions.Path
+	// Argv is set for a plain command, which needs no shell.
+	Argv []string
+}
+
+// Look classifies a path, which is absolute, relative to the workspace, or begins with "~/".
+type Look func(name string) (path permissions.Path, exists bool)
+
+// Analyze reads a command that starts in the workspace.
+func Analyze(line string, look Look) Script {
+	a := &analysis{look: look}
+	file := a.source(line, dirs{"."})
+	if len(a.Parts) == 0 || len(a.Parts) > maxParts {
+		a.Parts = append(slices.DeleteFunc(a.Parts, func(p permissions.Part) bool { return p.Risk != permissions.Destructive }), opaque(line))
+	}
+	a.Risk = permissions.Read
+	for _, part := range a.Parts {
+		if part.Risk != permissions.Read && a.Risk != permissions.Destructive {
+			a.Risk = part.Risk
+		}
+	}
+	a.Argv = plain(file)
+	return a.Script
+}
+
+type analysis struct {
+	Script
+	look  Look
+	depth int
+}
+
+// dirs is the folders that the shell may be in at some point. Nil is "any".
+type dirs []string
+
+func (d dirs) union(other dirs) dirs {
+	both := slices.Compact(slices.Sorted(slices.Values(slices.Concat(d, other))))
+	if d == nil || other == nil || len(both) > 16 {
+		return nil
+	}
+	return both
+}
+
+func opaque(text string) permissions.Part {
+	return permissions.Part{Words: []string{text[:min(len(text), 80)]}, Risk: permissions.Write, Opaque: true}
+}
+
+// unsure adds a piece of syntax that only reads, as far as can be told.
+func (a *analysis) unsure(what string) {
+	a.Parts = append(a.Parts, permissions.Part{Words: []string{what}, Risk: permissions.Read, Wide: true})
+}
+
+// changes adds something that writes, and that no rule for a prefix can name.
+func (a *analysis) changes(words ...string) {
+	a.Parts = append(a.Parts, permissions.Part{Words: words, Risk: permissions.Write})
+}
+
+func (a *analysis) source(text string, at dirs) *syntax.File {
+	defer func() { a.depth-- }()
+	if a.depth++; a.depth > maxDepth {
+		a.Parts = append(a.Parts, opaque(text))
+		return nil
+	}
+	// A shell runs the statements before one that it cannot parse, so those count.
+	file := &syntax.File{}
+	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
+		if err != nil {
+			a.list(file.Stmts, at)
+			a.Parts = append(a.Parts, opaque(text))
+			return nil
+		}
+		file.Stmts = append(file.Stmts, stmt)
+	}
+	a.list(file.Stmts, at)
+	return file
+}
+
+func (a *analysis) list(stmts []*syntax.Stmt, at dirs) (ok, either dirs) {
+	ok, either = at, at
+	for _, stmt := range stmts {
+		ok, either = a.statement(stmt, either)
+	}
+	return ok, either
+}
+
+// statement returns where the shell may be if the statement succeeds, and in any case.
+func (a *analysis) statement(s *syntax.Stmt, at dirs) (ok, either dirs) {
+	for _, r := range s.Redirs {
+		a.redirection(r, at)
+	}
+	ok, either = at, at
+	switch c := s.Cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		a.expansions(c, at)
+		ok = a.call(c, s.Redirs, at)
+		either = at.union(ok)
+	case *syntax.BinaryCmd:
+		left, leftEither := a.statement(c.X, at)
+		switch c.Op {
+		case syntax.AndStmt:
+			ok, either = a.statement(c.Y, left)
+			either = either.union(leftEither)
+		case syntax.OrStmt:
+			ok, either = a.statement(c.Y, leftEither)
+			ok = ok.union(left)
+		default:
+			a.statement(c.Y, at)
+		}
+	case *syntax.Subshell:
+		a.list(c.Stmts, at)
+	case *syntax.Block:
+		ok, either = a.list(c.Stmts, at)
+	default:
+		ok = a.compound(c, at)
+		either = ok
+	}
+	if s.Negated || s.Background {
+		ok = either
+	}
+	return ok, either
+}
+
+// compound takes the statements of a loop, a condition or a function in no order.
+func (a *analysis) compound(c syntax.Command, at dirs) dirs {
+	switch c := c.(type) {
+	case *syntax.FuncDecl: // which could take the name of a program that is allowed
+		a.changes("function")
+	case *syntax.DeclClause:
+		for _, assign := range c.Args {
+			if assign.Name == nil || !harmless(assign.Name.Value) {
+				a.changes(c.Variant.Value)
+			}
+		}
+	case *syntax.ForClause:
+		if loop, ok := c.Loop.(*syntax.WordIter); !ok {
+			a.unsure("for")
+		} else if !harmless(loop.Name.Value) {
+			a.changes("for", loop.Name.Value)
+		}
+	case *syntax.IfClause, *syntax.WhileClause, *syntax.CaseClause, *syntax.TimeClause:
+	default: // bash runs commands that it finds in the values of arithmetic
+		a.unsure("((")
+	}
+	for node := range syntax.Preorder(c) {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 && slices.Contains([]string{"cd", "pushd", "popd"}, wordOf(call.Args[0]).text) {
+			at = nil
+		}
+	}
+	a.expansions(c, at)
+	return at
+}
+
+// expansions finds the statements within a node, such as those of substitutions.
+func (a *analysis) expansions(root syntax.Node, at dirs) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		switch n := node.(type) {
+		case *syntax.CmdSubst:
+			a.list(n.Stmts, at)
+			return false
+		case *syntax.Stmt:
+			a.statement(n, at)
+			return false
+		case *syntax.ArithmExp, *syntax.ExtGlob:
+			a.unsure("$((")
+		case *syntax.ParamExp:
+			if n.Excl || n.Index != nil || n.Slice != nil ||
+				n.Exp != nil && slices.Contains([]syntax.ParExpOperator{syntax.OtherParamOps, syntax.AssignUnset, syntax.AssignUnsetOrNull}, n.Exp.Op) {
+				a.unsure("${")
+			}
+		}
+		return true
+	})
+}
+
+func (a *analysis) redirection(r *syntax.Redirect, at dirs) {
+	a.expansions(r, at)
+	target := wordOf(r.Word)
+	toDescriptor := target.known() && strings.Trim(target.text, "0123456789-") == ""
+	switch {
+	case r.Op == syntax.Hdoc, r.Op == syntax.DashHdoc, r.Op == syntax.WordHdoc:
+	case (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && toDescriptor, target.known() && isDevice(target.text):
+	case strings.HasPrefix(target.text, "/dev/tcp/"), strings.HasPrefix(target.text, "/dev/udp/"):
+		a.changes(r.Op.String(), target.text)
+	case r.Op == syntax.RdrIn:
+		if !a.touch(target, at, reads) {
+			a.unsure("<")
+		}
+	default:
+		a.Parts = append(a.Parts, permissions.Part{Words: []string{r.Op.String(), target.String()}, Risk: permissions.Write, Opaque: !a.touch(target, at, writes)})
+	}
+}
+
+func isDevice(name string) bool {
+	return slices.Contains([]string{"/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/zero", "/dev/urandom"}, name)
+}
+
+// use is what a program does with a path.
+type use int
+
+const (
+	lists    use = iota // its name and attributes only
+	reads               // if it exists
+	writes              // whether or not it exists
+	mentions            // nothing known; it counts only if it is a secret
+)
+
+// touch notes a path, and reports whether that is all that the word can mean.
+func (a *analysis) touch(w word, at dirs, how use) (resolved bool) {
+	name := w.text
+	switch {
+	case w.unknown || at == nil && !rooted(name):
+		return false
+	case w.glob:
+		name = filepath.Dir(name[:strings.IndexAny(name+"*", "*?[{")] + "x")
+	case name == "" || name == "-" || isDevice(name):
+		return true
+	}
+	if rooted(name) {
+		at = dirs{""}
+	}
+	for _, dir := range at {
+		path, exists := a.look(join(dir, name))
+		if path.OnlyRead = how != writes; how == lists && path.Zone == permissions.Secret && !path.Folder {
+			path, exists = a.look(filepath.Dir(path.Name))
+			path.OnlyRead = true
+		}
+		if (exists || how == writes) && (how != mentions || path.Zone == permissions.Secret) && !slices.Contains(a.Paths, path) {
+			a.Paths = append(a.Paths, path)
+		}
+	}
+	// The system takes ".." from where a link leads, and not from the name before it.
+	climbs := strings.Contains(strings.TrimLeft(w.text, "./")+"/", "/../")
+	return !w.glob && !climbs
+}
+
+func rooted(name string) bool {
+	return filepath.IsAbs(name) || name == "~" || strings.HasPrefix(name, "~/")
+}
+
+func join(dir, name string) string {
+	if dir == "" || dir == "." {
+		return name
+	}
+	return dir + "/" + name
+}
+
+// plain returns the argv of a file that is one program with literal arguments.
+func plain(file *syntax.File) (argv []string) {
+	if file == nil || len(file.Stmts) != 1 {
+		return nil
+	}
+	s := file.Stmts[0]
+	call, ok := s.Cmd.(*syntax.CallExpr)
+	if !ok || s.Negated || s.Background || s.Coprocess || len(s.Redirs)+len(call.Assigns) > 0 {
+		return nil
+	}
+	for _, arg := range call.Args {
+		w := wordOf(arg)
+		if !w.known() || strings.Contains(w.text, "~") {
+			return nil
+		}
+		argv = append(argv, w.text)
+	}
+	if among(argv[0], builtins) {
+		return nil
+	}
+	return argv
+}
+
+// builtins are the commands that only a shell has, or has in its own way.
+const builtins = ": . alias bg builtin cd command dirs echo eval exec exit false fg getopts hash help history jobs kill popd printf pushd " +
+	"pwd read return set shift shopt source test [ times trap true type ulimit umask unalias unset wait"

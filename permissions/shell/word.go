@@ -1,0 +1,143 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// word is an argument as far as it is known before the shell runs.
+type word struct {
+	text    string
+	glob    bool // the shell expands it to names
+	unknown bool // it holds an expansion
+}
+
+func (w word) known() bool { return !w.glob && !w.unknown }
+
+func (w word) String() string {
+	if w.unknown {
+		return "?"
+	}
+	return w.text
+}
+
+func wordOf(source *syntax.Word) (w word) {
+	var text strings.Builder
+	for _, part := range source.Parts {
+		switch p := part.(type) {
+		case *syntax.Lit:
+			for i := 0; i < len(p.Value); i++ {
+				switch c := p.Value[i]; {
+				case c == '\\' && i+1 < len(p.Value):
+					i++
+				case c == '*' || c == '?' || c == '[' && len(p.Value) > 1:
+					w.glob = true
+				}
+				text.WriteByte(p.Value[i])
+			}
+		case *syntax.SglQuoted:
+			w.unknown = w.unknown || p.Dollar && strings.Contains(p.Value, `\`)
+			text.WriteString(p.Value)
+		case *syntax.DblQuoted:
+			for _, inner := range p.Parts {
+				if lit, ok := inner.(*syntax.Lit); ok {
+					text.WriteString(strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`, "\\`", "`").Replace(lit.Value))
+				} else {
+					w.unknown = true
+				}
+			}
+		default:
+			w.unknown = true
+		}
+	}
+	w.text = text.String()
+	// Braces can spell anything, and "~user" is a folder that only the shell knows.
+	if braces := *source; strings.Contains(w.text, "{") && syntax.SplitBraces(&braces) {
+		w.unknown = w.unknown || slices.ContainsFunc(braces.Parts, func(p syntax.WordPart) bool { _, is := p.(*syntax.BraceExp); return is })
+	}
+	if strings.HasPrefix(w.text, "~") && !rooted(w.text) {
+		w.unknown = true
+	}
+	return w
+}
+
+// among reports whether name is one of the words of list.
+func among(name, list string) bool {
+	for item := range strings.FieldsSeq(list) {
+		if item == name {
+			return true
+		}
+	}
+	return false
+}
+
+// harmless reports whether setting a variable leaves alone which programs run and what they load.
+func harmless(name string) bool {
+	return name == strings.ToLower(name) && !strings.Contains(name, "proxy") && !strings.HasPrefix(name, "npm_") || strings.HasPrefix(name, "LC_") ||
+		among(name, "LANG TZ TERM COLUMNS LINES NO_COLOR FORCE_COLOR CI DEBUG VERBOSE PORT GOOS GOARCH CGO_ENABLED GOMAXPROCS "+
+			"NODE_ENV RUST_BACKTRACE RUST_LOG PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE")
+}
+
+// arguments are a program's, parted by the usual conventions.
+type arguments struct {
+	flags    []string // each short one by itself; a long one without its value
+	operands []word
+	values   []word // of the flags that take one
+	unknown  bool   // some word could be anything, a flag too
+}
+
+// parse knows which flags take a value from valued.
+func parse(words []word, valued string) (args arguments) {
+	for i := 0; i < len(words); i++ {
+		w := words[i]
+		args.unknown = args.unknown || w.unknown
+		takesNext := false
+		switch {
+		case w.text == "--" && w.known():
+			args.flags, args.operands = append(args.flags, "--"), append(args.operands, words[i+1:]...)
+			return args
+		case len(w.text) < 2 || w.text[0] != '-':
+			args.operands = append(args.operands, w)
+		case w.text[1] == '-':
+			name, value, attached := strings.Cut(w.text, "=")
+			if args.flags, takesNext = append(args.flags, name), !attached && among(name, valued); attached {
+				args.values = append(args.values, word{value, w.glob, w.unknown})
+			}
+		default:
+			for j := 1; j < len(w.text); j++ {
+				flag := "-" + w.text[j:j+1]
+				if args.flags = append(args.flags, flag); among(flag, valued) {
+					if takesNext = j == len(w.text)-1; !takesNext {
+						args.values = append(args.values, word{w.text[j+1:], w.glob, w.unknown})
+					}
+					break
+				}
+			}
+		}
+		if takesNext && i+1 < len(words) {
+			i++
+			args.values, args.unknown = append(args.values, words[i]), args.unknown || words[i].unknown
+		}
+	}
+	return args
+}
+
+// has reports whether any of the flags in list was given. A long one may be cut short.
+func (args arguments) has(list string) bool {
+	for want := range strings.FieldsSeq(list) {
+		if slices.ContainsFunc(args.flags, func(flag string) bool { return flag == want || len(flag) > 2 && strings.HasPrefix(want, flag) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// operand is the text of operand i, or "".
+func (args arguments) operand(i int) string {
+	if i >= len(args.operands) {
+		return ""
+	}
+	return args.operands[i].String()
+}
