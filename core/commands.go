@@ -27,16 +27,18 @@ func Commands() []Command {
 }
 
 // command returns how to run the slash command that a prompt begins with, or nil.
-// Any other word after a slash, such as a path, is for the model.
-func (s *Session) command(parts []Part) func() error {
+// Other text after a slash, such as a path, is for the model. A lone word is taken
+// for a slip: sent on, it would close the turn that "/contineu" was meant to go on with.
+func (s *Session) command(parts []Part) (func() error, error) {
 	line := strings.TrimSpace(parts[0].Text)
 	if !strings.HasPrefix(line, "/") || parts[0].Path != "" || parts[0].URI != "" {
-		return nil
+		return nil, nil
 	}
 	name := strings.Fields(line)[0]
 	arg := strings.TrimSpace(line[len(name):])
+	var names []string
 	for _, c := range Commands() {
-		if "/"+c.Name != name {
+		if names = append(names, "/"+c.Name); "/"+c.Name != name {
 			continue
 		}
 		return func() error {
@@ -47,9 +49,12 @@ func (s *Session) command(parts []Part) func() error {
 				return s.notify("Nothing may follow %s. Send it alone, or send your words without it.", name)
 			}
 			return c.run(s, arg)
-		}
+		}, nil
 	}
-	return nil
+	if arg == "" && len(parts) == 1 && !strings.ContainsAny(name[1:], "/.") {
+		return nil, fmt.Errorf("%w: there is no command %.80s; there are %s", ErrPrompt, name, strings.Join(names, ", "))
+	}
+	return nil, nil
 }
 
 func (s *Session) notify(format string, args ...any) error {
@@ -60,7 +65,11 @@ func (s *Session) resume(string) error {
 	if !s.state.CanContinue() {
 		return s.notify("There is nothing to continue: no turn was stopped short.")
 	}
-	return s.feed(event.Continue{Steps: s.host.cfg.MaxSteps})
+	g, err := s.ground()
+	if err != nil {
+		return err
+	}
+	return s.feed(event.Continue{Steps: g.MaxSteps})
 }
 
 func (s *Session) status(string) error {

@@ -167,7 +167,7 @@ func TestAFullDiskStopsTheTurnBeforeAnyEffectAndLosesNothing(t *testing.T) {
 			fake.Equal(t, "enough places failed", failing > 12, true)
 			return
 		}
-		fake.Has(t, err.Error(), "cannot be saved", "/continue")
+		fake.Has(t, err.Error(), "cannot be saved", map[bool]string{true: "send this again", false: "/continue"}[failing == 1])
 		d.set(func() { d.full = true })
 		r.open(s.ID()).Close() // it can be read meanwhile
 		d.set(func() { d.full = false })

@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -23,8 +24,8 @@ type driver struct {
 
 	unsaved []machine.Input // results that a failed write kept out of the journal
 
-	ws     *tool.Workspace
-	wsDirs []string
+	grounds ground // as last worked out
+	told    string // the project's notice, once it has been given
 }
 
 type effectKey struct {
@@ -139,7 +140,7 @@ func (s *Session) feed(in machine.Input) error {
 	}
 	if err != nil {
 		s.abandon(err, in)
-		return err
+		return fmt.Errorf("%w, then send this again", err)
 	}
 	for _, body := range bodies {
 		switch b := body.(type) {
@@ -245,7 +246,7 @@ func (s *Session) abandon(err error, in machine.Input) {
 	}
 	s.journal.Unlock()
 	if s.turn != nil {
-		s.turn.finish(event.End{}, err)
+		s.turn.finish(event.End{}, fmt.Errorf("%w, then send /continue", err))
 		s.turn = nil
 	}
 }
@@ -255,8 +256,16 @@ func (s *Session) acquire() error {
 	if s.journal.Locked() {
 		return nil
 	}
+	mode := s.state.Settings.Mode
 	if err := s.catchUp(); err != nil {
 		return err
+	}
+	// The user acts on the mode that they see here, so a looser one from elsewhere does not carry over.
+	if settings := s.state.Settings; mode.Stricter(settings.Mode) {
+		settings.Mode = mode
+		if err := s.feed(settings); err != nil {
+			return err
+		}
 	}
 	return s.recover()
 }

@@ -23,10 +23,7 @@ import (
 	"github.com/tenon/tenon/permissions/secret"
 )
 
-const (
-	defaultMaxSteps = 200
-	maxSystem       = 1 << 20 // bytes in a system prompt
-)
+const maxSystem = 1 << 20 // bytes in a system prompt
 
 // ErrUnknownSession is wrapped by the error for an ID that names no session.
 var ErrUnknownSession = journal.ErrUnknown
@@ -35,12 +32,15 @@ var ErrUnknownSession = journal.ErrUnknown
 type Config struct {
 	Dir string // sessions are kept in its "sessions" folder
 	// Model returns the model that a session's settings name. It is called at every step.
-	Model    func(name string) (model.Model, error)
-	Tools    []*tool.Tool
-	System   string // for new sessions, in place of the default
-	MaxSteps int    // in a turn; 200 if zero
-	// Policy is the gate's rules. Its mode is that of each session.
-	Policy permissions.Policy
+	Model  func(name string) (model.Model, error)
+	Tools  []*tool.Tool
+	System string // for new sessions, in place of the default
+	// Project returns a workspace's rules and limits. It is called before every call. If nil, there are none.
+	Project func(workspace string) (Project, error)
+	// Grant keeps the rules that the user chose with "always", for Project to return from then on.
+	Grant func(workspace string, rules []string) error
+	// DryRun runs only the calls that read files. The rest are judged and shown.
+	DryRun bool
 	// Folders gives the jail all but its roots, which are each session's own.
 	Folders jail.Folders
 	Environ func() []string // for child processes; empty if nil
@@ -57,8 +57,11 @@ type Host struct {
 
 // NewHost touches nothing until a session is made.
 func NewHost(cfg Config) *Host {
-	cfg.System, cfg.MaxSteps = cmp.Or(cfg.System, prompt.System), cmp.Or(cfg.MaxSteps, defaultMaxSteps)
+	cfg.System = cmp.Or(cfg.System, prompt.System)
 	cfg.Secrets, cfg.Log = cmp.Or(cfg.Secrets, &secret.Masker{}), cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
+	if cfg.Project == nil {
+		cfg.Project = func(string) (Project, error) { return Project{}, nil }
+	}
 	if cfg.Environ == nil {
 		cfg.Environ = func() []string { return nil }
 	}

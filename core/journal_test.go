@@ -237,3 +237,20 @@ func BenchmarkList1000(b *testing.B) {
 		})
 	}
 }
+
+func TestZerosInsideALineAreDamageAndNoTornWrite(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	_, err := s.Set(func(s *event.Settings) { s.Mode = "auto-edit" }).Wait()
+	r.must(err)
+	r.play(s, writeCall("a", "1"), effectCall("cmd"))
+	whole := r.journalOf(s.ID())
+	wiped := strings.LastIndex(whole, `"type":"start"`)
+	r.setJournal(s.ID(), strings.Replace(whole[:wiped], `"type":"start"`, `"type":"stort"`, 1)+strings.Repeat("\x00", len(whole)-wiped))
+	_, err = r.Repair(s.ID(), r.work, event.Settings{})
+	r.must(err)
+	s = r.open(s.ID())
+	r.play(s, "/continue")
+	r.say(s, "/undo")
+	fake.Equal(t, "the runs, the mode and the files", fmt.Sprint(r.effects["cmd"], s.Status().Settings.Mode, r.tree()), "1ask")
+}

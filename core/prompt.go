@@ -9,7 +9,6 @@ import (
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/text"
-	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 )
 
@@ -67,14 +66,14 @@ func (s *Session) interpret(parts []Part) (func() error, error) {
 	case size > maxPrompt || len(parts) > maxParts:
 		return nil, fmt.Errorf("%w: it is over the limit of %d MiB of text or %d parts; put it in a file and name the file", ErrPrompt, maxPrompt>>20, maxParts)
 	}
-	if do := s.command(parts); do != nil {
-		return do, nil
+	if do, err := s.command(parts); do != nil || err != nil {
+		return do, err
 	}
-	ws, err := s.workspace()
+	g, err := s.ground()
 	if err != nil {
 		return nil, err
 	}
-	p := event.Prompt{Steps: s.host.cfg.MaxSteps}
+	p := event.Prompt{Steps: g.MaxSteps}
 	for _, part := range parts {
 		stored := event.Part{Text: s.host.clean(part.Text), URI: s.host.clean(part.URI)}
 		if part.Path != "" {
@@ -82,7 +81,7 @@ func (s *Session) interpret(parts []Part) (func() error, error) {
 				stored.From, stored.To = part.From, max(part.From, part.To)
 			}
 		}
-		if part.Path != "" && (part.Text == "" && part.Image == nil || !s.mayRead(ws, part.Path)) {
+		if part.Path != "" && (part.Text == "" && part.Image == nil || !g.mayRead(part.Path)) {
 			stored.Text, p.Reads = "", append(p.Reads, readOf(stored))
 		} else if part.Image != nil {
 			if stored, err = s.storeImage(part.Image); err != nil {
@@ -91,17 +90,21 @@ func (s *Session) interpret(parts []Part) (func() error, error) {
 		}
 		p.Parts = append(p.Parts, stored)
 	}
-	return func() error { return s.feed(p) }, nil
+	return func() error {
+		err := s.feed(p)
+		if err == nil && g.Notice != s.told && g.Notice != "" {
+			s.told, err = g.Notice, s.notify("%s", g.Notice)
+		}
+		return err
+	}, nil
 }
 
 // mayRead reports whether a file could be read unasked. What an editor embeds of
 // any other is dropped, and fetched by a call that passes the gate.
-func (s *Session) mayRead(ws *tool.Workspace, path string) bool {
-	place, err := ws.Jail.Resolve(path)
-	policy := s.host.cfg.Policy
-	policy.Mode = s.state.Settings.Mode
+func (g ground) mayRead(path string) bool {
+	place, err := g.ws.Jail.Resolve(path)
 	read := permissions.Action{Tool: "read_file", Risk: permissions.Read, Paths: []permissions.Path{place.Path}}
-	return err == nil && permissions.Decide(policy, read).Verdict == permissions.Allow
+	return err == nil && permissions.Decide(g.Policy, read).Verdict == permissions.Allow
 }
 
 func readOf(part event.Part) event.Call {

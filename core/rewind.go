@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -53,24 +54,31 @@ func (s *Session) rewind(r machine.Rewinding, redo bool, arg string) error {
 	if arg != "" && arg != "skip" {
 		return s.notify("Send %s alone, or `%[1]s skip` to leave files that were changed since.", command)
 	}
-	ws, err := s.workspace()
+	g, err := s.ground()
 	if err != nil {
 		return err
+	} else if s.host.cfg.DryRun {
+		return s.notify("This is a dry run, so %s changes nothing.", command)
 	}
 	ctx, cancel := context.WithTimeout(s.life, rewindPatience)
 	defer cancel()
+	s.mu.Lock()
+	s.abort = cancel
+	s.mu.Unlock()
 	intent := event.Rewind{Redo: redo}
 	var edits []tool.Edit
 	var conflicts []string
 	for _, change := range r.Changes {
-		edit, err := s.restoring(ctx, ws, change, slices.Contains(r.Mixed, change.Path))
+		edit, err := s.restoring(ctx, g.ws, change, slices.Contains(r.Mixed, change.Path))
 		if err != nil {
 			conflicts = append(conflicts, err.Error())
 			continue
 		}
 		intent.Changes, edits = append(intent.Changes, change), append(edits, edit)
 	}
-	if len(conflicts) > 0 && arg == "" {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return context.Canceled
+	} else if len(conflicts) > 0 && arg == "" {
 		return s.notify("Nothing was changed, because%s\nSend `%s skip` to leave those as they are and do the rest.", bullets(conflicts), command)
 	}
 	if err := s.feed(intent); err != nil {
@@ -79,7 +87,7 @@ func (s *Session) rewind(r machine.Rewinding, redo bool, arg string) error {
 	var files []string
 	for i, edit := range edits {
 		if edit.File.Hash() != intent.Changes[i].After {
-			if err := ws.Apply(ctx, edit); err != nil {
+			if err := g.ws.Apply(ctx, edit); err != nil {
 				return s.notify("%s stopped: %v. Mend that and send %[1]s again.", command, err)
 			}
 		}
@@ -100,10 +108,13 @@ func (s *Session) restoring(ctx context.Context, ws *tool.Workspace, change even
 	if err != nil {
 		return tool.Edit{}, err
 	}
-	edit := tool.Edit{Remove: change.After == "", Perm: change.Perm, Exact: true}
+	edit := tool.Edit{Remove: change.After == "", Perm: change.Perm}
 	if edit.File, err = ws.Read(ctx, place); err != nil {
 		return edit, err
 	}
+	// The disk gives the exact bytes. But text that is only in the editor must be changed there.
+	saved, _ := tool.ReadDisk(place)
+	edit.Exact = saved.Hash() == edit.File.Hash()
 	switch hash := edit.File.Hash(); {
 	case hash == change.After:
 		return edit, nil

@@ -52,7 +52,7 @@ func TestUndoStopsAtWhatTheUserChanged(t *testing.T) {
 	r.write("a", "1")
 	r.write("b", "1")
 	s := r.start()
-	r.play(s, editCall("a", "1", "2"), editCall("b", "1", "2"), writeCall("dir/new", "x"))
+	r.play(s, editCall("a", "1", "2"), editCall("b", "1", "2"), writeCall("dir/new", "x"), readCall("b"))
 	r.write("a", "mine")
 	r.write("dir/mine", "too")
 	before := r.tree()

@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/core/internal/journal"
 	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions/jail"
 )
 
@@ -34,6 +35,7 @@ type Session struct {
 	requests []func()
 	reports  []report
 	closed   bool
+	abort    context.CancelFunc // ends the wait of a slash command, which holds up the driver
 
 	driver // the rest belongs to the driver's goroutine
 }
@@ -89,11 +91,7 @@ func (s *Session) Snapshot(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	doc, err := text.Decode(data)
-	if err != nil {
-		return "", err
-	}
-	return doc.Text, nil
+	return tool.File{Data: data}.Text()
 }
 
 // Asking reports whether the question in the Judged record seq still waits for its answer.
@@ -106,7 +104,22 @@ func (s *Session) Asking(seq int) bool {
 // Answer replies to the question in the Judged record seq, if that is still open.
 func (s *Session) Answer(seq int, choice event.Choice, words string) {
 	answer := machine.Answered{Question: seq, Choice: choice, Text: s.host.clean(text.Head(words, maxPrompt))}
-	s.request(func() { s.step(answer) })
+	s.request(func() {
+		if c := s.state.Asking(seq); c != nil && choice == event.Always && c.Decision.Always != nil {
+			s.grant(c.Decision.Always)
+		}
+		s.step(answer)
+	})
+}
+
+func (s *Session) grant(rules []string) {
+	err := errors.ErrUnsupported
+	if keep := s.host.cfg.Grant; keep != nil {
+		err = keep(s.state.Header.Workspace, rules)
+	}
+	if err != nil {
+		s.step(event.Notice{Text: s.host.clean("This is allowed once only, because the rule cannot be stored: " + err.Error())})
+	}
 }
 
 // Dismiss ends the turn if the question in record seq is still open, and leaves
@@ -125,6 +138,11 @@ func (s *Session) Dismiss(seq int, err error) {
 
 // Cancel ends the running turn, if there is one, so that it can be continued.
 func (s *Session) Cancel() {
+	s.mu.Lock()
+	if s.abort != nil {
+		s.abort()
+	}
+	s.mu.Unlock()
 	s.request(func() { s.halt(event.End{Reason: event.Cancelled}) })
 }
 
@@ -255,7 +273,10 @@ func (s *Session) submit(f func(*Job) error) *Job {
 		if err == nil {
 			err = f(job)
 		}
-		if job != s.turn || err != nil {
+		if errors.Is(err, context.Canceled) {
+			s.rest()
+			job.finish(event.End{Reason: event.Cancelled}, nil)
+		} else if job != s.turn || err != nil {
 			s.rest()
 			job.finish(event.End{Reason: event.Done}, err)
 		}

@@ -191,7 +191,7 @@ func (a *agent) authenticate(_ *stdio.Request, p sdk.AuthenticateRequest) (any, 
 	case settings.Offline:
 		return nil, a.app.Settings.SaveLogin(settings.Offline, settings.Provider{})
 	case "login":
-		_, err := a.model(a.app.Settings.Model)
+		_, err := a.app.Models.Discover(a.life)
 		return nil, err
 	}
 	return nil, invalid(`there is no way to sign in called %.80q; use "login" or "offline"`, p.MethodId)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -68,6 +69,10 @@ func (v *view) askPermission(seq int, j event.Judged, call sdk.SessionUpdateTool
 		{OptionId: sdk.PermissionOptionId(event.Approve), Name: "Allow", Kind: sdk.PermissionOptionKindAllowOnce},
 		{OptionId: sdk.PermissionOptionId(event.Reject), Name: "Reject", Kind: sdk.PermissionOptionKindRejectOnce},
 	}
+	if subject := j.Decision.Subject(); subject != "" {
+		always := sdk.PermissionOption{OptionId: sdk.PermissionOptionId(event.Always), Name: "Always allow " + subject + " in this project", Kind: sdk.PermissionOptionKindAllowAlways}
+		options = slices.Insert(options, 1, always)
+	}
 	request := sdk.RequestPermissionRequest{SessionId: v.id, ToolCall: update, Options: options}
 	await(v, sdk.ClientMethodSessionRequestPermission, request, func(response sdk.RequestPermissionResponse, err error) {
 		picked := response.Outcome.Selected
@@ -90,11 +95,11 @@ func (v *view) askPermission(seq int, j event.Judged, call sdk.SessionUpdateTool
 // unusual reports whether a question has a reason that its title does not show.
 func unusual(a event.Action) bool {
 	for _, path := range a.Paths {
-		if path.Zone != permissions.Workspace {
+		if path.Zone != permissions.Workspace || path.Startup {
 			return true
 		}
 	}
-	return a.Risk == permissions.Destructive
+	return a.Risk != permissions.Write || a.Command != "" && a.Sandbox == ""
 }
 
 func (v *view) askInForm(seq int, q event.Question, id sdk.ToolCallId) {

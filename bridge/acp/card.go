@@ -25,6 +25,7 @@ type card struct {
 	// /continue gets a new card, where the user is looking.
 	id       sdk.ToolCallId
 	action   event.Action
+	started  bool
 	terminal bool   // its output goes to the editor's display-only terminal
 	printed  string // the end of its output so far
 }
@@ -74,6 +75,9 @@ func (v *view) hasTerminal(c *card) bool {
 
 // diffs has whole files, from which editors work out what to show.
 func (v *view) diffs(a event.Action) (content []sdk.ToolCallContent) {
+	if a.Kind == event.KindMove {
+		return nil
+	}
 	for _, change := range a.Changes {
 		before, beforeErr := v.session.Snapshot(change.Before)
 		after, afterErr := v.session.Snapshot(change.After)
@@ -106,7 +110,7 @@ func (v *view) shownCard(call int) (*card, sdk.SessionToolCallUpdate) {
 
 func (v *view) started(s event.Start) {
 	if c, update := v.shownCard(s.Call); c != nil {
-		update.Status = sdk.PatchSet(sdk.ToolCallStatusInProgress)
+		c.started, update.Status = true, sdk.PatchSet(sdk.ToolCallStatusInProgress)
 		if c.terminal = v.hasTerminal(c); c.terminal {
 			update.Content = sdk.PatchSet([]sdk.ToolCallContent{sdk.ToolTerminalRef(string(c.id))})
 		}
@@ -164,6 +168,8 @@ func (v *view) settled(r event.Result) {
 	case r.Status == event.Unknown && c.printed != "":
 		update.Content = sdk.PatchSet(textContent(markdown.Block(c.printed) + "\n" + text))
 	case r.Status == event.OK && len(c.action.Changes) > 0: // the diff stays
+	case r.Status == event.DryRun:
+		update.Content = sdk.PatchSet(append(textContent(markdown.Block(text)), v.diffs(c.action)...))
 	default:
 		update.Content = sdk.PatchSet(v.resultContent(c, r, text))
 	}

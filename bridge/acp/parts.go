@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,7 +32,7 @@ func partsOf(blocks []sdk.ContentBlock) (parts []core.Part, err error) {
 			part.Text = r.Text
 		case b.Resource != nil && b.Resource.Resource.BlobResourceContents != nil:
 			r := b.Resource.Resource.BlobResourceContents
-			if part = mention(r.Uri); r.MimeType != nil && strings.HasPrefix(*r.MimeType, "image/") {
+			if part = mention(r.Uri); r.MimeType != nil && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, *r.MimeType) {
 				part.Image, err = base64.StdEncoding.DecodeString(r.Blob)
 			} else if part.Path == "" {
 				part.Text = "[Its content is binary, and is left out.]"

@@ -52,8 +52,10 @@ func (p pickers) options() []sdk.SessionConfigOption {
 		models = append(models, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(name), Name: name})
 	}
 	efforts := choices{
-		{Value: defaultEffort, Name: "Default effort"}, {Value: "low", Name: "Low effort"},
-		{Value: "medium", Name: "Medium effort"}, {Value: "high", Name: "High effort"},
+		{Value: defaultEffort, Name: "Default effort"},
+		{Value: "low", Name: "Low effort"},
+		{Value: "medium", Name: "Medium effort"},
+		{Value: "high", Name: "High effort"},
 	}
 	return []sdk.SessionConfigOption{
 		option("mode", "Mode", "mode", p.mode, modeChoices()),

@@ -9,6 +9,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/permissions"
@@ -34,19 +35,18 @@ type opening struct {
 }
 
 func (a *agent) newSession(r *stdio.Request, p opening) (any, error) {
-	if err := checkFolders(p.Cwd, p.AdditionalDirectories); err != nil {
+	project, err := a.project(p)
+	if err != nil {
 		return nil, err
 	}
-	picked := func(option string) string { return a.app.Settings.Picked(p.Cwd, option) }
-	s := event.Settings{Mode: permissions.Mode(picked("mode")), Effort: picked("effort"), Dirs: p.AdditionalDirectories}
-	var err error
+	s := event.Settings{Mode: permissions.Mode(project.Picked("mode")), Effort: project.Picked("effort"), Dirs: p.AdditionalDirectories}
 	if s.System, err = a.system(p.SystemPrompt); err != nil {
 		return nil, err
 	}
-	if s.Model, err = a.model(picked("model"), a.app.Settings.Model); err != nil {
+	if s.Model, err = a.model(project.Picked("model"), project.Model); err != nil {
 		return nil, err
 	}
-	t, err := a.attach(p, func(opts core.Options) (*core.Session, error) { return a.app.Host.New(p.Cwd, s, opts) })
+	t, err := a.attach(p, project, func(opts core.Options) (*core.Session, error) { return a.app.Host.New(p.Cwd, s, opts) })
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,8 @@ func (a *agent) newSession(r *stdio.Request, p opening) (any, error) {
 
 // openSession serves load, resume and fork.
 func (a *agent) openSession(r *stdio.Request, p opening) (any, error) {
-	if err := checkFolders(p.Cwd, p.AdditionalDirectories); err != nil {
+	project, err := a.project(p)
+	if err != nil {
 		return nil, err
 	}
 	system, err := a.system(p.SystemPrompt)
@@ -69,8 +70,10 @@ func (a *agent) openSession(r *stdio.Request, p opening) (any, error) {
 		if id, err = a.app.Host.Fork(id, 0); err != nil {
 			return nil, err
 		}
+	} else if old := a.detach(sdk.SessionId(id)); old != nil { // the editor has let go of it, with any question that was open
+		old.close()
 	}
-	t, err := a.attach(p, func(opts core.Options) (*core.Session, error) {
+	t, err := a.attach(p, project, func(opts core.Options) (*core.Session, error) {
 		session, err := a.app.Host.Open(id, opts)
 		if err != nil {
 			return nil, err
@@ -115,14 +118,15 @@ func (a *agent) adjust(session *core.Session, p opening, system string) error {
 	return err
 }
 
-func checkFolders(cwd string, more []string) error {
-	if cwd == "" {
-		return invalid("cwd is missing; give the absolute path of the project's folder")
+// project checks the folders of a request, and reads their settings.
+func (a *agent) project(p opening) (*settings.Project, error) {
+	if p.Cwd == "" {
+		return nil, invalid("cwd is missing; give the absolute path of the project's folder")
 	}
-	if _, err := jail.New(jail.Folders{Roots: append([]string{cwd}, more...)}); err != nil {
-		return invalid("%v", err)
+	if _, err := jail.New(jail.Folders{Roots: append([]string{p.Cwd}, p.AdditionalDirectories...)}); err != nil {
+		return nil, invalid("%v", err)
 	}
-	return nil
+	return a.app.Settings.For(p.Cwd)
 }
 
 // system is the whole system prompt that the editor asks for, or "".
@@ -199,16 +203,15 @@ func (a *agent) listSessions(_ *stdio.Request, p sdk.ListSessionsRequest) (any, 
 
 // closeSession serves close and delete.
 func (a *agent) closeSession(r *stdio.Request, p sdk.CloseSessionRequest) (any, error) {
-	t, err := a.thread(p.SessionId)
-	if err == nil {
-		a.mu.Lock()
-		delete(a.threads, p.SessionId)
-		a.mu.Unlock()
+	t := a.detach(p.SessionId)
+	if t != nil {
 		t.session.Cancel()
 		t.close()
 	}
 	if r.Method == sdk.AgentMethodSessionDelete {
-		err = a.app.Host.Delete(string(p.SessionId))
+		return nil, a.app.Host.Delete(string(p.SessionId))
+	} else if t == nil {
+		return nil, notOpen(p.SessionId)
 	}
-	return nil, err
+	return nil, nil
 }

@@ -161,7 +161,9 @@ func TestTheSystemPromptIsPinned(t *testing.T) {
 	fake.Has(t, system(w.Load(flagged.Session, options{})), "From the flag.")
 
 	e := w.Connect(options{})
-	given := func(mode string) args { return args{"mode": mode, "content": []any{args{"type": "text", "text": "From the editor."}}} }
+	given := func(mode string) args {
+		return args{"mode": mode, "content": []any{args{"type": "text", "text": "From the editor."}}}
+	}
 	e.Open("session/new", args{"systemPrompt": given("append")})
 	fake.Has(t, system(e), "From the environment.\n\nFrom the editor.")
 	e.Open("session/resume", args{"sessionId": e.Session, "systemPrompt": given("override")})

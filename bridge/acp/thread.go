@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/protocol/stdio"
@@ -33,17 +33,17 @@ type thread struct {
 	view  view
 
 	mu      sync.Mutex
-	last    chan struct{}   // closed when the last in line has responded
-	running json.RawMessage // the ID of the latest prompt
+	last    chan struct{} // closed when the last in line has responded
+	prompts sync.Map      // the IDs of those that are not done
 
 	telling sync.Mutex
 	pickers pickers // as the editor last heard of them
 }
 
 // attach opens a session for the editor. The thread is first in its own line until respond.
-func (a *agent) attach(p opening, open func(core.Options) (*core.Session, error)) (*thread, error) {
+func (a *agent) attach(p opening, project *settings.Project, open func(core.Options) (*core.Session, error)) (*thread, error) {
 	t := &thread{agent: a, last: make(chan struct{})}
-	tools := a.app.Servers(p.servers())
+	tools := a.app.Tools()
 	opts := core.Options{Tools: tools}
 	if a.client.Fs.ReadTextFile || a.client.Fs.WriteTextFile {
 		opts.Editor = files{t}
@@ -55,7 +55,7 @@ func (a *agent) attach(p opening, open func(core.Options) (*core.Session, error)
 	t.id = sdk.SessionId(t.session.ID())
 	t.life, t.end = context.WithCancel(a.life)
 	t.view = view{thread: t, calls: map[int]*card{}}
-	tools.Start(p.Cwd)
+	tools.Start(p.Cwd, a.app.Servers(project, p.servers()))
 	return t, nil
 }
 
@@ -133,7 +133,19 @@ func (a *agent) thread(id sdk.SessionId) (*thread, error) {
 	if t := a.threads[id]; t != nil {
 		return t, nil
 	}
-	return nil, stdio.Errorf(notFound, "session %.80q is not open here; start one with session/new, or open it with session/load", id)
+	return nil, notOpen(id)
+}
+
+func notOpen(id sdk.SessionId) error {
+	return stdio.Errorf(notFound, "session %.80q is not open here; start one with session/new, or open it with session/load", id)
+}
+
+// detach forgets a thread and returns it, if there is one.
+func (a *agent) detach(id sdk.SessionId) *thread {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	defer delete(a.threads, id)
+	return a.threads[id]
 }
 
 func (a *agent) prompt(r *stdio.Request, p sdk.PromptRequest) (any, error) {
@@ -148,8 +160,15 @@ func (a *agent) prompt(r *stdio.Request, p sdk.PromptRequest) (any, error) {
 	job, done := t.session.Prompt(parts...), make(chan struct{})
 	t.mu.Lock()
 	before := t.last
-	t.last, t.running = done, r.ID
+	t.last = done
 	t.mu.Unlock()
+	t.prompts.Store(string(r.ID), true)
+	r.Go(func() { // a refusal has no updates, and need not wait its turn
+		end, err := job.Wait()
+		if t.prompts.Delete(string(r.ID)); errors.Is(err, core.ErrPrompt) {
+			r.Reply(stopOf(end, err))
+		}
+	})
 	r.Go(func() {
 		defer close(done)
 		<-before
@@ -159,7 +178,7 @@ func (a *agent) prompt(r *stdio.Request, p sdk.PromptRequest) (any, error) {
 		}
 		end, err := job.Wait()
 		if err != nil && !errors.Is(err, core.ErrPrompt) {
-			t.view.failOpen()
+			t.view.failOpen(event.Unknown) // the journal has failed, and cannot say how far they got
 		}
 		r.Reply(stopOf(end, err))
 	})
@@ -178,7 +197,7 @@ func stopOf(end event.End, err error) (any, error) {
 		return nil, errors.New(end.Error)
 	case end.Reason == event.Cancelled, end.Reason == event.Interrupted:
 		reason = sdk.StopReasonCancelled
-	case end.Reason == event.StepLimit:
+	case end.Reason == event.StepLimit, end.Reason == event.Looping:
 		reason = sdk.StopReasonMaxTurnRequests
 	case end.Reason == event.OutputLimit:
 		reason = sdk.StopReasonMaxTokens
@@ -199,11 +218,9 @@ func (a *agent) cancelRequest(_ *stdio.Request, p struct{ RequestID json.RawMess
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, t := range a.threads {
-		t.mu.Lock()
-		if p.RequestID != nil && bytes.Equal(t.running, p.RequestID) {
+		if _, running := t.prompts.Load(string(p.RequestID)); running {
 			t.session.Cancel()
 		}
-		t.mu.Unlock()
 	}
 	return nil, nil
 }

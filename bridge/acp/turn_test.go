@@ -87,7 +87,7 @@ func TestBadCallsAreResultsAndTheTurnGoesOn(t *testing.T) {
 	w.Write("../outside.txt", "private words")
 	e := w.Edit(options{Answer: "reject_once"})
 	results := e.Play(
-		fake.Call("no.such", args{}), fake.Call("read_file", args{"path": 7}), fake.Call("read_file", args{"file": "a"}),
+		fake.Call("no.such", args{}), fake.Call("read_file", args{"path": []int{}}), fake.Call("read_file", args{"file": "a"}),
 		read("missing.txt"), read("../outside.txt"),
 	)
 	for i, words := range []string{`there is no tool "no.such"`, "path", "it takes: limit, offset, path", "missing.txt does not exist", "rejected"} {
@@ -294,7 +294,9 @@ func TestMentions(t *testing.T) {
 		return (&url.URL{Scheme: "file", Path: path, Fragment: fragment}).String()
 	}
 	link := func(uri string) args { return args{"type": "resource_link", "name": "x", "uri": uri} }
-	embedded := func(uri, text string) args { return args{"type": "resource", "resource": args{"uri": uri, "text": text}} }
+	embedded := func(uri, text string) args {
+		return args{"type": "resource", "resource": args{"uri": uri, "text": text}}
+	}
 	lines, secret := w.Write("sub/my file.go", "first\nsecond\nthird\nfourth\n"), w.Write(".env", "PASSWORD=plain words")
 	e := w.Edit(options{Answer: "reject_once"})
 	e.Prompt("Look at ",
@@ -326,4 +328,44 @@ func TestABadPromptIsRefusedAndCancelsNothing(t *testing.T) {
 	fake.Has(t, empty(), "-32602", "empty")
 	e.Refused("session/prompt", e.PromptParams(strings.Repeat("x", 2<<20+1)), -32602, "limit of 2 MiB")
 	e.Refused("session/prompt", e.PromptParams("see", args{"type": "image", "mimeType": "image/png", "data": "AAAA"}), -32602, "PNG")
+}
+
+func TestAFileThatACommandRewroteIsNotTakenFromAStaleBuffer(t *testing.T) {
+	w := world(t)
+	path := saved(w, "a.txt", "one\n")
+	e := w.Edit(options{Buffers: map[string]string{path: "one\n"}})
+	e.Play(fake.Run("echo two >>a.txt"), edit("a.txt", "one", "1"))
+	fake.Equal(t, "the file", w.Read("a.txt"), "1\ntwo\n")
+}
+
+func TestAWriteThatTheEditorNeverConfirmedIsNotMadeAgain(t *testing.T) {
+	w := world(t)
+	saved(w, "a.txt", "one\n")
+	writing, killed := make(chan struct{}), make(chan struct{})
+	slow := func(text string) string { close(writing); <-killed; return text }
+	first := w.Edit(options{Buffers: map[string]string{}, Format: slow})
+	first.Start(w.Model.Script(edit("a.txt", "one\n", "one\ntwo\n")))
+	<-writing
+	first.Kill()
+	second := w.Load(first.Session, options{})
+	close(killed)
+	first.Buffer("") // which waits for the write to land
+	second.Prompt("/continue")
+	fake.Has(t, w.Model.Last().Results()[0], "may have run")
+	fake.Equal(t, "the file", w.Read("a.txt"), "one\ntwo\n")
+	second.Prompt("/undo")
+	fake.Equal(t, "the file after the undo", w.Read("a.txt"), "one\n")
+}
+
+func TestAMistypedCommandLeavesTheTurnToBeContinued(t *testing.T) {
+	w := world(t)
+	e := w.Edit(options{Answer: "never"})
+	first := e.Start(w.Model.Script(write("a.txt", "x")))
+	untilAsked(e, 1)
+	e.Refused("session/prompt", e.PromptParams("/contineu"), -32602, "/continue")
+	e.Open("session/load", args{"sessionId": e.Session})
+	fake.Equal(t, "the turn that the reload cut", first(), "cancelled")
+	stop := e.Start("/continue")
+	e.Pick(untilAsked(e, 2), "allow_once")
+	fake.Equal(t, "the outcome", stop()+" "+w.Read("a.txt"), "end_turn x")
 }

@@ -124,12 +124,14 @@ func (v *view) usage(u event.Usage) {
 }
 
 func (v *view) ended(seq int, end event.End, own bool) {
-	v.failOpen()
+	v.failOpen(event.NotRun)
 	switch {
 	case end.Reason == event.Interrupted:
 		v.notice(seq, "This turn was interrupted. Send /continue to go on from that point.")
 	case end.Reason == event.StepLimit:
 		v.notice(seq, "This turn reached its step limit. Send /continue to go on.")
+	case end.Reason == event.Looping:
+		v.notice(seq, "This turn was stopped because the model kept repeating the same calls. Give it a hint, or send /continue.")
 	case end.Reason == event.OutputLimit:
 		v.notice(seq, "The model reached its output limit. Send /continue to go on.")
 	case end.Reason == event.Failed && !own: // the prompt's own response says why
@@ -137,13 +139,18 @@ func (v *view) ended(seq int, end event.End, own bool) {
 	}
 }
 
-// failOpen closes what a turn that has stopped leaves on the screen.
-func (v *view) failOpen() {
+// failOpen closes what a turn that has stopped leaves on the screen. A call that
+// had started gets the status given.
+func (v *view) failOpen(started event.Status) {
 	if v.message = ""; v.unask != nil {
 		v.unask()
 		v.asking, v.unask = nil, nil
 	}
 	for _, id := range slices.Sorted(maps.Keys(v.calls)) {
-		v.settled(event.Result{Call: id, Status: event.NotRun, Text: "The turn stopped before this call had any effect."})
+		result := event.Result{Call: id, Status: event.NotRun, Text: "The turn stopped before this call had any effect."}
+		if v.calls[id].started {
+			result.Status = started
+		}
+		v.settled(result)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/spf13/cobra"
@@ -31,11 +32,11 @@ func chatCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			session, err := o.open(cmd.Context(), app)
+			session, done, err := o.open(cmd.Context(), app)
 			if err != nil {
 				return err
 			}
-			defer session.Close()
+			defer done()
 			defer context.AfterFunc(cmd.Context(), session.Close)()
 			c := &chat{
 				screen: screen{out: cmd.OutOrStdout()}, session: session, life: cmd.Context(),
@@ -57,6 +58,7 @@ type chat struct {
 	typed   bool // the input is a terminal, which echoes it
 	lines   chan string
 	readErr error // set before lines is closed
+	left    bool
 	shown   int
 	args    map[int]string // of the step's calls
 }
@@ -82,11 +84,27 @@ func (c *chat) input(ctx context.Context, prompt string) (line string, ok bool) 
 	case <-ctx.Done():
 	}
 	if ok && c.typed {
-		c.midLine = false
+		c.midLine, line = false, strings.Join(append([]string{line}, c.waiting()...), "\n") // a paste is one message
 	} else {
 		c.write(line + "\n")
 	}
 	return strings.TrimSpace(line), ok
+}
+
+// waiting takes the lines that the terminal already holds.
+func (c *chat) waiting() (lines []string) {
+	for c.typed {
+		select {
+		case line, ok := <-c.lines:
+			if !ok {
+				return lines
+			}
+			lines = append(lines, line)
+		case <-time.After(25 * time.Millisecond):
+			return lines
+		}
+	}
+	return nil
 }
 
 func (c *chat) run() error {
@@ -98,7 +116,8 @@ func (c *chat) run() error {
 	for _, r := range c.session.Records() {
 		c.record(c.life, r, false)
 	}
-	for c.life.Err() == nil && c.next() {
+	for !c.left && c.life.Err() == nil {
+		c.next()
 	}
 	if c.session.Status().Title != "" {
 		c.line("To come back: tenon chat --resume " + c.session.ID())
@@ -114,13 +133,13 @@ func (c *chat) run() error {
 }
 
 // next takes one prompt. Ctrl-C ends the chat while it waits for that, and the turn after.
-func (c *chat) next() bool {
+func (c *chat) next() {
 	ctx, stop := signal.NotifyContext(c.life, os.Interrupt)
 	defer stop()
 	line, ok := c.input(ctx, "\n> ")
 	switch {
 	case !ok || line == "/exit":
-		return false
+		c.left = true
 	case line == "":
 	case line == "/help":
 		for _, command := range core.Commands() {
@@ -141,7 +160,6 @@ func (c *chat) next() bool {
 			c.line("Error: " + err.Error())
 		}
 	}
-	return true
 }
 
 func (c *chat) record(ctx context.Context, r event.Record, own bool) {
@@ -182,6 +200,9 @@ func (c *chat) record(ctx context.Context, r event.Record, own bool) {
 }
 
 func (c *chat) ask(ctx context.Context, seq int, j event.Judged) {
+	if early := c.waiting(); len(early) > 0 { // they cannot be the answer to a question that was not yet shown
+		c.line("Not sent, since it was typed before this question: " + strings.Join(early, " "))
+	}
 	prompt := "Answer: "
 	if q := j.Action.Question; q != nil {
 		c.line(q.Text)
@@ -190,19 +211,22 @@ func (c *chat) ask(ctx context.Context, seq int, j event.Judged) {
 		}
 	} else {
 		c.preview(j)
-		prompt = "Asking because " + j.Decision.Reason + ". Allow? [y, n, or say why not] "
+		c.line("Asking because " + j.Decision.Reason + ".")
+		if prompt = "Allow? [y, n, or say why not] "; j.Decision.Always != nil {
+			prompt = "Allow? [y, a to always allow " + j.Decision.Subject() + " here, n, or say why not] "
+		}
 	}
 	line, ok := c.input(ctx, prompt)
-	if !ok {
+	if c.left = line == "/exit"; c.left || !ok {
 		c.session.Dismiss(seq, nil)
 		return
 	}
-	choice, words := meaning(line, j.Action.Question)
+	choice, words := meaning(line, j)
 	c.session.Answer(seq, choice, words)
 }
 
-func meaning(line string, q *event.Question) (choice event.Choice, words string) {
-	if q != nil && line != "" {
+func meaning(line string, j event.Judged) (choice event.Choice, words string) {
+	if q := j.Action.Question; q != nil && line != "" {
 		if n, err := strconv.Atoi(line); err == nil && n >= 1 && n <= len(q.Choices) {
 			line = q.Choices[n-1]
 		}
@@ -211,6 +235,11 @@ func meaning(line string, q *event.Question) (choice event.Choice, words string)
 	switch strings.ToLower(line) {
 	case "y", "yes":
 		return event.Approve, ""
+	case "a", "always":
+		if j.Decision.Always != nil {
+			return event.Always, ""
+		}
+		return event.Reject, ""
 	case "n", "no":
 		return event.Reject, ""
 	}
@@ -225,7 +254,7 @@ func (c *chat) preview(j event.Judged) {
 	for _, change := range j.Action.Changes {
 		before, beforeErr := c.session.Snapshot(change.Before)
 		after, afterErr := c.session.Snapshot(change.After)
-		if beforeErr == nil && afterErr == nil {
+		if beforeErr == nil && afterErr == nil && j.Action.Kind != event.KindMove {
 			unified := string(diff.Diff("a", []byte(before), "b", []byte(after)))
 			c.write(unified[max(strings.Index(unified, "@@"), 0):])
 		}

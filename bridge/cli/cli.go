@@ -25,7 +25,7 @@ import (
 // Main runs the program tenon and returns its exit code.
 func Main() int {
 	root := &cobra.Command{Use: "tenon", Short: "A coding agent that never loses its place"}
-	root.AddCommand(chatCommand(), runCommand(), sessionsCommand(), login.Command(), login.Logout(), acp.Command(), mcp.Command())
+	root.AddCommand(chatCommand(), runCommand(), sessionsCommand(), permissionsCommand(), trustCommand(), login.Command(), login.Logout(), acp.Command(), mcp.Command())
 	return program.Run(root)
 }
 
@@ -44,33 +44,42 @@ func (o *opening) declare(cmd *cobra.Command) {
 }
 
 // open starts a session in the current folder, or opens the one that the flags name.
-func (o *opening) open(ctx context.Context, app *assemble.App) (session *core.Session, err error) {
+// The function that it returns closes the session, and leaves none behind that was never used.
+func (o *opening) open(ctx context.Context, app *assemble.App) (session *core.Session, done func(), err error) {
 	dir, err := os.Getwd()
+	if err == nil && o.Model != "" {
+		err = app.Models.Check(o.Model)
+	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if name := app.Settings.Given.Model; name != "" {
-		if err := app.Models.Check(name); err != nil {
-			return nil, err
+	tools, isNew := app.Tools(), o.resume == "" && !o.last
+	if !isNew {
+		if session, err = o.reopen(app, dir, core.Options{Tools: tools}); err != nil {
+			return nil, nil, err
 		}
+		dir = session.Status().Workspace
 	}
-	servers := app.Servers(nil)
-	if o.resume != "" || o.last {
-		session, err = o.reopen(app, dir, core.Options{Tools: servers})
-	} else {
+	project, err := app.Settings.For(dir)
+	if err == nil && isNew {
 		var s event.Settings
-		if s, err = startingSettings(ctx, app); err == nil {
-			session, err = app.Host.New(dir, s, core.Options{Tools: servers})
+		if s, err = startingSettings(ctx, app, project); err == nil {
+			session, err = app.Host.New(dir, s, core.Options{Tools: tools})
 		}
 	}
-	if err == nil {
-		servers.Start(session.Status().Workspace)
+	if err != nil {
+		return nil, nil, err
 	}
-	return session, err
+	tools.Start(dir, app.Servers(project, nil))
+	return session, func() {
+		if session.Close(); isNew && session.Status().Title == "" {
+			_ = app.Host.Delete(session.ID()) // it is in no list, so at worst it takes a little room
+		}
+	}, nil
 }
 
-func startingSettings(ctx context.Context, app *assemble.App) (s event.Settings, err error) {
-	s = event.Settings{Mode: permissions.Mode(app.Settings.Mode), Model: app.Settings.Model, Effort: app.Settings.Effort}
+func startingSettings(ctx context.Context, app *assemble.App, p *settings.Project) (s event.Settings, err error) {
+	s = event.Settings{Mode: permissions.Mode(p.Mode), Model: p.Model, Effort: p.Effort}
 	if s.Model != "" {
 		return s, app.Models.Check(s.Model)
 	}

@@ -78,8 +78,8 @@ func TestWhatGoesWrongIsNamed(t *testing.T) {
 		fake.Equal(t, fmt.Sprint("the exit code of ", c.args), got.Code, c.code)
 		fake.Has(t, got.Stderr, c.words)
 	}
-	w.Write("../state/config.toml", "mode = 'ask'\nmodle = 'x'\n")
-	fake.Has(t, w.Run("", "run", "x").Stderr, "config.toml, line 2", "modle")
+	w.Write("../state/config.toml", "mode = 'ask'\ncolour = 'x'\n")
+	fake.Has(t, w.Run("", "run", "x").Stderr, "config.toml, line 2", "colour")
 }
 
 func TestTheFirstModelFoundIsUsed(t *testing.T) {

@@ -53,11 +53,11 @@ func runCommand() *cobra.Command {
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
 			defer stop()
-			session, err := o.open(ctx, app)
+			session, done, err := o.open(ctx, app)
 			if err != nil {
 				return err
 			}
-			defer session.Close()
+			defer done()
 			defer context.AfterFunc(ctx, session.Close)()
 			return runTurn(session, prompt, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
@@ -114,7 +114,7 @@ func runTurn(session *core.Session, prompt string, stdout, stderr io.Writer) err
 		return err
 	case end.Reason == event.Failed:
 		return program.Exit{Code: exitFailed, Err: fmt.Errorf("%s\n%s", end.Error, goOn)}
-	case end.Reason == event.StepLimit, end.Reason == event.OutputLimit:
+	case end.Reason == event.StepLimit, end.Reason == event.OutputLimit, end.Reason == event.Looping:
 		return program.Exit{Code: exitLimit, Err: fmt.Errorf("%s; %s", stopped(end), goOn)}
 	case end.Reason != event.Done:
 		return program.Exit{Code: exitInterrupted, Err: fmt.Errorf("%s; %s", stopped(end), goOn)}

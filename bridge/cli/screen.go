@@ -51,6 +51,8 @@ func (s *screen) show(body event.Body) {
 	case event.Result:
 		switch b.Status {
 		case event.OK, event.NotRun, event.Rejected:
+		case event.DryRun:
+			s.line("  " + strings.ReplaceAll(b.Text, "\n", "\n  "))
 		case event.Unknown:
 			s.line("  It was interrupted, and may have run in whole or in part.")
 		default:
@@ -72,6 +74,8 @@ func stopped(end event.End) string {
 		return end.Error
 	case event.StepLimit:
 		return "the turn reached its step limit"
+	case event.Looping:
+		return "the model kept repeating the same calls"
 	case event.OutputLimit:
 		return "the model reached its output limit"
 	}

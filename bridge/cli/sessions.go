@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -89,7 +88,7 @@ func repairCommand() *cobra.Command {
 				return err
 			}
 			// Only a journal that has lost its own settings gets these, and asks no server for them.
-			fallback := event.Settings{Mode: permissions.ModeAsk, Model: cmp.Or(app.Settings.Model, settings.Offline)}
+			fallback := event.Settings{Mode: permissions.ModeAsk, Model: settings.Offline}
 			done, err := app.Host.Repair(id, dir, fallback)
 			switch out := cmd.OutOrStdout(); {
 			case err != nil:

@@ -5,6 +5,7 @@ package mcp
 import (
 	"os"
 	"os/signal"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +24,7 @@ func Main() int {
 func Command() *cobra.Command {
 	var flags settings.Flags
 	var roots []string
+	var client string
 	cmd := &cobra.Command{
 		Use: "mcp", Short: "Lend the read-only tools to an MCP client, over stdio", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -30,9 +32,19 @@ func Command() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if client != "" && len(roots) == 0 {
+				roots = []string{"."}
+			}
+			for i := range roots {
+				if roots[i], err = filepath.Abs(roots[i]); err != nil {
+					return err
+				}
+			}
 			server, err := newServer(s, log, roots)
 			if err != nil {
 				return err
+			} else if client != "" {
+				return printConfig(cmd, client, roots, flags)
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
 			defer stop()
@@ -41,6 +53,8 @@ func Command() *cobra.Command {
 		},
 	}
 	flags.AddLogging(cmd.Flags())
-	cmd.Flags().StringArrayVar(&roots, "root", nil, "serve this `DIR` (repeatable; default: the current folder)")
+	cmd.Flags().StringArrayVar(&roots, "root", nil, "serve this `DIR` (repeatable; default: the client's roots, or the current folder)")
+	cmd.Flags().StringArrayVar(&flags.Allow, "allow", nil, "also lend a tool that writes, as `write:TOOL` (repeatable)")
+	cmd.Flags().StringVar(&client, "print-config", "", "print the settings for `CLIENT`: "+clients)
 	return cmd
 }

@@ -2,99 +2,99 @@ package mcp
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"io"
 	"log/slog"
-	"path/filepath"
+	"sync"
+	"time"
 
 	sdk "github.com/mark3labs/mcp-go/mcp"
 	sdkserver "github.com/mark3labs/mcp-go/server"
 
 	"github.com/tenon/tenon/bridge/internal/settings"
-	"github.com/tenon/tenon/core/builtin"
-	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/version"
-	"github.com/tenon/tenon/permissions"
-	"github.com/tenon/tenon/permissions/jail"
 	"github.com/tenon/tenon/protocol/stdio"
 )
 
+const (
+	sideBySide = 16               // calls that run at once; the rest wait
+	lastCalls  = 10 * time.Second // for calls that are under way when the input ends
+)
+
+// server is one connection to a client. The SDK answers each message, and
+// protocol/stdio carries them: the SDK's own stdio server hangs under load.
 type server struct {
-	sdk       *sdkserver.MCPServer
-	log       *slog.Logger
-	workspace *tool.Workspace
+	sdk      *sdkserver.MCPServer
+	conn     *stdio.Conn
+	settings *settings.Settings
+	log      *slog.Logger
+	roots    roots
+
+	slots    chan struct{}
+	changing sync.Mutex // changing calls go one at a time
+	cancels  sync.Map   // by request ID
+	seen     sync.Map   // by path, the hash that the client last saw
 }
 
-func newServer(s *settings.Settings, log *slog.Logger, roots []string) (*server, error) {
-	folders := s.Folders()
-	if len(roots) == 0 {
-		roots = []string{"."}
-	}
-	for _, root := range roots {
-		abs, err := filepath.Abs(root)
-		if err != nil {
-			return nil, err
-		}
-		folders.Roots = append(folders.Roots, abs)
-	}
-	j, err := jail.New(folders)
-	if err != nil {
+func newServer(s *settings.Settings, log *slog.Logger, given []string) (*server, error) {
+	srv := &server{settings: s, log: log, slots: make(chan struct{}, sideBySide)}
+	srv.sdk = sdkserver.NewMCPServer("tenon", version.Number,
+		sdkserver.WithToolCapabilities(false), sdkserver.WithResourceCapabilities(false, false), sdkserver.WithPromptCapabilities(false))
+	template := sdk.NewResourceTemplate("file:///{+path}", "file", sdk.WithTemplateDescription("A file of the workspace, by its absolute path"))
+	srv.sdk.AddResourceTemplate(template, srv.readResource)
+	if err := srv.addTools(); err != nil {
 		return nil, err
 	}
-	srv := &server{
-		sdk: sdkserver.NewMCPServer("tenon", version.Number, sdkserver.WithToolCapabilities(false)), log: log,
-		workspace: &tool.Workspace{Jail: j, Secrets: s.Secrets, Environ: s.Environ, Seen: func(string) string { return "" }},
-	}
-	for _, t := range builtin.Tools() {
-		if t.Risk == permissions.Read && !t.Interactive {
-			srv.sdk.AddTool(sdk.Tool{
-				Name: t.Name, Title: t.Title, Description: t.Description, RawInputSchema: t.Schema,
-				Annotations: sdk.ToolAnnotation{Title: t.Title, ReadOnlyHint: new(true), DestructiveHint: new(false), IdempotentHint: new(true), OpenWorldHint: new(false)},
-			}, func(ctx context.Context, req sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-				return srv.result(srv.call(ctx, t, req)), nil
-			})
-		}
-	}
-	return srv, nil
+	return srv, srv.fixRoots(given)
 }
 
 func (s *server) serve(ctx context.Context, in io.Reader, out io.Writer) {
-	stdio.New(out, s.log).Serve(ctx, in, func(r *stdio.Request) {
-		r.Go(func() {
-			switch response := s.sdk.HandleMessage(ctx, r.Raw).(type) {
-			case sdk.JSONRPCResponse:
-				r.Reply(response.Result, nil)
-			case sdk.JSONRPCError:
-				r.Reply(nil, stdio.Errorf(response.Error.Code, "%s", response.Error.Message))
+	life, end := context.WithCancel(ctx)
+	defer end()
+	s.conn = stdio.New(out, s.log)
+	s.conn.Serve(ctx, in, func(r *stdio.Request) { s.handle(life, r) }, func() { time.AfterFunc(lastCalls, end) })
+}
+
+// handle runs on the connection's reader, so a cancel never overtakes its request.
+func (s *server) handle(life context.Context, r *stdio.Request) {
+	var params struct {
+		RequestID    json.RawMessage
+		Capabilities struct{ Roots *struct{} }
+	}
+	switch r.Method {
+	case "notifications/cancelled":
+		_ = json.Unmarshal(r.Params, &params) // what cannot be read cancels nothing
+		if cancel, ok := s.cancels.LoadAndDelete(string(params.RequestID)); ok {
+			cancel.(context.CancelFunc)()
+		}
+	case "notifications/roots/list_changed":
+		s.roots.stale.Store(true)
+	case "initialize":
+		_ = json.Unmarshal(r.Params, &params) // the SDK reports what is wrong with them
+		s.roots.offered.Store(params.Capabilities.Roots != nil)
+	}
+	if r.ID == nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(life)
+	s.cancels.Store(string(r.ID), cancel)
+	r.Go(func() {
+		defer cancel()
+		response := s.sdk.HandleMessage(ctx, r.Raw)
+		if s.cancels.Delete(string(r.ID)); ctx.Err() != nil && life.Err() == nil {
+			return // a cancelled request gets no response
+		}
+		switch response := response.(type) {
+		case sdk.JSONRPCResponse:
+			r.Reply(response.Result, nil)
+		case sdk.JSONRPCError:
+			refusal := stdio.Errorf(response.Error.Code, "%s", s.settings.Secrets.Mask(response.Error.Message))
+			if response.Error.Data != nil {
+				refusal.Data, _ = json.Marshal(response.Error.Data) // the SDK's own
 			}
-		})
-	}, func() {})
-}
-
-func (s *server) call(ctx context.Context, t *tool.Tool, req sdk.CallToolRequest) (tool.Result, error) {
-	args, err := json.Marshal(req.GetArguments())
-	if err != nil {
-		return tool.Result{}, err
-	}
-	plan, err := t.Prepare(ctx, s.workspace, args)
-	if err != nil {
-		return tool.Result{}, err
-	}
-	if d := permissions.Decide(permissions.Policy{Mode: permissions.ModeAsk, Unattended: true}, plan.Action.Action); d.Verdict != permissions.Allow {
-		return tool.Result{}, errors.New("refused: " + d.Reason)
-	}
-	return plan.Run(ctx, func(string) {})
-}
-
-func (s *server) result(got tool.Result, err error) *sdk.CallToolResult {
-	if err != nil {
-		return sdk.NewToolResultError(s.workspace.Secrets.Mask(err.Error()))
-	}
-	result := sdk.NewToolResultText(s.workspace.Secrets.Mask(got.Text))
-	for _, image := range got.Images {
-		result.Content = append(result.Content, sdk.NewImageContent(base64.StdEncoding.EncodeToString(image.Data), image.MIME))
-	}
-	return result
+			r.Reply(nil, refusal)
+		default:
+			r.Reply(nil, stdio.Errorf(stdio.InvalidRequest, "a request needs an id that is a string or a number"))
+		}
+	})
 }

@@ -19,7 +19,7 @@ const budget = 48 << 10
 func Tools() []*tool.Tool {
 	return []*tool.Tool{
 		readFile(), listDir(), glob(), grep(), gitTool(),
-		writeFile(), editFile(), runCommand(),
+		writeFile(), editFile(), moveFile(), deleteFile(), runCommand(),
 		askUser(),
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +17,7 @@ import (
 	"github.com/tenon/tenon/internal/child"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/secret"
+	"github.com/tenon/tenon/permissions/shell"
 )
 
 const (
@@ -26,6 +30,7 @@ const (
 type commandArgs struct {
 	Command string `json:"command"`
 	Timeout int    `json:"timeout_seconds,omitempty" jsonschema:"120 by default"`
+	Outside bool   `json:"outside_sandbox,omitempty" jsonschema:"Only after the sandbox blocked it; asks the user"`
 }
 
 func runCommand() *tool.Tool {
@@ -41,15 +46,68 @@ func runCommand() *tool.Tool {
 		case args.Timeout < 0 || args.Timeout > maxCommandSeconds:
 			return tool.Plan{}, fmt.Errorf("timeout_seconds must be from 1 to %d", maxCommandSeconds)
 		}
-		return tool.Plan{
-			Action:  event.Action{Action: permissions.Action{Command: args.Command}, Title: args.Command},
-			Timeout: time.Duration(cmp.Or(args.Timeout, commandSeconds)) * time.Second,
-			Run: func(ctx context.Context, show func(string)) (tool.Result, error) {
-				env := append(w.Environ(), "PWD="+w.Jail.Dir(), "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0")
-				return execute(ctx, w, child.Spec{Argv: child.Shell(args.Command, env), Env: env}, show)
-			},
-		}, nil
+		return planCommand(w, args), nil
 	})
+}
+
+func planCommand(w *tool.Workspace, args commandArgs) tool.Plan {
+	script := shell.Analyze(args.Command, w.Jail.Look)
+	action := permissions.Action{Risk: script.Risk, Paths: script.Paths, Command: args.Command, Parts: script.Parts}
+	if runtime.GOOS == "windows" { // whose shell has another syntax
+		action.Parts, script.Argv = append(action.Parts, permissions.Part{Words: []string{"cmd"}, Risk: permissions.Write, Opaque: true}), nil
+	}
+	if w.Sandbox != nil && !args.Outside && script.Risk != permissions.Destructive {
+		cover, secrets := w.Sandbox.Cover()
+		wide := slices.ContainsFunc(script.Parts, func(p permissions.Part) bool { return p.Wide })
+		if cover == permissions.Full || !secrets || !wide {
+			action.Sandbox = cover
+		}
+	}
+	run := func(access permissions.Risk) tool.RunFunc {
+		return func(ctx context.Context, show func(string)) (tool.Result, error) {
+			env := append(slices.Clip(w.Environ()), "PWD="+w.Jail.Dir(), "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0")
+			spec := child.Spec{Argv: script.Argv, Env: env}
+			if spec.Argv == nil {
+				spec.Argv = child.Shell(args.Command, env)
+			}
+			if access == "" {
+				return execute(ctx, w, spec, show)
+			}
+			return confine(ctx, w, spec, access, show)
+		}
+	}
+	return tool.Plan{
+		Action: event.Action{Action: action, Title: args.Command}, Run: run(""), Confined: run,
+		Timeout: time.Duration(cmp.Or(args.Timeout, commandSeconds)) * time.Second,
+	}
+}
+
+// blocked matches how programs report what a sandbox does to them.
+const blocked = `(?i)permission denied|read-only file system|operation not permitted|resource busy|network is unreachable|` +
+	`could not resolve|name resolution|connection refused|dial (tcp|udp)|EACCES|EROFS|EAI_AGAIN|ENETUNREACH|cannot allocate|out of memory|MemoryError`
+
+// confine is execute in the sandbox.
+func confine(ctx context.Context, w *tool.Workspace, spec child.Spec, access permissions.Risk, show func(string)) (tool.Result, error) {
+	program, err := child.LookPath(spec.Argv[0], w.Jail.Dir(), spec.Env)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	confined, err := w.Sandbox.Wrap(append([]string{program}, spec.Argv[1:]...), access, func(name string) string { return child.Getenv(spec.Env, name) })
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("%w; to ask the user to run it outside, set outside_sandbox", err)
+	}
+	defer confined.Done()
+	spec.Argv, spec.Attr, spec.Env = confined.Argv, confined.Attr, append(spec.Env, confined.Env...)
+	result, err := execute(ctx, w, spec, show)
+	if regexp.MustCompile(blocked).MatchString(text.Clip(result.Text, 16<<10)) && (result.Failed || access == permissions.Write) {
+		limits := "writes only to the workspace and $TMPDIR"
+		if access == permissions.Read {
+			limits = "reads only the workspace and writes nothing"
+		}
+		result.Text = fmt.Sprintf("[This ran in a sandbox that %s, hides secret files and may have no network. "+
+			"If that is what blocked it, set outside_sandbox to ask the user.]\n%s", limits, result.Text)
+	}
+	return result, err
 }
 
 // execute runs a program in the workspace, and gives its output as the result.

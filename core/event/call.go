@@ -1,6 +1,8 @@
 package event
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"io/fs"
 
@@ -26,6 +28,8 @@ const (
 	KindRead    Kind = "read"
 	KindSearch  Kind = "search"
 	KindEdit    Kind = "edit"
+	KindMove    Kind = "move"
+	KindDelete  Kind = "delete"
 	KindExecute Kind = "execute"
 	KindOther   Kind = "other"
 )
@@ -53,6 +57,13 @@ type Change struct {
 	After   string      `json:"after,omitempty"`
 	Perm    fs.FileMode `json:"perm,omitempty"`    // for making the file again
 	Folders int         `json:"folders,omitempty"` // how many above it were made for it
+	Editor  bool        `json:"editor,omitempty"`  // an editor makes it, and may do so after tenon has died
+}
+
+// Hash is the name of a blob, and so of a file's version: its SHA-256 in hex.
+func Hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
 }
 
 // Question is what the model asks the user.
@@ -76,6 +87,7 @@ type Choice string
 // The choices.
 const (
 	Approve Choice = "approve"
+	Always  Choice = "always" // approve, and keep the grants that the decision offered
 	Reject  Choice = "reject"
 	// Later ends the turn with the model's question as its last words, for a
 	// front end that has no other way to ask.
@@ -110,6 +122,7 @@ const (
 	Denied   Status = "denied"   // by the gate
 	Rejected Status = "rejected" // by the user
 	NotRun   Status = "not_run"
+	DryRun   Status = "dry_run"
 	Unknown  Status = "unknown" // it may have run, in whole or in part
 )
 

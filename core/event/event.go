@@ -126,6 +126,7 @@ const (
 	Failed      Reason = "failed"
 	StepLimit   Reason = "step_limit"
 	OutputLimit Reason = "output_limit"
+	Looping     Reason = "looping" // the model kept repeating itself
 )
 
 // End stops a turn. Its calls that have no result have changed nothing, and
@@ -137,6 +138,11 @@ type End struct {
 
 // Notice is tenon speaking to the user. The model never sees it.
 type Notice struct {
+	Text string `json:"text"`
+}
+
+// Nudge is tenon speaking to the model, after the results of a step.
+type Nudge struct {
 	Text string `json:"text"`
 }
 
@@ -160,5 +166,6 @@ func (Text) Type() string     { return "text" }
 func (Reply) Type() string    { return "reply" }
 func (End) Type() string      { return "end" }
 func (Notice) Type() string   { return "notice" }
+func (Nudge) Type() string    { return "nudge" }
 func (Rewind) Type() string   { return "rewind" }
 func (Rewound) Type() string  { return "rewound" }

@@ -50,7 +50,7 @@ func (w *Workspace) withUnsaved(ctx context.Context, file File) (File, error) {
 		}
 		// The buffer is ahead of the disk, with unsaved text, or behind it, because
 		// a command has rewritten the file. An edit of the latter would undo the command.
-		if agreed, _ := w.agreed.Load(file.Place.Name); agreed == buffer.Hash() {
+		if agreed, _ := w.agreed.Load(file.Place.Name); agreed == buffer.Hash() || agreed != file.Hash() && w.rewritten(file) {
 			file.inEditor = false
 			return file, nil
 		}
@@ -63,6 +63,13 @@ func (w *Workspace) withUnsaved(ctx context.Context, file File) (File, error) {
 		case <-time.After(reloadLag / 10):
 		}
 	}
+}
+
+// rewritten reports whether a command of this turn may have written the file.
+func (w *Workspace) rewritten(file File) bool {
+	const coarse = 20 * time.Millisecond // a file's time is behind the clock by up to a tick
+	since := w.Commanded()
+	return !since.IsZero() && file.modified.After(since.Add(-coarse))
 }
 
 func (w *Workspace) writeInEditor(ctx context.Context, place jail.Place, data []byte) error {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/permissions"
 )
@@ -53,8 +54,24 @@ type Plan struct {
 	// and made before Run, so they can be undone and settled after a crash.
 	Edits   []Edit
 	Timeout time.Duration // in place of the spec's
-	// Run does the rest. What it gives to show is shown to the user at once.
-	Run func(ctx context.Context, show func(string)) (Result, error)
+	// Apply, if set, makes the edits in a better way than writing each file. It
+	// returns errors.ErrUnsupported, having done nothing, to have them written after all.
+	Apply func(context.Context) error
+	// Run does the rest, as the user.
+	Run RunFunc
+	// Confined gives the Run that keeps within a sandbox. An action that names a Sandbox must have it.
+	Confined func(access permissions.Risk) RunFunc
+}
+
+// RunFunc runs a call. What it gives to show is shown to the user at once.
+type RunFunc func(ctx context.Context, show func(string)) (Result, error)
+
+// Under is the second half of the call as the gate decided it.
+func (p Plan) Under(d permissions.Decision) RunFunc {
+	if d.Sandbox != "" {
+		return p.Confined(d.Sandbox)
+	}
+	return p.Run
 }
 
 // Result is what a call gives the model.
@@ -65,6 +82,17 @@ type Result struct {
 	Failed bool              // it ran, and reports a failure
 	Exit   *int              // of a command
 	Read   map[string]string // by path, the hash of each file that it read
+}
+
+// MaxResult is how many bytes of a result's text go to a model.
+const MaxResult = 64 << 10
+
+// Clip cuts a text that is longer than that down to its start and its end.
+func Clip(whole string) string {
+	if len(whole) <= MaxResult {
+		return whole
+	}
+	return text.Clip(whole, MaxResult/4)
 }
 
 // Tool is a spec with its two halves.
@@ -114,21 +142,39 @@ func (t *Tool) Prepare(ctx context.Context, w *Workspace, args json.RawMessage) 
 	if len(plan.Edits) > 0 && a.Risk == permissions.Read {
 		a.Risk = permissions.Write
 	}
-	edits, run, timeout := plan.Edits, plan.Run, cmp.Or(plan.Timeout, t.Timeout)
-	plan.Run = func(ctx context.Context, show func(string)) (Result, error) {
-		return bounded(ctx, t.Name, timeout, func(ctx context.Context) (Result, error) {
-			for _, edit := range edits {
-				if err := w.Apply(ctx, edit); err != nil {
+	half := plan
+	whole := func(run RunFunc) RunFunc {
+		return func(ctx context.Context, show func(string)) (Result, error) {
+			return bounded(ctx, t.Name, cmp.Or(half.Timeout, t.Timeout), func(ctx context.Context) (Result, error) {
+				if err := half.edit(ctx, w); err != nil {
 					return Result{}, err
+				} else if run == nil {
+					return Result{Text: "Done."}, nil
 				}
-			}
-			if run == nil {
-				return Result{Text: "Done."}, nil
-			}
-			return run(ctx, show)
-		})
+				return run(ctx, show)
+			})
+		}
+	}
+	if plan.Run = whole(half.Run); half.Confined == nil {
+		a.Sandbox = ""
+	} else {
+		plan.Confined = func(access permissions.Risk) RunFunc { return whole(half.Confined(access)) }
 	}
 	return plan, err
+}
+
+func (p Plan) edit(ctx context.Context, w *Workspace) error {
+	if p.Apply != nil {
+		if err := p.Apply(ctx); !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
+	for _, edit := range p.Edits {
+		if err := w.Apply(ctx, edit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // bounded calls f with a timeout, and survives its panic or its failure to return.

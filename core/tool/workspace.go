@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +12,9 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/permissions/jail"
+	"github.com/tenon/tenon/permissions/sandbox"
 	"github.com/tenon/tenon/permissions/secret"
 )
 
@@ -28,12 +28,15 @@ var ErrTooLarge = fmt.Errorf("it is larger than %d MiB, the limit for a file tha
 // Workspace is all that a tool may reach.
 type Workspace struct {
 	Jail    *jail.Jail
+	Sandbox *sandbox.Sandbox
 	Editor  Editor // nil if files are only on disk
 	Secrets *secret.Masker
 	// Environ is the environment for child processes, which holds no secret.
 	Environ func() []string
 	// Seen is the hash that the conversation last saw a file with, or "".
 	Seen func(path string) string
+	// Commanded is when this turn first ran a command, or zero. It is needed only with an Editor.
+	Commanded func() time.Time
 
 	agreed sync.Map // by path, the last hash that the editor and the disk both had
 	edited sync.Map // for each version that our own edit replaced, the one that it made
@@ -57,9 +60,20 @@ func (f File) Hash() string {
 	if !f.Exists {
 		return ""
 	}
-	sum := sha256.Sum256(f.Data)
-	return hex.EncodeToString(sum[:])
+	return event.Hash(f.Data)
 }
+
+// Text is the content as a model sees it, whatever its encoding. It fails for a binary file.
+func (f File) Text() (string, error) {
+	doc, err := text.Decode(f.Data)
+	if err != nil {
+		return "", err
+	}
+	return doc.Text, nil
+}
+
+// Perm is the file's permission bits.
+func (f File) Perm() fs.FileMode { return f.perm }
 
 // Writable fails for a file that is marked read-only.
 func (f File) Writable() error {
@@ -82,7 +96,7 @@ type Edit struct {
 func (e Edit) change() event.Change {
 	after := File{Exists: !e.Remove, Data: e.Data}
 	c := event.Change{Path: e.File.Place.Name, Before: e.File.Hash(), After: after.Hash(), Perm: cmp.Or(e.File.perm, e.Perm)}
-	if !e.File.Exists {
+	if c.Editor = e.File.inEditor && !e.Exact && !e.Remove; !e.File.Exists {
 		c.Folders = e.File.Place.MissingParents()
 	}
 	return c

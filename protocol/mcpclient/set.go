@@ -37,33 +37,32 @@ type Options struct {
 
 // Set is a session's servers. It implements tool.Source.
 type Set struct {
+	opts    Options
 	links   []*link
+	life    context.Context
 	stop    context.CancelFunc
 	wait    sync.Once
 	waitEnd time.Time
 }
 
-// New connects to nothing until Start is called.
-func New(servers []Server, opts Options) *Set {
-	ctx, stop := context.WithCancel(context.Background())
-	s := &Set{stop: stop}
+// New makes a set that is empty until Start is called.
+func New(opts Options) *Set {
+	s := &Set{opts: opts}
+	s.life, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// Start connects to the servers side by side, and waits for none. Commands
+// start in dir. It must be called once, before Tools.
+func (s *Set) Start(dir string, servers []Server) {
 	taken := map[string]bool{}
 	for _, server := range servers {
 		prefix := plain(server.Name)
 		for n := 2; taken[prefix]; n++ {
 			prefix = fmt.Sprint(plain(server.Name), n)
 		}
-		taken[prefix] = true
-		s.links = append(s.links, &link{Server: server, prefix: prefix, opts: opts, life: ctx})
-	}
-	return s
-}
-
-// Start connects to all the servers side by side, and waits for none. Commands
-// start in dir. It must be called once, before Tools.
-func (s *Set) Start(dir string) {
-	for _, l := range s.links {
-		l.dir = dir
+		l := &link{Server: server, prefix: prefix, opts: s.opts, dir: dir, life: s.life}
+		taken[prefix], s.links = true, append(s.links, l)
 		l.connect()
 	}
 }

@@ -22,9 +22,9 @@ import (
 
 func start(t *testing.T, environ func() []string, servers ...Server) *Set {
 	t.Helper()
-	s := New(servers, Options{Environ: environ, Log: slog.New(slog.DiscardHandler)})
+	s := New(Options{Environ: environ, Log: slog.New(slog.DiscardHandler)})
 	t.Cleanup(s.Close)
-	s.Start(t.TempDir())
+	s.Start(t.TempDir(), servers)
 	return s
 }
 
@@ -398,10 +398,10 @@ func TestCloseMayComeAtAnyMoment(t *testing.T) {
 	eachWire(t, func(t *testing.T, over wire) {
 		server, _ := over(t, "")
 		for round := range 9 {
-			s := New([]Server{server}, Options{Environ: inherited, Log: slog.New(slog.DiscardHandler)})
+			s := New(Options{Environ: inherited, Log: slog.New(slog.DiscardHandler)})
 			var racing sync.WaitGroup
 			racing.Go(func() {
-				s.Start("")
+				s.Start("", []Server{server})
 				s.Tools(t.Context())
 			})
 			if round%3 == 2 {

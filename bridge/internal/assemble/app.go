@@ -5,12 +5,12 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/builtin"
-	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/protocol/mcpclient"
 )
 
@@ -29,19 +29,35 @@ func New(flags settings.Flags, owner string, unattended bool) (*App, error) {
 		return nil, err
 	}
 	models := &Models{settings: s, listings: map[string]*listing{}}
+	project := func(workspace string) (core.Project, error) {
+		p, err := s.For(workspace)
+		if err != nil {
+			return core.Project{}, err
+		}
+		p.Policy.Unattended = unattended && !s.DryRun
+		return core.Project{Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, Notice: Untrusted(p)}, nil
+	}
 	return &App{s, log, core.NewHost(core.Config{
-		Dir: s.DataDir, Model: models.get, Tools: builtin.Tools(), System: s.System, MaxSteps: s.MaxSteps,
-		Policy:  permissions.Policy{Allow: s.Rules, Unattended: unattended},
+		Dir: s.DataDir, Model: models.get, Tools: builtin.Tools(), System: s.System, Project: project, Grant: s.Grant, DryRun: s.DryRun,
 		Folders: s.Folders(), Environ: s.Environ, Secrets: s.Secrets, Owner: owner, Log: log,
 	}), models}, nil
 }
 
-// Servers makes a session's set of MCP servers: those of the settings, and those
+// Untrusted says which of a project's own settings are not in force, if any.
+func Untrusted(p *settings.Project) string {
+	if len(p.Ignored) == 0 {
+		return ""
+	}
+	return "This project's `.tenon/config.toml` is not trusted, so these of its settings are ignored: " + strings.Join(p.Ignored, ", ") +
+		". Read it, and then run `tenon trust` in the project's folder."
+}
+
+// Servers lists a session's MCP servers: those of the settings, and those
 // that the front end was given. Where both have a name, the front end's says how
 // to reach the server, and the settings still say which tools only read.
-func (a *App) Servers(given []mcpclient.Server) *mcpclient.Set {
+func (a *App) Servers(p *settings.Project, given []mcpclient.Server) []mcpclient.Server {
 	byName := map[string]mcpclient.Server{}
-	for name, s := range a.Settings.Servers {
+	for name, s := range p.Servers {
 		if s.Command != "" || s.URL != "" {
 			byName[name] = mcpclient.Server{Name: name, Command: s.Command, Args: s.Args, Env: s.Env, URL: s.URL, Headers: s.Headers}
 		}
@@ -52,10 +68,15 @@ func (a *App) Servers(given []mcpclient.Server) *mcpclient.Set {
 	var servers []mcpclient.Server
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		s := byName[name]
-		s.ReadOnly = a.Settings.Servers[name].ReadOnly
+		s.ReadOnly = p.Servers[name].ReadOnly
 		a.Settings.AddSecrets(s.Env)
 		a.Settings.AddSecrets(s.Headers)
 		servers = append(servers, s)
 	}
-	return mcpclient.New(servers, mcpclient.Options{Environ: a.Settings.Environ, Log: a.Log})
+	return servers
+}
+
+// Tools is a session's set of MCP servers, which has none until it is started.
+func (a *App) Tools() *mcpclient.Set {
+	return mcpclient.New(mcpclient.Options{Environ: a.Settings.Environ, Log: a.Log})
 }

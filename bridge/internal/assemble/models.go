@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -160,7 +159,7 @@ func (m *Models) Discover(ctx context.Context) (string, error) {
 func (m *Models) Choices(ctx context.Context, current string) []string {
 	login, _ := m.settings.Login() // a damaged one is reported when a model is needed
 	all, _ := m.settings.Providers()
-	names := append(slices.Collect(maps.Keys(m.settings.Models)), m.settings.Model, login.Model)
+	names := append(m.settings.Named(), login.Model)
 	names = append(slices.DeleteFunc(names, func(name string) bool { return m.Check(name) != nil }), current)
 	listings := map[string]*listing{}
 	for _, p := range all {

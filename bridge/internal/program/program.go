@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/internal/version"
+	"github.com/tenon/tenon/permissions/sandbox"
 )
 
 // Exit is an error with the exit code that it calls for. With no Err, nothing is printed.
@@ -27,6 +28,7 @@ func (e Exit) Error() string { return fmt.Sprint(e.Err) }
 // Run runs a command line and returns its exit code. The command's context ends
 // at SIGTERM or SIGHUP.
 func Run(cmd *cobra.Command) int {
+	sandbox.Enable()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A broken stdout must be an error that we can wind down from. Ignoring the

@@ -2,13 +2,18 @@ package settings
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
 )
 
 // maxFile is the size in bytes of the largest settings file.
@@ -20,8 +25,26 @@ type file struct {
 	Effort   string                `toml:"effort"`
 	MaxSteps int                   `toml:"max_steps"`
 	Allow    []string              `toml:"allow"`
+	Ask      []string              `toml:"ask"`
+	Deny     []string              `toml:"deny"`
 	Models   map[string]ModelFacts `toml:"models"`
 	Servers  map[string]MCPServer  `toml:"mcp_servers"`
+	Sandbox  struct {
+		Kind     string   `toml:"kind"`
+		Network  *bool    `toml:"network"`
+		Read     []string `toml:"read"`
+		Write    []string `toml:"write"`
+		MemoryMB int      `toml:"memory_mb"`
+		Image    string   `toml:"image"`
+	} `toml:"sandbox"`
+}
+
+func (f file) check() error {
+	if f.MaxSteps < 0 {
+		return fmt.Errorf("the step limit is %d; it must be 1 or more", f.MaxSteps)
+	}
+	_, err := permissions.ParseMode(cmp.Or(f.Mode, string(permissions.ModeAsk)))
+	return cmp.Or(err, event.CheckEffort(f.Effort), f.addRules(&Project{}, ""))
 }
 
 // ModelFacts is what the user says of a model. Prices are US dollars a million tokens.
@@ -45,7 +68,7 @@ type MCPServer struct {
 func readSmall(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return nil, nil
 	case err != nil:
 		return nil, err
@@ -59,20 +82,19 @@ func readSmall(path string) ([]byte, error) {
 	return bytes.TrimPrefix(data, []byte("\ufeff")), err
 }
 
-func readFile(path string) (f file, err error) {
-	data, err := readSmall(path)
-	if err != nil || data == nil {
-		return f, err
+func readFile(path string) (f file, content []byte, err error) {
+	if content, err = readSmall(path); err != nil || content == nil {
+		return f, nil, err
 	}
-	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&f)
+	err = toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(&f)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return f, fmt.Errorf("%s, line %d: there is no setting %q; check its spelling and the table that it is under", path, line, strings.Join(unknown.Errors[0].Key(), "."))
+		return f, nil, fmt.Errorf("%s, line %d: there is no setting %q; check its spelling and the table that it is under", path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	} else if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return f, fmt.Errorf("%s, line %d: %w; mend that line", path, line, bad)
-	} else if err != nil {
-		return f, fmt.Errorf("%s: %w", path, err)
+		return f, nil, fmt.Errorf("%s, line %d: %w; mend that line", path, line, bad)
+	} else if err = cmp.Or(err, f.check()); err != nil {
+		return f, nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return f, nil
+	return f, content, nil
 }

@@ -6,7 +6,7 @@ package settings
 import (
 	"cmp"
 	"errors"
-	"fmt"
+	"maps"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -15,8 +15,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/tenon/tenon/permissions"
-	"github.com/tenon/tenon/permissions/jail"
 	"github.com/tenon/tenon/permissions/secret"
 )
 
@@ -25,7 +23,7 @@ type Flags struct {
 	Model, Mode, System, Log string
 	Allow                    []string
 	MaxSteps                 int
-	Verbose                  bool
+	Verbose, DryRun          bool
 }
 
 // AddLogging declares the flags that every command has.
@@ -34,65 +32,58 @@ func (f *Flags) AddLogging(set *pflag.FlagSet) {
 	set.BoolVar(&f.Verbose, "verbose", false, "log what tenon does, not only what goes wrong")
 }
 
+// AddGate declares the flags that bear on the gate's decisions.
+func (f *Flags) AddGate(set *pflag.FlagSet) {
+	set.StringVar(&f.Mode, "mode", "", "the `MODE`: plan, ask, auto-edit or auto")
+	set.StringArrayVar(&f.Allow, "allow", nil, "let calls run unasked, as `RISK:TOOL` or RISK:TOOL(PATTERN) (repeatable)")
+}
+
 // AddAgent declares the flags of the commands that run turns.
 func (f *Flags) AddAgent(set *pflag.FlagSet) {
 	f.AddLogging(set)
+	f.AddGate(set)
 	set.StringVar(&f.Model, "model", "", "the model, as `PROVIDER/NAME`, or offline")
-	set.StringVar(&f.Mode, "mode", "", "the `MODE`: plan, ask, auto-edit or auto")
 	set.StringVar(&f.System, "system", "", "the system `PROMPT` of new sessions")
-	set.StringArrayVar(&f.Allow, "allow", nil, "let a tool run unasked, as `RISK:TOOL` (repeatable)")
+	set.BoolVar(&f.DryRun, "dry-run", false, "only read files; show every other call with the gate's decision")
 	set.IntVar(&f.MaxSteps, "max-steps", 0, "stop a turn after `N` steps (default 200)")
 }
 
-// Settings is the outcome. It is safe for concurrent use.
+// Settings is what holds in every workspace; For gives the rest. It is safe for concurrent use.
 type Settings struct {
-	Flags
-	Given Flags // the flags alone
+	Flags // with the environment's System and Log where they have none
 
 	Home      string
 	ConfigDir string
 	DataDir   string
-	Effort    string
-	Rules     []permissions.Rule
 	Models    map[string]ModelFacts
-	Servers   map[string]MCPServer
 	Secrets   *secret.Masker
 	// Environ is the environment for child processes. The first call may start the login shell.
 	Environ func() []string
+
+	envModel string
+	user     file
 }
 
 // Load reads the environment and the user's file under the flags.
-func Load(flags Flags) (*Settings, error) {
-	s := &Settings{Flags: flags, Given: flags, Secrets: &secret.Masker{}}
-	if err := s.findFolders(); err != nil {
+func Load(flags Flags) (s *Settings, err error) {
+	s = &Settings{Flags: flags, Secrets: &secret.Masker{}, envModel: os.Getenv("TENON_MODEL")}
+	if err := cmp.Or(file{Mode: flags.Mode, MaxSteps: flags.MaxSteps, Allow: flags.Allow}.check(), s.findFolders()); err != nil {
 		return nil, err
 	}
-	file, err := readFile(filepath.Join(s.ConfigDir, "config.toml"))
-	if err != nil {
+	if s.user, _, err = readFile(s.userFile()); err != nil {
 		return nil, err
 	}
-	s.Model = cmp.Or(flags.Model, os.Getenv("TENON_MODEL"), file.Model)
-	s.Mode = cmp.Or(flags.Mode, file.Mode, string(permissions.ModeAsk))
-	s.System = cmp.Or(flags.System, os.Getenv("TENON_SYSTEM_PROMPT"))
-	s.Log = cmp.Or(flags.Log, os.Getenv("TENON_LOG"))
-	s.MaxSteps, s.Effort = cmp.Or(flags.MaxSteps, file.MaxSteps), file.Effort
-	s.Models, s.Servers = file.Models, file.Servers
-	if _, err := permissions.ParseMode(s.Mode); err != nil {
-		return nil, err
-	}
-	if s.MaxSteps < 0 {
-		return nil, fmt.Errorf("the step limit is %d; it must be 1 or more", s.MaxSteps)
-	}
-	for _, text := range slices.Concat(flags.Allow, file.Allow) {
-		rule, err := permissions.ParseRule(text)
-		if err != nil {
-			return nil, err
-		}
-		s.Rules = append(s.Rules, rule)
-	}
+	s.System, s.Log = cmp.Or(flags.System, os.Getenv("TENON_SYSTEM_PROMPT")), cmp.Or(flags.Log, os.Getenv("TENON_LOG"))
+	s.Models, s.Environ = s.user.Models, sync.OnceValue(s.childEnviron)
 	s.learnSecrets()
-	s.Environ = sync.OnceValue(s.childEnviron)
 	return s, nil
+}
+
+func (s *Settings) userFile() string { return filepath.Join(s.ConfigDir, "config.toml") }
+
+// Named lists the models that the flags, the environment and the user's file name.
+func (s *Settings) Named() []string {
+	return append(slices.Collect(maps.Keys(s.Models)), s.Model, s.envModel, s.user.Model)
 }
 
 func (s *Settings) findFolders() (err error) {
@@ -117,13 +108,4 @@ func (s *Settings) findFolders() (err error) {
 		return errors.New("there is no home folder to keep sessions in; set TENON_HOME")
 	}
 	return nil
-}
-
-// Folders is the jail's view of this machine, with no roots yet.
-func (s *Settings) Folders() jail.Folders {
-	private := []string{s.loginFile(), filepath.Join(s.ConfigDir, "config.toml")}
-	for _, name := range []string{"sessions", "projects"} {
-		private = append(private, filepath.Join(s.DataDir, name))
-	}
-	return jail.Folders{Home: s.Home, Private: private}
 }

@@ -1,28 +1,21 @@
 package journal
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/internal/durable"
 )
-
-// Hash is the name of a blob: the SHA-256 of its bytes, in hex.
-func Hash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
 
 func (j *Journal) blobs() string { return filepath.Join(j.dir, "blobs") }
 
 // Put stores a blob durably and returns its name.
 func (j *Journal) Put(data []byte) (string, error) {
-	name := Hash(data)
+	name := event.Hash(data)
 	if _, err := j.Get(name); err == nil {
 		return name, nil
 	}
@@ -35,19 +28,27 @@ func (j *Journal) Put(data []byte) (string, error) {
 // Get returns a blob, checked against its name.
 func (j *Journal) Get(name string) ([]byte, error) {
 	data, err := os.ReadFile(filepath.Join(j.blobs(), filepath.Base(name)))
-	if err != nil || Hash(data) != name {
+	if err != nil || event.Hash(data) != name {
 		return nil, fmt.Errorf("snapshot %.12s in %s is missing or damaged", name, j.blobs())
 	}
 	return data, nil
 }
 
-// SpillDir holds results that were too long to send to the model.
-func (j *Journal) SpillDir() string { return filepath.Join(j.dir, "output") }
+func (j *Journal) spillDir() string { return filepath.Join(j.dir, "output") }
+
+// SpillDirs hold the results that were too long to send to the model: this
+// session's, and those that its history names from before it was forked.
+func (j *Journal) SpillDirs(parent string) []string {
+	if from, err := j.store.Open(parent); err == nil {
+		return []string{j.spillDir(), from.spillDir()}
+	}
+	return []string{j.spillDir()}
+}
 
 // Spill stores such a result and returns its path.
 func (j *Journal) Spill(text string) (string, error) {
 	data := []byte(text)
-	path := filepath.Join(j.SpillDir(), Hash(data)[:12]+".txt")
+	path := filepath.Join(j.spillDir(), event.Hash(data)[:12]+".txt")
 	return path, durable.WriteFile(path, data)
 }
 

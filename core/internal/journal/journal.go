@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -141,7 +142,10 @@ func (j *Journal) Lines(yield func(Line) bool) {
 		if line.Record, line.Err = decode(raw); line.Err != nil && number == 1 && newerHeader(raw) {
 			line.Err = ErrNewer
 		}
-		if !line.ended && line.Err != nil && !errors.Is(line.Err, ErrNewer) {
+		// Zeros where a line should begin are what a power cut leaves of a write that was
+		// not synced. Zeros inside a line may have wiped out an intent that was.
+		wiped := len(raw) > 0 && raw[0] != 0 && bytes.IndexByte(raw, 0) > 0
+		if !line.ended && line.Err != nil && !errors.Is(line.Err, ErrNewer) && !wiped {
 			j.torn = line.size > 0
 			return
 		}
@@ -232,5 +236,5 @@ func (j *Journal) stamp(bodies []event.Body) []event.Record {
 }
 
 func (j *Journal) failed(err error) error {
-	return fmt.Errorf("session %s cannot be saved: %w; make room or mend the folder, then send /continue", j.ID, err)
+	return fmt.Errorf("session %s cannot be saved: %w; make room, or mend the folder", j.ID, err)
 }

@@ -92,7 +92,7 @@ var decoders = map[string]func([]byte) (event.Body, error){
 	"text": as[event.Text], "reply": as[event.Reply], "end": as[event.End], "notice": as[event.Notice],
 	"judged": as[event.Judged], "answer": as[event.Answer], "start": as[event.Start],
 	"output": as[event.Output], "result": as[event.Result],
-	"rewind": as[event.Rewind], "rewound": as[event.Rewound],
+	"nudge": as[event.Nudge], "rewind": as[event.Rewind], "rewound": as[event.Rewound],
 }
 
 func as[B event.Body](data []byte) (event.Body, error) {

@@ -110,7 +110,7 @@ func (j *Journal) Replace(records []event.Record) (kept string, err error) {
 	if err != nil {
 		return "", err
 	}
-	kept = filepath.Join(j.dir, "damaged-"+Hash(original)[:8]+extension)
+	kept = filepath.Join(j.dir, "damaged-"+event.Hash(original)[:8]+extension)
 	if err := durable.WriteFile(kept, original); err != nil {
 		return "", err
 	}

@@ -36,13 +36,13 @@ func (s *State) apply(r event.Record) error {
 	case event.Command, event.Notice:
 	case event.Prompt:
 		reads := &Step{Closed: true, Calls: s.adopt(b.Reads)}
-		s.Turns = append(s.Turns, &Turn{Parts: b.Parts, Steps: []*Step{reads}, Left: b.Steps})
+		s.Turns = append(s.Turns, &Turn{Parts: b.Parts, Steps: []*Step{reads}, Since: 1, Left: b.Steps})
 		s.Running, s.Undone, s.Rewind = true, nil, nil
 	case event.Continue:
 		if s.Last() == nil {
 			return errors.New("there is no turn")
 		}
-		s.Last().Left, s.Last().End = b.Steps, event.End{}
+		s.Last().Since, s.Last().Left, s.Last().End = len(s.Last().Steps), b.Steps, event.End{}
 		s.Running, s.Undone, s.Rewind = true, nil, nil
 	case event.Rewind:
 		if s.Running || b.Redo && len(s.Undone) == 0 || !b.Redo && s.Last() == nil {
@@ -91,7 +91,8 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		if c == nil || c.Action != nil {
 			return errors.New("its call is not waiting for the gate")
 		}
-		if c.Action = &b.Action; b.Decision.Verdict == permissions.Ask {
+		s.Warned = s.Warned || partlyConfined(b)
+		if c.Action, c.Decision = &b.Action, b.Decision; b.Decision.Verdict == permissions.Ask {
 			c.Asked = r.Seq
 		}
 	case event.Answer:
@@ -110,6 +111,8 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		if s.call(b.Call) == nil {
 			return errors.New("its call is not open")
 		}
+	case event.Nudge:
+		t.step().Nudge = b.Text
 	case event.End:
 		// The world may change before the turn goes on, so neither an action nor
 		// an approval outlives the stop.

@@ -26,7 +26,8 @@ type Prepared struct {
 	Call   int
 	Action event.Action
 	Err    string
-	Policy permissions.Policy // its mode is taken from the state
+	Policy permissions.Policy // as it was when the call began to be prepared
+	DryRun bool
 }
 
 // Answered is the user's reply to the question in record Question.
@@ -148,88 +149,17 @@ func (s *State) replied(in Replied) []event.Body {
 	return []event.Body{in.Reply, event.End{Reason: event.Done}}
 }
 
-// judge is the gate. Nothing starts but through it.
-func (s *State) judge(in Prepared) []event.Body {
-	c := s.call(in.Call)
-	if c == nil || c.Action != nil {
-		return nil
-	}
-	judged := event.Judged{Call: c.ID, Action: in.Action}
-	if in.Err != "" {
-		return s.settle(event.Result{Call: c.ID, Status: event.Error, Text: in.Err}, judged)
-	}
-	in.Policy.Mode = s.Settings.Mode
-	judged.Decision = permissions.Decide(in.Policy, in.Action.Action)
-	switch verdict := judged.Decision.Verdict; {
-	case verdict == permissions.Deny:
-		return s.settle(denial(c, judged.Decision), judged)
-	case in.Action.Question != nil:
-		judged.Decision = permissions.Decision{Verdict: permissions.Ask, Reason: "the model has a question"}
-	case verdict == permissions.Allow:
-		return []event.Body{judged, event.Start{Call: c.ID}}
-	}
-	return []event.Body{judged}
-}
-
-func denial(c *Call, d permissions.Decision) event.Result {
-	return event.Result{Call: c.ID, Status: event.Denied, Text: "Denied: " + d.Reason + "."}
-}
-
-func (s *State) answer(in Answered) []event.Body {
-	c := s.Asking(in.Question)
-	if c == nil {
-		return nil
-	}
-	answer := event.Answer{Call: c.ID, Choice: in.Choice, Text: in.Text}
-	result := event.Result{Call: c.ID, Status: event.OK}
-	switch q := c.Action.Question; {
-	case q != nil && in.Choice == event.Later:
-		return s.askLater(answer, *q)
-	case q != nil && in.Choice == event.Approve:
-		result.Text = "The user answered: " + in.Text
-	case q != nil:
-		result.Status, result.Text = event.Rejected, "The user chose not to answer."
-	case in.Choice != event.Approve:
-		result.Status, result.Text = event.Rejected, "The user rejected this call, so it did not run. Do not try it again unless asked."
-		if in.Text != "" {
-			result.Text += " The user said: " + in.Text
-		}
-	default:
-		// The mode may have become stricter while the question was open.
-		d := permissions.Decide(permissions.Policy{Mode: s.Settings.Mode}, c.Action.Action)
-		if d.Verdict != permissions.Deny {
-			return []event.Body{answer, event.Start{Call: c.ID}}
-		}
-		result = denial(c, d)
-	}
-	return s.settle(result, answer)
-}
-
-// askLater ends the turn on the model's question, so that the next prompt answers it.
-func (s *State) askLater(answer event.Answer, q event.Question) []event.Body {
-	out := []event.Body{answer}
-	for _, c := range s.Open() {
-		result := event.Result{Call: c.ID, Status: event.NotRun, Text: toldNotRun}
-		if c.ID == answer.Call {
-			result.Status, result.Text = event.OK, "The question was shown. The user's next message answers it."
-		}
-		out = append(out, result)
-	}
-	text := q.Text + "\n"
-	for i, choice := range q.Choices {
-		text += fmt.Sprintf("\n%d. %s", i+1, choice)
-	}
-	return append(out, event.Text{Text: strings.TrimSpace(text)}, event.Reply{}, event.End{Reason: event.Done})
-}
-
-// settle records a result after the records that led to it, and ends the turn if
-// that was the last call of its last step.
+// settle records a result after the records that led to it, and then sees to
+// the limits if that was the last call of its step.
 func (s *State) settle(result event.Result, before ...event.Body) []event.Body {
-	out := append(before, result)
-	if len(s.Open()) == 1 && s.Last().Left <= 0 {
-		out = append(out, event.End{Reason: event.StepLimit})
+	out := slices.Concat(before, []event.Body{result})
+	switch {
+	case len(s.Open()) > 1:
+		return out
+	case s.Last().Left <= 0:
+		return append(out, event.End{Reason: event.StepLimit})
 	}
-	return out
+	return append(out, s.Last().guard(result)...)
 }
 
 // MustSync reports whether records must be on disk before anything follows from

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
 )
 
 const lostPrompt = "[This prompt was lost when the journal was damaged.]"
@@ -60,7 +61,13 @@ func (v *Salvage) bridge(next event.Body) {
 			v.startTurn()
 			v.supply(event.Reply{Calls: []event.Call{{ID: next.Call, Tool: next.Action.Tool, Args: "{}"}}})
 		}
-	case event.Answer, event.Start, event.Output, event.Result, event.Notice:
+	case event.Start:
+		v.supply(event.Answer{Call: next.Call, Choice: event.Approve})
+	case event.Result:
+		if next.Status == event.OK || next.Status == event.Unknown {
+			v.supplyStart(next.Call)
+		}
+	case event.Answer, event.Output, event.Notice, event.Nudge:
 	default: // what follows comes between turns
 		v.settle()
 		v.supply(event.End{Reason: event.Interrupted})
@@ -73,10 +80,17 @@ func (v *Salvage) settle() {
 	}
 	for _, c := range v.state.Open() {
 		if v.suspect || c.Acted() {
+			v.supplyStart(c.ID)
 			v.supply(event.Result{Call: c.ID, Status: event.Unknown, Text: ToldUnknown})
 		}
 	}
 	v.suspect = false
+}
+
+// supplyStart lets an undo find the files of a call that ran, or may have.
+func (v *Salvage) supplyStart(call int) {
+	v.supply(event.Answer{Call: call, Choice: event.Approve})
+	v.supply(event.Start{Call: call})
 }
 
 func (v *Salvage) startTurn() {
@@ -106,6 +120,12 @@ func (v *Salvage) Finish() (records []event.Record, damaged bool) {
 		return v.records, false
 	}
 	v.bridge(event.Command{})
+	// What is missing may be a switch to a stricter mode.
+	if settings := v.state.Settings; permissions.ModeAsk.Stricter(settings.Mode) {
+		settings.Mode = permissions.ModeAsk
+		v.supply(settings)
+		v.supply(event.Notice{Text: "This session was repaired, and is now in ask mode."})
+	}
 	if v.state.Title == "" && v.state.Last() != nil {
 		v.supply(event.Title{Text: Summary(v.state.Turns[0].Parts)})
 	}

@@ -25,6 +25,7 @@ type State struct {
 
 	Seen     map[string]string // by path, the hash that the conversation last saw
 	Spent    event.Usage       // over all replies, undone ones too
+	Warned   bool              // the user has been told what a partial sandbox does not cover
 	LastCall int               // the highest ID minted
 }
 
@@ -32,6 +33,7 @@ type State struct {
 type Turn struct {
 	Parts []event.Part
 	Steps []*Step // the first is no reply: it holds the reads of what was mentioned
+	Since int     // the first step after the prompt or the last continue
 	Left  int     // steps until the limit
 	End   event.End
 	Usage event.Usage // of its last reply
@@ -43,15 +45,17 @@ type Step struct {
 	Closed        bool // no more text will come
 	Model         string
 	Calls         []*Call
+	Nudge         string
 }
 
 // Call is a call and how far it has come.
 type Call struct {
 	event.Call
-	Action  *event.Action // nil until it is prepared
-	Asked   int           // the Seq of its open question, or 0
-	Started bool
-	Result  *event.Result
+	Action   *event.Action // nil until it is prepared
+	Decision permissions.Decision
+	Asked    int // the Seq of its open question, or 0
+	Started  bool
+	Result   *event.Result
 }
 
 // Undone is a turn that was taken back, with the file changes that did so.

@@ -44,7 +44,7 @@ func (s *State) stop(in Stop) []event.Body {
 				files[change.Path] = change.After
 			}
 			out = append(out, event.Result{Call: c.ID, Status: event.OK, Text: toldFinished, Files: files})
-		case !allAt(func(c event.Change) string { return c.Before }):
+		case !allAt(func(c event.Change) string { return c.Before }), changes[0].Editor:
 			out = append(out, event.Result{Call: c.ID, Status: event.Unknown, Text: ToldUnknown})
 		}
 	}

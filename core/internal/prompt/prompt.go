@@ -117,6 +117,9 @@ func (b *builder) step(step *machine.Step) {
 		}
 		b.messages = append(b.messages, m)
 	}
+	if step.Nudge != "" {
+		b.messages[len(b.messages)-1].Text += "\n\n[tenon: " + step.Nudge + "]"
+	}
 }
 
 // yieldFloor makes sure that it is the model's turn to speak.

@@ -1,6 +1,6 @@
 //go:build unix
 
-package search
+package peers
 
 import (
 	"encoding/json"

@@ -1,0 +1,229 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/program"
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/builtin"
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+)
+
+// here is a command's view of the current folder.
+type here struct {
+	*assemble.App
+	screen
+	dir     string
+	project *settings.Project
+}
+
+func inProject(flags *settings.Flags, f func(h *here, cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		h := &here{screen: screen{out: cmd.OutOrStdout()}}
+		if h.App, err = assemble.New(*flags, cmd.CommandPath(), false); err != nil {
+			return err
+		}
+		if h.dir, err = os.Getwd(); err != nil {
+			return err
+		}
+		if h.project, err = h.Settings.For(h.dir); err != nil {
+			return err
+		}
+		return f(h, cmd, args)
+	}
+}
+
+func (h *here) workspace() (*tool.Workspace, permissions.Policy, error) {
+	folders := h.Settings.Folders()
+	folders.Roots = []string{h.dir}
+	return h.Settings.Workspace(h.project, folders)
+}
+
+func permissionsCommand() *cobra.Command {
+	var flags settings.Flags
+	list := inProject(&flags, listRules)
+	cmd := &cobra.Command{Use: "permissions", Short: "List, revoke and explain this folder's rules", Args: cobra.NoArgs, RunE: list}
+	revoke := &cobra.Command{Use: "revoke RULE...", Short: `Forget rules that "always" made`, RunE: inProject(&flags, revokeRules)}
+	revoke.Flags().Bool("all", false, "forget all of them")
+	explain := &cobra.Command{
+		Use: "explain COMMAND", Short: "Say what the gate would decide and why, and run nothing", RunE: inProject(&flags, explain),
+		Example: "  tenon permissions explain 'git push origin main'\n  tenon permissions explain --tool read_file '{\"path\": \".env\"}'\n  tenon permissions explain --session 3fa9",
+	}
+	explain.Flags().SetInterspersed(false)
+	explain.Flags().String("tool", "", "judge a call of the tool `NAME`, whose arguments follow as JSON")
+	explain.Flags().String("session", "", "show the decisions that were made in the session `ID`")
+	flags.AddGate(explain.Flags())
+	cmd.AddCommand(&cobra.Command{Use: "list", Short: "List the rules, the mode and the sandbox", Args: cobra.NoArgs, RunE: list}, revoke, explain)
+	return cmd
+}
+
+func listRules(h *here, _ *cobra.Command, _ []string) error {
+	ws, _, err := h.workspace()
+	if err != nil {
+		return err
+	}
+	kind, err := ws.Sandbox.Kind()
+	if err != nil {
+		kind = "none, so every command asks (" + err.Error() + ")"
+	}
+	h.line(fmt.Sprintf("Mode: %s\nSandbox: %s", h.project.Mode, kind))
+	if notice := assemble.Untrusted(h.project); notice != "" {
+		h.line(notice)
+	}
+	if len(h.project.Rules) == 0 {
+		h.line("There are no rules.")
+	}
+	table := tabwriter.NewWriter(h.out, 0, 0, 2, ' ', 0)
+	for _, r := range h.project.Rules {
+		fmt.Fprintln(table, program.Printable(r.Effect+"\t"+r.Rule+"\t"+r.Source))
+	}
+	return table.Flush()
+}
+
+func revokeRules(h *here, cmd *cobra.Command, rules []string) error {
+	all, _ := cmd.Flags().GetBool("all") // it is declared
+	if !all && len(rules) == 0 {
+		return program.Exit{Code: 2, Err: errors.New(`name a rule as "tenon permissions" shows it, or add --all`)}
+	}
+	for _, rule := range rules {
+		i := slices.IndexFunc(h.project.Rules, func(r settings.Sourced) bool { return r.Rule == rule })
+		if i < 0 {
+			return fmt.Errorf(`there is no rule %q here; "tenon permissions" lists them`, rule)
+		} else if source := h.project.Rules[i].Source; source != settings.FromAnswers {
+			return fmt.Errorf("the rule %s is written in %s; remove it there", rule, source)
+		}
+	}
+	for _, r := range h.project.Rules {
+		if all && r.Source == settings.FromAnswers {
+			rules = append(rules, r.Rule)
+		}
+	}
+	if err := h.Settings.Revoke(h.dir, rules); err != nil {
+		return err
+	}
+	for _, rule := range rules {
+		h.line("Revoked " + rule)
+	}
+	return nil
+}
+
+func explain(h *here, cmd *cobra.Command, words []string) error {
+	name, _ := cmd.Flags().GetString("tool") // both are declared
+	id, _ := cmd.Flags().GetString("session")
+	args := []byte(strings.Join(words, " "))
+	switch {
+	case id != "":
+		return h.explainSession(id)
+	case name == "" && len(words) == 0:
+		return program.Exit{Code: 2, Err: errors.New("give a command, --tool or --session")}
+	case name == "":
+		args, _ = json.Marshal(map[string]string{"command": string(args)})
+	}
+	ws, policy, err := h.workspace()
+	if err != nil {
+		return err
+	}
+	name = cmp.Or(name, "run_command")
+	action := event.Action{Action: permissions.Action{Tool: name, Risk: permissions.Write}, Title: name} // as an MCP server's tool is
+	tools := builtin.Tools()
+	if i := slices.IndexFunc(tools, func(t *tool.Tool) bool { return t.Name == name }); i >= 0 {
+		ws.Seen = func(path string) string { return currentHash(ws, path) }
+		plan, err := tools[i].Prepare(cmd.Context(), ws, args)
+		if err != nil {
+			return errors.New(h.Settings.Secrets.Mask(err.Error()))
+		}
+		action = plan.Action
+	} else if !strings.Contains(name, "__") {
+		return fmt.Errorf("there is no tool %q; an MCP server's is named SERVER__TOOL", name)
+	}
+	h.judgement(action, permissions.Decide(policy, action.Action))
+	return nil
+}
+
+// currentHash stands for a model that has just read the file.
+func currentHash(ws *tool.Workspace, path string) string {
+	place, _ := ws.Jail.Resolve(path) // it was resolved a moment ago
+	file, _ := tool.ReadDisk(place)
+	return file.Hash()
+}
+
+func (h *here) explainSession(prefix string) error {
+	id, err := findSession(h.Host, prefix, "")
+	if err != nil {
+		return err
+	}
+	session, err := h.Host.Open(id, core.Options{})
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	for _, r := range session.Records() {
+		switch b := r.Body.(type) {
+		case event.Judged:
+			if b.Decision.Verdict != "" {
+				h.judgement(b.Action, b.Decision)
+			}
+		case event.Answer:
+			h.line("  answer: " + string(b.Choice))
+		}
+	}
+	return nil
+}
+
+func (s *screen) judgement(a event.Action, d permissions.Decision) {
+	s.line(fmt.Sprintf("%s\n  %s: %s", a.Title, d.Verdict, d.Reason))
+	if d.Sandbox != "" {
+		s.line(fmt.Sprintf("  in a sandbox that can %s", d.Sandbox))
+	}
+	for _, part := range a.Parts {
+		line := fmt.Sprintf("  part: %s (%s", strings.Join(part.Words, " "), part.Risk)
+		if part.Opaque {
+			line += "; it cannot be resolved, so no rule allows it"
+		}
+		s.line(line + ")")
+	}
+	for _, path := range a.Paths {
+		s.line(fmt.Sprintf("  path: %s (%s)", path.Name, path.Zone))
+	}
+	if d.Always != nil {
+		s.line(`  "always" adds: ` + strings.Join(d.Always, " "))
+	}
+}
+
+func trustCommand() *cobra.Command {
+	var revoke bool
+	cmd := &cobra.Command{
+		Use: "trust", Short: "Let this folder's .tenon/config.toml loosen the settings, until it changes", Args: cobra.NoArgs,
+		RunE: inProject(&settings.Flags{}, func(h *here, _ *cobra.Command, _ []string) (err error) {
+			switch {
+			case revoke:
+				if err = h.Settings.Trust(h.dir, nil); err == nil {
+					h.line(h.project.File + " can now only tighten the settings.")
+				}
+			case h.project.Content() == "":
+				err = fmt.Errorf("there is nothing to trust: %s is missing or empty", h.project.File)
+			default:
+				if err = h.Settings.Trust(h.dir, h.project); err == nil {
+					h.line(h.Settings.Secrets.Mask(strings.TrimSpace(h.project.Content())))
+					h.line("\nTrusted " + h.project.File + ` with this content. "tenon trust --revoke" takes that back.`)
+				}
+			}
+			return err
+		}),
+	}
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "take the trust back")
+	return cmd
+}

@@ -1,0 +1,45 @@
+package settings
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
+	"github.com/tenon/tenon/permissions/sandbox"
+)
+
+// Folders is the jail's view of this machine, with no roots yet.
+func (s *Settings) Folders() jail.Folders {
+	f := jail.Folders{Home: s.Home, Private: []string{s.ConfigDir, s.DataDir, s.userFile(), s.loginFile(), filepath.Join(s.DataDir, "projects")}}
+	f.Library = []string{"/usr/include", "/usr/lib", "/usr/share", "/usr/local/go", "/usr/local/include", "/usr/local/lib", "/opt/homebrew/Cellar"}
+	if s.Home == "" {
+		return f
+	}
+	inHome := func(variable, usual string) string { return cmp.Or(os.Getenv(variable), filepath.Join(s.Home, usual)) }
+	for _, dir := range []string{
+		os.Getenv("GOROOT"), cmp.Or(os.Getenv("GOMODCACHE"), filepath.Join(inHome("GOPATH", "go"), "pkg", "mod")),
+		filepath.Join(inHome("CARGO_HOME", ".cargo"), "registry"), filepath.Join(inHome("RUSTUP_HOME", ".rustup"), "toolchains"),
+		filepath.Join(inHome("PYENV_ROOT", ".pyenv"), "versions"), filepath.Join(inHome("NVM_DIR", ".nvm"), "versions"),
+		filepath.Join(s.Home, ".m2", "repository"),
+	} {
+		if filepath.IsAbs(dir) {
+			f.Library = append(f.Library, dir)
+		}
+	}
+	return f
+}
+
+// Workspace is what tools may reach, and the policy that they are judged by, where there is no session.
+func (s *Settings) Workspace(p *Project, folders jail.Folders) (*tool.Workspace, permissions.Policy, error) {
+	policy := p.Policy
+	policy.Mode = permissions.Mode(p.Mode)
+	j, err := jail.New(folders, policy)
+	if err != nil {
+		return nil, policy, err
+	}
+	ws := &tool.Workspace{Jail: j, Sandbox: sandbox.New(p.Sandbox, j), Secrets: s.Secrets, Environ: s.Environ, Seen: func(string) string { return "" }}
+	return ws, j.Ground(policy), nil
+}

@@ -1,0 +1,50 @@
+package mcp
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/bridge/internal/settings"
+)
+
+const clients = "claude-desktop, claude-code, cursor, vscode or zed"
+
+// printConfig writes the settings that make a client start this server, and on stderr where they go.
+func printConfig(cmd *cobra.Command, client string, roots []string, flags settings.Flags) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	var args []string
+	if cmd.HasParent() {
+		args = append(args, cmd.Name())
+	}
+	for _, root := range roots {
+		args = append(args, "--root", root)
+	}
+	for _, grant := range flags.Allow {
+		args = append(args, "--allow", grant)
+	}
+	entry, table, file := map[string]any{"command": self, "args": args}, "mcpServers", ""
+	switch client {
+	case "claude-desktop":
+		file = "claude_desktop_config.json (Settings, Developer, Edit Config)"
+	case "claude-code":
+		entry["type"], file = "stdio", ".mcp.json in the project"
+	case "cursor":
+		entry["type"], file = "stdio", ".cursor/mcp.json in the project"
+	case "vscode":
+		entry["type"], table, file = "stdio", "servers", ".vscode/mcp.json in the project"
+	case "zed":
+		table, file = "context_servers", "Zed's settings.json"
+	default:
+		return fmt.Errorf("there is no client %.80q; use %s", client, clients)
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "Merge this into", file+":")
+	out := json.NewEncoder(cmd.OutOrStdout())
+	out.SetIndent("", "  ")
+	return out.Encode(map[string]any{table: map[string]any{"tenon": entry}})
+}

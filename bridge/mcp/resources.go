@@ -1,0 +1,53 @@
+package mcp
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+
+	sdk "github.com/mark3labs/mcp-go/mcp"
+	sdkserver "github.com/mark3labs/mcp-go/server"
+
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+)
+
+// maxResource is the size in bytes of the largest file that is given whole.
+const maxResource = 4 << 20
+
+// readResource gives a whole file, through the gate that read_file passes.
+func (s *server) readResource(ctx context.Context, req sdk.ReadResourceRequest) ([]sdk.ResourceContents, error) {
+	uri := req.Params.URI
+	path, err := pathOf(uri)
+	if err != nil {
+		return nil, err
+	}
+	scope, err := s.scope(ctx)
+	if err != nil {
+		return nil, err
+	}
+	place, err := scope.ws.Jail.Resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	action := permissions.Action{Tool: "read_file", Risk: permissions.Read, Paths: []permissions.Path{place.Path}}
+	if d := permissions.Decide(scope.policy, action); d.Verdict != permissions.Allow {
+		return nil, refusal(action, d)
+	}
+	file, err := tool.ReadDisk(place)
+	switch {
+	case err != nil:
+		return nil, err
+	case !file.Exists:
+		return nil, fmt.Errorf("%s: %w; find the right name with glob", place.Short, sdkserver.ErrResourceNotFound)
+	case len(file.Data) > maxResource:
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for a resource; use read_file, which pages", place.Short, maxResource>>20)
+	}
+	if text, err := file.Text(); err == nil {
+		return []sdk.ResourceContents{sdk.TextResourceContents{URI: uri, MIMEType: "text/plain", Text: s.settings.Secrets.Mask(text)}}, nil
+	} else if s.settings.Secrets.Mask(string(file.Data)) != string(file.Data) {
+		return nil, fmt.Errorf("%s is binary and holds a secret, which cannot be masked in it", place.Short)
+	}
+	return []sdk.ResourceContents{sdk.BlobResourceContents{URI: uri, MIMEType: http.DetectContentType(file.Data), Blob: base64.StdEncoding.EncodeToString(file.Data)}}, nil
+}

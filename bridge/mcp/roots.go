@@ -1,0 +1,133 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+)
+
+const rootsPatience = 3 * time.Second
+
+// roots is what the tools may reach: the folders of --root, or else the client's, or else the current one.
+type roots struct {
+	fixed   bool
+	offered atomic.Bool // the client can list its roots
+	stale   atomic.Bool
+
+	mu    sync.Mutex
+	scope *scope
+}
+
+type scope struct {
+	ws     *tool.Workspace
+	policy permissions.Policy
+}
+
+func (s *server) fixRoots(given []string) (err error) {
+	if s.roots.fixed = len(given) > 0; s.roots.fixed {
+		s.roots.scope, err = s.newScope(given)
+	}
+	return err
+}
+
+// newScope takes the user's rules that ask or deny, and none that allows but those of the flags.
+func (s *server) newScope(dirs []string) (*scope, error) {
+	project, err := s.settings.For(dirs[0])
+	if err != nil {
+		return nil, err
+	}
+	folders := s.settings.Folders()
+	folders.Roots, folders.Library = dirs, nil
+	ws, policy, err := s.settings.Workspace(project, folders)
+	if err != nil {
+		return nil, err
+	}
+	ws.Seen = func(path string) string {
+		hash, _ := s.seen.Load(path)
+		text, _ := hash.(string)
+		return text
+	}
+	policy.Mode, policy.Unattended, policy.Allow = permissions.ModeAsk, true, s.grants()
+	return &scope{ws, policy}, nil
+}
+
+// grants are those of the flags, which the settings have checked.
+func (s *server) grants() (grants []permissions.Grant) {
+	for _, text := range s.settings.Allow {
+		grant, _ := permissions.ParseGrant(text)
+		grants = append(grants, grant)
+	}
+	return grants
+}
+
+func (s *server) scope(ctx context.Context) (*scope, error) {
+	r := &s.roots
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if stale := r.stale.Swap(false); r.fixed || r.scope != nil && !stale {
+		return r.scope, nil
+	}
+	r.scope = nil
+	dirs, answered := s.clientRoots(ctx)
+	if here, err := os.Getwd(); err == nil && !answered {
+		dirs = []string{here}
+	}
+	if dirs = slices.DeleteFunc(dirs, s.unfit); len(dirs) == 0 {
+		return nil, errors.New("there is no folder to serve: / and the home folder are not taken unasked; add --root DIR to this server's arguments in the client's settings")
+	}
+	scope, err := s.newScope(dirs)
+	if ctx.Err() == nil { // a cancelled call may have cut the client's answer short
+		r.scope = scope
+	}
+	return scope, err
+}
+
+// unfit reports whether dir is no folder, or holds the user's whole home.
+func (s *server) unfit(dir string) bool {
+	resolved, err := filepath.EvalSymlinks(dir)
+	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() || filepath.Dir(resolved) == resolved {
+		return true
+	}
+	home, _ := filepath.EvalSymlinks(s.settings.Home)
+	return strings.HasPrefix(home+string(filepath.Separator), resolved+string(filepath.Separator))
+}
+
+func (s *server) clientRoots(ctx context.Context) (dirs []string, answered bool) {
+	if !s.roots.offered.Load() {
+		return nil, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, rootsPatience)
+	defer cancel()
+	var listed struct{ Roots []struct{ URI string } }
+	if err := s.conn.Call("roots/list", struct{}{}).Wait(ctx, &listed); err != nil {
+		s.log.Warn("the client did not list its roots", "error", err)
+	}
+	for _, root := range listed.Roots {
+		if path, err := pathOf(root.URI); err == nil {
+			dirs = append(dirs, path)
+		}
+	}
+	return dirs, len(listed.Roots) > 0
+}
+
+func pathOf(uri string) (string, error) {
+	u, err := url.Parse(uri)
+	if err != nil || u.Scheme != "file" || u.Path == "" || u.Host != "" && u.Host != "localhost" {
+		return "", errors.New("it is no URI of a local file; write it as file:///absolute/path")
+	}
+	path := filepath.FromSlash(u.Path)
+	if filepath.VolumeName(path[1:]) != "" { // file:///C:/a
+		path = path[1:]
+	}
+	return path, nil
+}

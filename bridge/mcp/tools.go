@@ -1,0 +1,171 @@
+package mcp
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	sdk "github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/tenon/tenon/core/builtin"
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/durable"
+	"github.com/tenon/tenon/permissions"
+)
+
+// callPatience is under the minute after which clients give up.
+const callPatience = 55 * time.Second
+
+// addTools offers those that read, and those that write if a flag allows them. No flag can allow one that destroys.
+func (s *server) addTools() error {
+	all, grants := builtin.Tools(), s.grants()
+	for _, grant := range grants {
+		if !slices.ContainsFunc(all, func(t *tool.Tool) bool { return !t.Interactive && grant.Reaches(t.Name, t.Risk) }) {
+			return fmt.Errorf("--allow %s names no tool that can be lent; use write: with write_file, edit_file, move_file or run_command", grant)
+		}
+	}
+	for _, t := range all {
+		reads := t.Risk == permissions.Read
+		if t.Interactive || !reads && !slices.ContainsFunc(grants, func(g permissions.Grant) bool { return g.Reaches(t.Name, t.Risk) }) {
+			continue
+		}
+		// To a client, "destructive" is any change that does more than add.
+		described := sdk.Tool{Name: t.Name, Title: t.Title, Description: t.Description, RawInputSchema: t.Schema, Annotations: sdk.ToolAnnotation{
+			Title: t.Title, ReadOnlyHint: new(reads), DestructiveHint: new(!reads), IdempotentHint: new(reads), OpenWorldHint: new(t.Kind == event.KindExecute),
+		}}
+		if t.Output != nil {
+			described.RawOutputSchema = t.Output()
+		}
+		s.sdk.AddTool(described, func(ctx context.Context, req sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return s.result(s.call(ctx, t, req)), nil
+		})
+	}
+	return nil
+}
+
+func (s *server) call(ctx context.Context, t *tool.Tool, req sdk.CallToolRequest) (tool.Result, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, callPatience, fmt.Errorf("%s was stopped after %s, since clients wait no longer; ask for less", t.Name, callPatience))
+	defer cancel()
+	select {
+	case s.slots <- struct{}{}:
+		defer func() { <-s.slots }()
+	case <-ctx.Done():
+		return tool.Result{}, context.Cause(ctx)
+	}
+	if t.Risk != permissions.Read {
+		s.changing.Lock()
+		defer s.changing.Unlock()
+	}
+	scope, err := s.scope(ctx)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	args := []byte("{}")
+	if req.Params.Arguments != nil {
+		args, _ = json.Marshal(req.Params.Arguments) // they were decoded from JSON
+	}
+	plan, err := t.Prepare(ctx, scope.ws, args)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	decision := permissions.Decide(scope.policy, plan.Action.Action)
+	if t.Risk != permissions.Read {
+		if err := s.audit(plan.Action, decision); err != nil {
+			return tool.Result{}, fmt.Errorf("nothing was done, because the audit log cannot be written: %w", err)
+		}
+	}
+	if decision.Verdict != permissions.Allow {
+		return tool.Result{}, refusal(plan.Action.Action, decision)
+	}
+	got, err := plan.Under(decision)(ctx, s.progress(req))
+	if err == nil {
+		for path, hash := range got.Read {
+			s.seen.Store(path, hash)
+		}
+		for _, change := range plan.Action.Changes {
+			s.seen.Store(change.Path, change.After)
+		}
+	}
+	return got, err
+}
+
+func refusal(a permissions.Action, d permissions.Decision) error {
+	if slices.ContainsFunc(a.Paths, func(p permissions.Path) bool { return p.Zone == permissions.Outside }) {
+		d.Reason += "; to serve another folder, add --root DIR to this server's arguments"
+	}
+	return errors.New("refused: " + d.Reason)
+}
+
+// audit puts a changing call on disk before it runs.
+func (s *server) audit(a event.Action, d permissions.Decision) error {
+	line, err := json.Marshal(map[string]any{
+		"time": time.Now().UTC().Format(time.RFC3339), "tool": a.Tool, "title": s.settings.Secrets.Mask(a.Title), "changes": a.Changes,
+		"verdict": d.Verdict, "reason": d.Reason,
+	})
+	if err = errors.Join(err, durable.MakeDir(s.settings.DataDir)); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(filepath.Join(s.settings.DataDir, "mcp-audit.jsonl"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(append(line, '\n'))
+	return errors.Join(err, f.Sync(), f.Close())
+}
+
+// progress passes on what a call shows, if the client asked for that, and at most twice a second.
+func (s *server) progress(req sdk.CallToolRequest) func(string) {
+	var last time.Time
+	count := 0
+	return func(text string) {
+		if meta := req.Params.Meta; meta != nil && meta.ProgressToken != nil && text != "" && time.Since(last) > time.Second/2 {
+			last, count = time.Now(), count+1
+			message := fmt.Sprintf("%.200s", s.settings.Secrets.Mask(text))
+			s.conn.Notify("notifications/progress", map[string]any{"progressToken": meta.ProgressToken, "progress": count, "message": message})
+		}
+	}
+}
+
+// result has the whole answer both as text and as data, since some clients show only one.
+func (s *server) result(got tool.Result, err error) *sdk.CallToolResult {
+	if err != nil {
+		if got.Failed, got.Data = true, nil; got.Text != "" {
+			got.Text += "\n"
+		}
+		got.Text += err.Error()
+	}
+	result := sdk.NewToolResultText(tool.Clip(s.settings.Secrets.Mask(got.Text)))
+	for _, image := range got.Images {
+		result.Content = append(result.Content, sdk.NewImageContent(base64.StdEncoding.EncodeToString(image.Data), image.MIME))
+	}
+	if result.IsError = got.Failed; got.Data != nil {
+		var data any
+		encoded, _ := json.Marshal(got.Data) // the built-in tools' are plain structs
+		_ = json.Unmarshal(encoded, &data)
+		result.StructuredContent = s.masked(data)
+	}
+	return result
+}
+
+func (s *server) masked(value any) any {
+	switch v := value.(type) {
+	case string:
+		return s.settings.Secrets.Mask(v)
+	case []any:
+		for i := range v {
+			v[i] = s.masked(v[i])
+		}
+	case map[string]any:
+		for key := range v {
+			v[key] = s.masked(v[key])
+		}
+	}
+	return value
+}

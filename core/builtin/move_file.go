@@ -1,0 +1,51 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/permissions"
+)
+
+type moveArgs struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+func moveFile() *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: "move_file", Title: "Move a file", Kind: event.KindMove, Risk: permissions.Write,
+		Description: "Move or rename one file, to a name that is free.",
+	}, func(ctx context.Context, w *tool.Workspace, args moveArgs) (tool.Plan, error) {
+		from, fromErr := w.Jail.Resolve(args.From)
+		to, toErr := w.Jail.Resolve(args.To)
+		if err := errors.Join(fromErr, toErr); err != nil {
+			return tool.Plan{}, err
+		}
+		plan := tool.Plan{
+			Action: event.Action{Title: fmt.Sprintf("Move %s to %s", markdown.Code(from.Short), markdown.Code(to.Short))},
+			Run:    says(fmt.Sprintf("Moved %s to %s.", from.Short, to.Short)),
+		}
+		file, err := ordinaryFile(ctx, w, from, args.From, "mv")
+		if err != nil {
+			return plan, err
+		}
+		if _, err := os.Lstat(to.Name); err == nil || to.Link || args.To == "" || os.IsPathSeparator(args.To[len(args.To)-1]) {
+			return plan, fmt.Errorf("%s exists or names a folder, and nothing is overwritten; give the file's whole new name, or delete that first", to.Short)
+		}
+		plan.Edits = []tool.Edit{{File: tool.File{Place: to}, Data: file.Data, Perm: file.Perm(), Exact: true}, {File: file, Remove: true}}
+		// A rename keeps the file's links, times and attributes. It will not do for text that is only in an editor.
+		plan.Apply = func(context.Context) error {
+			if saved, err := tool.ReadDisk(from); err != nil || saved.Hash() != file.Hash() {
+				return errors.ErrUnsupported
+			}
+			return from.Move(to)
+		}
+		return plan, nil
+	})
+}

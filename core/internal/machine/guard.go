@@ -1,0 +1,42 @@
+package machine
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/core/event"
+)
+
+// A step is stale if it repeats one of the lookBack before it: the same calls with
+// the same results. So calls that alternate are caught as one that repeats is.
+const (
+	lookBack  = 5
+	warnAfter = 2 // stale steps in a row
+	stopAfter = 5
+)
+
+const toldLooping = "You are repeating calls whose results do not change. Do something else, or tell the user what blocks you; otherwise the turn will be stopped."
+
+// guard returns what the loop guard adds once last completes the turn's step.
+func (t *Turn) guard(last event.Result) []event.Body {
+	resultOf := func(c *Call) event.Result {
+		if c.Result == nil {
+			return last
+		}
+		return *c.Result
+	}
+	same := func(a, b *Call) bool {
+		return a.Tool == b.Tool && a.Args == b.Args && resultOf(a).Text == resultOf(b).Text
+	}
+	steps, stale := t.Steps[t.Since:], 0
+	for i := len(steps) - 1; i >= 0 && stale < stopAfter; i-- {
+		repeated := func(earlier *Step) bool { return slices.EqualFunc(earlier.Calls, steps[i].Calls, same) }
+		if !slices.ContainsFunc(steps[max(i-lookBack, 0):i], repeated) {
+			break
+		}
+		stale++
+	}
+	if stale == stopAfter {
+		return []event.Body{event.End{Reason: event.Looping}}
+	}
+	return when(stale == warnAfter, event.Nudge{Text: toldLooping})
+}

@@ -1,0 +1,88 @@
+package core
+
+import (
+	"cmp"
+	"os"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
+	"github.com/tenon/tenon/permissions/sandbox"
+)
+
+const defaultMaxSteps = 200
+
+// Project is what the user has laid down for one workspace.
+type Project struct {
+	Policy   permissions.Policy // each session supplies the mode and the folders
+	Sandbox  sandbox.Options
+	MaxSteps int    // in a turn; 200 if zero
+	Notice   string // for the user, once each time a session is opened
+}
+
+// ground is what a call is prepared and judged on.
+type ground struct {
+	Project
+	dirs []string
+	ws   *tool.Workspace
+}
+
+// ground asks for the project anew, so that a rule holds from the moment it is
+// made or revoked. The workspace, with what it has learnt, is kept if it still fits.
+func (s *Session) ground() (ground, error) {
+	cfg, was := &s.host.cfg, s.grounds
+	project, err := cfg.Project(s.state.Header.Workspace)
+	if err != nil {
+		return ground{}, err
+	}
+	g := ground{project, s.state.Settings.Dirs, was.ws}
+	g.MaxSteps, g.Policy.Mode = cmp.Or(g.MaxSteps, defaultMaxSteps), s.state.Settings.Mode
+	shape := func(g ground) []any { return []any{g.dirs, g.Sandbox, g.Policy.Ask, g.Policy.Deny} }
+	if g.ws == nil || !reflect.DeepEqual(shape(g), shape(was)) {
+		folders := cfg.Folders
+		folders.Roots = []string{s.state.Header.Workspace}
+		for _, dir := range g.dirs {
+			if _, err := os.Stat(dir); err == nil {
+				folders.Roots = append(folders.Roots, dir)
+			}
+		}
+		folders.Private = append(slices.Clone(folders.Private), s.host.store.Dir)
+		folders.Library = slices.Concat(folders.Library, s.journal.SpillDirs(s.state.Header.Parent))
+		j, err := jail.New(folders, g.Policy)
+		if err != nil {
+			return ground{}, err
+		}
+		g.ws = &tool.Workspace{
+			Jail: j, Sandbox: sandbox.New(g.Sandbox, j), Editor: s.opts.Editor, Secrets: cfg.Secrets, Environ: cfg.Environ,
+			Seen: s.seen, Commanded: s.commanded,
+		}
+	}
+	g.Policy = g.ws.Jail.Ground(g.Policy)
+	s.grounds = g
+	return g, nil
+}
+
+func (s *Session) seen(path string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.Seen[path]
+}
+
+// commanded is when this turn first came to a call that changes what it does not name.
+func (s *Session) commanded() (first time.Time) {
+	for _, r := range slices.Backward(s.Records()) {
+		switch b := r.Body.(type) {
+		case event.Prompt, event.Command:
+			return first
+		case event.Judged:
+			if b.Action.Risk != permissions.Read && len(b.Action.Paths)+len(b.Action.Changes) == 0 || b.Action.Command != "" {
+				first = r.Time
+			}
+		}
+	}
+	return first
+}

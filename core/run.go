@@ -1,0 +1,125 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/machine"
+	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
+)
+
+// run returns a call's result, or nil if a stop is to settle it.
+func (s *Session) run(ctx context.Context, ws *tool.Workspace, id int, plan tool.Plan) machine.Input {
+	var shown atomic.Int64
+	got, err := plan.Run(ctx, func(output string) {
+		size := int64(len(output))
+		if total := shown.Add(size); size == 0 || total-size > maxShown {
+			return
+		} else if total > maxShown {
+			output = text.Head(output, int(maxShown-(total-size))) + "\n[… the rest is not shown as it comes …]\n"
+		}
+		s.post(report{in: event.Output{Call: id, Text: s.host.clean(output)}})
+	})
+	result := event.Result{Call: id, Status: event.OK, Exit: got.Exit, Files: got.Read}
+	switch cut := err != nil && ctx.Err() != nil; {
+	case cut && (plan.Action.Risk == permissions.Read || len(plan.Edits) > 0 && !errors.Is(err, tool.ErrUnknown)):
+		return nil
+	case cut:
+		result.Status, got.Text = event.Unknown, strings.TrimSpace(got.Text+"\n"+machine.ToldUnknown)
+	case errors.Is(err, tool.ErrUnknown) && plan.Action.Risk != permissions.Read:
+		result.Status, got.Text = event.Unknown, strings.TrimSpace(got.Text+"\n"+err.Error()+"\n"+machine.ToldUnknown)
+	case err != nil:
+		result.Status, got.Text = event.Error, strings.TrimSpace(got.Text+"\n"+err.Error())
+	case got.Failed:
+		result.Status = event.Error
+	}
+	if len(plan.Edits) > 0 {
+		got.Text += s.readBack(ctx, ws, plan, &result)
+	}
+	result.Text = s.fit(got.Text)
+	for _, image := range got.Images {
+		if part, err := s.storeImage(image.Data); err != nil {
+			result.Text += "\n[An image is left out: " + err.Error() + "]"
+		} else {
+			result.Images = append(result.Images, part)
+		}
+	}
+	return result
+}
+
+// fit makes a result's text ready for the journal and the model.
+func (s *Session) fit(whole string) string {
+	if whole = s.host.clean(whole); len(whole) <= tool.MaxResult {
+		return whole
+	}
+	preview := tool.Clip(whole)
+	if path, err := s.journal.Spill(whole); err == nil {
+		preview += "\n[All of it is in " + path + "; use read_file or grep there.]"
+	}
+	return preview
+}
+
+// readBack records what a call left in its files, which an editor may have
+// formatted as it saved, and returns what the model should know of that.
+func (s *Session) readBack(ctx context.Context, ws *tool.Workspace, plan tool.Plan, result *event.Result) (note string) {
+	result.Files = map[string]string{}
+	for i, edit := range plan.Edits {
+		change := plan.Action.Changes[i]
+		file, err := ws.Read(ctx, edit.File.Place)
+		if err != nil {
+			file, err = tool.ReadDisk(edit.File.Place)
+		}
+		switch hash := file.Hash(); {
+		case err == nil && hash == change.After:
+			result.Files[change.Path] = hash
+		case result.Status == event.OK:
+			if result.Files[change.Path] = change.After; err != nil || !file.Exists {
+				continue
+			}
+			if _, err := s.journal.Put(file.Data); err == nil {
+				result.Files[change.Path] = hash
+				note += "\n" + file.Place.Short + " was reformatted as it was saved. Read it again before you edit those lines."
+			}
+		}
+	}
+	return note
+}
+
+// inspect looks at the files that the open calls were changing when the turn stopped.
+func (s *Session) inspect() map[string]string {
+	found := map[string]string{}
+	for _, c := range s.state.Open() {
+		if !c.Acted() {
+			continue
+		}
+		for _, change := range c.Action.Changes {
+			if place, err := s.place(change.Path); err == nil {
+				s.tidy(place, change)
+				if file, err := tool.ReadDisk(place); err == nil {
+					found[change.Path] = file.Hash()
+				}
+			}
+		}
+	}
+	return found
+}
+
+// place finds a journaled path again. It was free of links then, and must be now.
+func (s *Session) place(path string) (jail.Place, error) {
+	g, err := s.ground()
+	if err != nil {
+		return jail.Place{}, err
+	}
+	place, err := g.ws.Jail.Resolve(path)
+	if err == nil && place.Name != path {
+		err = fmt.Errorf("%s is now a link to %s", path, place.Name)
+	}
+	return place, err
+}
