@@ -5,6 +5,7 @@
 package event
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -105,14 +106,18 @@ type Reply struct {
 	Model string `json:"model,omitempty"`
 	Calls []Call `json:"calls,omitempty"`
 	Usage Usage  `json:"usage,omitzero"`
+	// Echo is what the provider wants back with the reply, such as signed thinking.
+	Echo json.RawMessage `json:"echo,omitempty"`
 }
 
 // Usage is what one reply took.
 type Usage struct {
-	Input  int     `json:"input"`            // tokens
-	Output int     `json:"output"`           // tokens
-	Window int     `json:"window,omitempty"` // tokens that the model can hold
-	Cost   float64 `json:"cost,omitempty"`   // US dollars; zero if free or unknown
+	Input      int     `json:"input"`  // tokens, the cached ones included
+	Output     int     `json:"output"` // tokens, those of thought included
+	CacheRead  int     `json:"cache_read,omitempty"`
+	CacheWrite int     `json:"cache_write,omitempty"`
+	Window     int     `json:"window,omitempty"` // tokens that the model can hold
+	Cost       float64 `json:"cost,omitempty"`   // US dollars; zero if free or unknown
 }
 
 // Reason is why a turn stopped.

@@ -13,12 +13,14 @@ import (
 // Model answers a conversation.
 type Model interface {
 	// Stream yields the reply as it comes. It ends with a chunk that has a Reply,
-	// or with an error that names the cause and the next step.
+	// or with an error that names the cause. It tries once: an *Error tells the loop
+	// whether to try again.
 	Stream(ctx context.Context, req Request) iter.Seq2[Chunk, error]
 }
 
 // Request is a whole conversation. Every call in it is followed by its result.
 type Request struct {
+	Session  string // the same for requests that share a prefix, for servers that route their cache by it
 	System   string
 	Messages []Message
 	Tools    []Tool
@@ -48,11 +50,13 @@ type Message struct {
 	Text   string
 	Images []Image
 
-	// Thought, and the Echo of each call, are given only to the model that made them.
+	// Thought, Echo and the Echo of each call are given only to the model that made them.
 	Thought string
+	Echo    json.RawMessage
 	Calls   []event.Call // their arguments are always a JSON object
 
-	Call int // the call that a result is for
+	Call   int  // the call that a result is for
+	Failed bool // that call did not succeed
 }
 
 // Image is a picture in one of the formats that models read.
@@ -71,6 +75,24 @@ type Chunk struct {
 // Reply is the end of a reply. The loop gives the calls their IDs.
 type Reply struct {
 	Calls []event.Call
+	// Echo is what the provider wants back with this reply, such as signed thinking.
+	// It is journaled, and comes back in Message.Echo as equal JSON, but compacted.
+	Echo  json.RawMessage
 	Usage event.Usage
 	Cut   bool // the model ran into its output limit
+}
+
+// Info is what is known of a model. A zero field is not known.
+type Info struct {
+	ID        string
+	Window    int // tokens
+	MaxOutput int // tokens
+	Vision    *bool
+	Price     *Price
+}
+
+// Price is in US dollars a million tokens.
+type Price struct {
+	Input, Output         float64
+	CacheRead, CacheWrite float64 // zero for the price of Input
 }
