@@ -1,0 +1,136 @@
+// Package wire is what every model client shares: one HTTP request, its timeouts,
+// and the reading of its failures. It knows no API's messages.
+//
+// Nothing here tries twice or gives advice. An error is a *model.Error with the
+// cause in the server's words, or the error of a context that has ended.
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/internal/version"
+)
+
+const (
+	maxErrorBody = 64 << 10 // bytes
+	maxAnswer    = 16 << 20 // bytes, of an answer that is no stream
+)
+
+// Server is where requests go.
+type Server struct {
+	BaseURL string
+	Own     map[string]string // the API's headers, such as its key; empty ones are left out
+	Headers map[string]string // the user's, which win
+	HTTP    *http.Client      // if nil the default one, which honours the proxy variables
+}
+
+// Bearer returns the header that most servers take a key in.
+func Bearer(key string) map[string]string {
+	if key == "" {
+		return nil
+	}
+	return map[string]string{"Authorization": "Bearer " + key}
+}
+
+// Ask decodes the answer to a POST of body, or to a GET if body is nil.
+// A field of another type than expected costs only itself.
+func (s Server) Ask(ctx context.Context, path string, body, answer any) error {
+	stream, err := s.do(ctx, path, body)
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	defer stream.Close()
+	data, err := io.ReadAll(io.LimitReader(stream, maxAnswer))
+	switch {
+	case err != nil:
+		return cmp.Or(ctx.Err(), Fail(model.Transient, "the answer broke off: %w", err))
+	case !json.Valid(data):
+		return Fail(model.Refused, "the server's answer is not JSON: %.200s", Explain(data))
+	case isError(data):
+		return classify(0, data, fmt.Errorf("the server answered: %s", Explain(data)))
+	}
+	_ = json.Unmarshal(data, answer)
+	return nil
+}
+
+func (s Server) do(ctx context.Context, path string, body any) (io.ReadCloser, error) {
+	req, err := s.request(ctx, path, body)
+	if err != nil {
+		return nil, err
+	}
+	client := *cmp.Or(s.HTTP, http.DefaultClient)
+	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		if next.URL.Host != req.URL.Host || len(via) > 5 {
+			return http.ErrUseLastResponse // net/http would hand on a key in any header but Authorization
+		}
+		return nil
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, unanswered(req.URL.Host, cmp.Or(context.Cause(ctx), err))
+	}
+	if resp.StatusCode == http.StatusOK {
+		return resp.Body, nil
+	}
+	defer resp.Body.Close()
+	said, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status alone will do
+	fault := classify(resp.StatusCode, said, fmt.Errorf("%s answered %s: %s", req.URL.Host, strings.TrimSpace(resp.Status), Explain(said)))
+	fault.RetryAfter = cmp.Or(retryAfter(resp.Header), fault.RetryAfter)
+	return nil, fault
+}
+
+func (s Server) request(ctx context.Context, path string, body any) (*http.Request, error) {
+	method, data := http.MethodGet, []byte(nil)
+	if body != nil {
+		var err error
+		if data, err = json.Marshal(body); err != nil {
+			return nil, Fail(model.Refused, "the request cannot be written: %w", err)
+		}
+		method = http.MethodPost
+	}
+	// A base URL may end in a query, as Azure's do.
+	base, query, _ := strings.Cut(s.BaseURL, "?")
+	req, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(base, "/")+path, bytes.NewReader(data))
+	if err != nil || req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
+		return nil, Fail(model.Refused, "its base URL is no URL of the form http://HOST:PORT/PATH")
+	}
+	req.URL.RawQuery = strings.Trim(query+"&"+req.URL.RawQuery, "&")
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "tenon/"+version.Number)
+	for _, headers := range []map[string]string{s.Own, s.Headers} {
+		for name, value := range headers {
+			if value = strings.TrimSpace(value); value != "" {
+				req.Header.Set(name, value)
+			}
+		}
+	}
+	return req, nil
+}
+
+// unanswered names a request that got no status.
+func unanswered(host string, err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // the URL may hold a password
+	}
+	op, _ := errors.AsType[*net.OpError](err)
+	switch said := err.Error(); {
+	case op != nil && op.Op == "proxyconnect":
+		return Fail(model.Unreachable, "cannot reach the proxy for %s (%w)", host, op.Err)
+	case op != nil && op.Op == "dial":
+		return Fail(model.Unreachable, "cannot reach %s (%w)", host, op.Err)
+	case strings.Contains(said, "certificate"), strings.Contains(said, "invalid header"), errors.Is(err, http.ErrSchemeMismatch):
+		return Fail(model.Refused, "cannot talk to %s (%w)", host, err)
+	}
+	return Fail(model.Transient, "%s did not answer (%w)", host, err)
+}

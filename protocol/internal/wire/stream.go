@@ -1,0 +1,155 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/tmaxmax/go-sse"
+
+	"github.com/tenon/tenon/core/model"
+)
+
+const (
+	// FirstPatience is the wait for the first token. A local model may have to load and read a long prompt.
+	FirstPatience = 10 * time.Minute
+	// IdlePatience is the wait between tokens. Some servers hold back a whole call.
+	IdlePatience = 5 * time.Minute
+	// MaxEvent is the limit in bytes on one event, and on what a client gathers of one reply.
+	MaxEvent = 64 << 20
+)
+
+// Reader reads one API's stream. It calls emit for each step forward: with text or
+// thought, or with an empty chunk for a piece of a call. Keep-alives are no step.
+// It returns the reply only if the server said that it is whole; nil and no error
+// mean that the stream ended first.
+type Reader func(body io.Reader, emit func(model.Chunk)) (*model.Reply, error)
+
+var errSilent = errors.New("the server went silent")
+
+// Stream posts body as JSON, and yields what read finds in the answer, as model.Model asks.
+func (s Server) Stream(ctx context.Context, path string, body any, read Reader) iter.Seq2[model.Chunk, error] {
+	return func(yield func(model.Chunk, error) bool) {
+		request, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		silence := time.AfterFunc(FirstPatience, func() { cancel(errSilent) })
+		defer silence.Stop()
+		stream, err := s.do(request, path, body)
+		if err != nil {
+			yield(model.Chunk{}, cmp.Or(ctx.Err(), err))
+			return
+		}
+		defer stream.Close()
+		var start head
+		var began, left bool
+		reply, err := read(io.TeeReader(stream, &start), func(piece model.Chunk) {
+			silence.Stop() // the time that the caller takes is not the server's
+			defer silence.Reset(IdlePatience)
+			if began = true; !left && piece != (model.Chunk{}) && !yield(piece, nil) {
+				left = true
+				cancel(nil)
+			}
+		})
+		switch {
+		case left:
+		case err == nil && reply != nil:
+			yield(model.Chunk{Reply: reply}, nil)
+		case ctx.Err() != nil:
+			yield(model.Chunk{}, ctx.Err())
+		case request.Err() != nil:
+			yield(model.Chunk{}, Fail(model.Transient, "%w", errSilent))
+		case err != nil:
+			yield(model.Chunk{}, err)
+		case began:
+			yield(model.Chunk{}, Fail(model.Transient, "the stream ended before the reply did"))
+		default:
+			yield(model.Chunk{}, noReply(start))
+		}
+	}
+}
+
+// head keeps the start of a body, which says what is wrong if it holds no reply.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	*h = append(*h, p[:min(len(p), maxErrorBody-len(*h))]...)
+	return len(p), nil
+}
+
+func noReply(start []byte) error {
+	start = bytes.TrimSpace(start)
+	if said, ok := bytes.CutPrefix(start, []byte("error:")); ok || isError(start) { // a field of llama.cpp's own
+		said, _, _ = bytes.Cut(said, []byte("\n\n"))
+		return Failure(said)
+	}
+	fault := model.Transient
+	if bytes.HasPrefix(start, []byte("<")) {
+		fault = model.Refused // a web page
+	}
+	return Fail(fault, "the server sent no reply: %.300s", Explain(start))
+}
+
+// Events yields the data of each server-sent event that has any. It ends with an
+// error if the stream breaks or an event reports a failure.
+func Events(body io.Reader) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		// Some servers leave out the blank line after their last event.
+		for e, err := range sse.Read(io.MultiReader(body, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: MaxEvent}) {
+			switch data := bytes.TrimSpace([]byte(e.Data)); {
+			case err != nil:
+				yield(nil, broke(err))
+				return
+			case e.Type == "error" || isError(data):
+				yield(nil, Failure(data))
+				return
+			case len(data) > 0 && !yield(data, nil):
+				return
+			}
+		}
+	}
+}
+
+// Lines is Events for a stream with one JSON value a line.
+func Lines(body io.Reader) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		lines := bufio.NewScanner(body)
+		lines.Buffer(nil, MaxEvent)
+		for lines.Scan() {
+			switch data := bytes.TrimSpace(lines.Bytes()); {
+			case isError(data):
+				yield(nil, Failure(data))
+				return
+			case len(data) > 0 && !yield(data, nil):
+				return
+			}
+		}
+		if err := lines.Err(); err != nil {
+			yield(nil, broke(err))
+		}
+	}
+}
+
+// ErrBroken is in the error for a stream that could not be read on. It does not
+// matter after the server has said that the reply is whole.
+var ErrBroken = errors.New("the stream broke")
+
+func broke(err error) error { return Fail(model.Transient, "%w: %w", ErrBroken, err) }
+
+// Garbled is the error for an event that cannot be decoded, as when a stream ends inside it.
+func Garbled(data []byte) error {
+	if bytes.HasPrefix(data, []byte("<")) {
+		return noReply(data)
+	}
+	return Fail(model.Transient, "the server sent an event that cannot be read: %.200q", data)
+}
+
+// TooLarge is the error for a reply of which more than MaxEvent has been gathered.
+func TooLarge() error {
+	return Fail(model.Refused, "the reply is over the limit of %d MiB", MaxEvent>>20)
+}
