@@ -1,0 +1,90 @@
+// Package anthropic is a streaming client for Anthropic's Messages API.
+package anthropic
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
+
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/protocol/internal/wire"
+)
+
+const (
+	apiVersion       = "2023-06-01"
+	defaultMaxOutput = 32_000 // tokens; every model since Claude 4 allows as many
+	maxPages         = 20
+)
+
+// Client is one model on one server. It implements model.Model.
+type Client struct {
+	BaseURL   string // up to and including the version, such as https://api.anthropic.com/v1
+	Key       string
+	Model     string
+	MaxOutput int               // tokens of one reply, thinking included; 32,000 if zero
+	Headers   map[string]string // added to every request
+	HTTP      *http.Client      // the default one if nil
+}
+
+func (c *Client) server() wire.Server {
+	own := map[string]string{"X-Api-Key": c.Key, "Anthropic-Version": apiVersion}
+	return wire.Server{BaseURL: c.BaseURL, Own: own, Headers: c.Headers, HTTP: c.HTTP}
+}
+
+// Stream implements model.Model.
+func (c *Client) Stream(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
+	server, body := c.server(), c.request(req)
+	if body.Thinking.Binding != (binding{}) {
+		server.Headers = withBeta(c.Headers, bindingBeta)
+	}
+	return server.Stream(ctx, "/messages", body, readStream)
+}
+
+// withBeta returns the user's headers with one more beta feature beside any of theirs.
+func withBeta(headers map[string]string, beta string) map[string]string {
+	const header = "Anthropic-Beta"
+	out := map[string]string{header: beta}
+	for name, value := range headers {
+		if http.CanonicalHeaderKey(name) != header {
+			out[name] = value
+		} else if value != "" {
+			out[header] += "," + value
+		}
+	}
+	return out
+}
+
+// List returns the models that the key can use.
+func (c *Client) List(ctx context.Context) ([]model.Info, error) {
+	var models []model.Info
+	query := url.Values{"limit": {"1000"}}
+	for range maxPages {
+		var page struct {
+			Data []struct {
+				ID           string `json:"id"`
+				Lifecycle    string `json:"lifecycle"`
+				Window       int    `json:"max_input_tokens"`
+				MaxOutput    int    `json:"max_tokens"`
+				Capabilities struct {
+					Images struct{ Supported *bool } `json:"image_input"`
+				}
+			}
+			More bool   `json:"has_more"`
+			Last string `json:"last_id"`
+		}
+		if err := c.server().Ask(ctx, "/models?"+query.Encode(), nil, &page); err != nil {
+			return nil, err
+		}
+		for _, m := range page.Data {
+			if m.ID != "" && m.Lifecycle != "retired" {
+				models = append(models, model.Info{ID: m.ID, Window: m.Window, MaxOutput: m.MaxOutput, Vision: m.Capabilities.Images.Supported})
+			}
+		}
+		if !page.More || page.Last == query.Get("after_id") {
+			break
+		}
+		query.Set("after_id", page.Last)
+	}
+	return models, nil
+}

@@ -1,0 +1,156 @@
+package anthropic
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/protocol/internal/wire"
+)
+
+// lookback is how many blocks before a cache mark the server searches for a cached prefix.
+const lookback = 20
+
+type request struct {
+	Model     string     `json:"model"`
+	MaxTokens int        `json:"max_tokens"`
+	Stream    bool       `json:"stream"`
+	Thinking  thinking   `json:"thinking,omitzero"`
+	Output    output     `json:"output_config,omitzero"`
+	Tools     []toolSpec `json:"tools,omitempty"`
+	System    []block    `json:"system,omitempty"`
+	Messages  []message  `json:"messages"`
+}
+
+type toolSpec struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Schema      json.RawMessage `json:"input_schema"`
+	Cache       mark            `json:"cache_control,omitzero"`
+}
+
+type message struct {
+	Role    string  `json:"role"`
+	Content []block `json:"content"`
+}
+
+// block is a piece of content of any type.
+type block struct {
+	Type      string          `json:"type"`
+	Text      string          `json:"text,omitempty"`
+	Source    *source         `json:"source,omitempty"`
+	Thinking  *string         `json:"thinking,omitempty"` // required, and empty if the server hid it
+	Signature string          `json:"signature,omitempty"`
+	Data      string          `json:"data,omitempty"` // redacted thinking
+	ID        string          `json:"id,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Input     json.RawMessage `json:"input,omitempty"`
+	CallID    string          `json:"tool_use_id,omitempty"`
+	Content   []block         `json:"content,omitempty"`
+	Failed    bool            `json:"is_error,omitempty"`
+	Cache     mark            `json:"cache_control,omitzero"`
+}
+
+type source struct {
+	Type string `json:"type"`
+	MIME string `json:"media_type"`
+	Data []byte `json:"data"`
+}
+
+// mark asks the server to cache everything up to and including its block.
+type mark struct {
+	Type string `json:"type"`
+}
+
+func (c *Client) request(req model.Request) request {
+	out := request{Model: c.Model, MaxTokens: cmp.Or(c.MaxOutput, defaultMaxOutput), Stream: true, System: text(req.System), Messages: messages(req.Messages)}
+	for _, t := range req.Tools {
+		out.Tools = append(out.Tools, toolSpec{Name: wire.ToolName(t.Name), Description: t.Description, Schema: inputSchema(t.Schema)})
+	}
+	out.think(req.Effort)
+	out.markCache()
+	return out
+}
+
+// markCache sets at most the four marks that a request may have.
+func (r *request) markCache() {
+	cached := mark{"ephemeral"}
+	if len(r.Tools) > 0 {
+		r.Tools[len(r.Tools)-1].Cache = cached
+	}
+	markLast := func(blocks []block) {
+		if len(blocks) > 0 {
+			blocks[len(blocks)-1].Cache = cached
+		}
+	}
+	last := len(r.Messages) - 1
+	markLast(r.System)
+	markLast(r.Messages[last].Content)
+	// A step of many calls would put what the last request cached out of reach.
+	if last >= 2 && len(r.Messages[last].Content)+len(r.Messages[last-1].Content) >= lookback {
+		markLast(r.Messages[last-2].Content)
+	}
+}
+
+// messages returns turns that alternate, are never empty, and begin and end with the user's.
+func messages(history []model.Message) (out []message) {
+	add := func(role string, blocks ...block) {
+		if n := len(out); n > 0 && out[n-1].Role == role {
+			out[n-1].Content = append(out[n-1].Content, blocks...)
+		} else if len(blocks) > 0 {
+			out = append(out, message{role, blocks})
+		}
+	}
+	for _, m := range history {
+		switch m.Role {
+		case model.User:
+			add("user", content(m)...)
+		case model.Assistant:
+			add("assistant", reply(m)...)
+		case model.ToolResult:
+			add("user", block{Type: "tool_result", CallID: wire.CallID(m.Call), Content: content(m), Failed: m.Failed})
+		}
+	}
+	if len(out) == 0 || out[0].Role != "user" {
+		out = slices.Insert(out, 0, message{"user", content(model.Message{})})
+	}
+	if out[len(out)-1].Role != "user" {
+		add("user", text("Continue.")...)
+	}
+	return out
+}
+
+// content returns at least one block.
+func content(m model.Message) []block {
+	blocks := text(m.Text)
+	for _, image := range m.Images {
+		blocks = append(blocks, block{Type: "image", Source: &source{"base64", image.MIME, image.Data}})
+	}
+	if len(blocks) == 0 {
+		return text("(empty)")
+	}
+	return blocks
+}
+
+// text returns no block for blank text, which the server refuses.
+func text(s string) []block {
+	if strings.TrimSpace(s) == "" {
+		return nil
+	}
+	return []block{{Type: "text", Text: s}}
+}
+
+// inputSchema makes sure of the one type that the server takes at the top.
+func inputSchema(raw json.RawMessage) json.RawMessage {
+	var top map[string]json.RawMessage
+	if json.Unmarshal(raw, &top) != nil || top == nil {
+		return json.RawMessage(`{"type":"object"}`)
+	}
+	if string(top["type"]) != `"object"` {
+		top["type"] = json.RawMessage(`"object"`)
+		raw, _ = json.Marshal(top) // it was decoded from JSON
+	}
+	return wire.Loosen(raw)
+}

@@ -1,0 +1,72 @@
+// Package gemini is a streaming client for the generateContent API of Google's Gemini.
+package gemini
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/protocol/internal/wire"
+)
+
+const maxPages = 20
+
+// Client is one model on one server. It implements model.Model.
+type Client struct {
+	BaseURL string // up to and including the version, such as https://generativelanguage.googleapis.com/v1beta
+	Key     string
+	Model   string
+	Headers map[string]string // added to every request
+	HTTP    *http.Client      // the default one if nil
+}
+
+func (c *Client) server() wire.Server {
+	return wire.Server{BaseURL: c.BaseURL, Own: map[string]string{"X-Goog-Api-Key": c.Key}, Headers: c.Headers, HTTP: c.HTTP}
+}
+
+// Stream implements model.Model.
+func (c *Client) Stream(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
+	name := strings.TrimPrefix(c.Model, "models/")
+	return c.server().Stream(ctx, "/models/"+url.PathEscape(name)+":streamGenerateContent?alt=sse", newRequest(name, req), readStream)
+}
+
+// List returns the models that can chat.
+func (c *Client) List(ctx context.Context) ([]model.Info, error) {
+	var models []model.Info
+	query := url.Values{"pageSize": {"1000"}}
+	for range maxPages {
+		var page struct {
+			Models []struct {
+				Name      string   `json:"name"`
+				Window    int      `json:"inputTokenLimit"`
+				MaxOutput int      `json:"outputTokenLimit"`
+				Methods   []string `json:"supportedGenerationMethods"`
+			}
+			Next string `json:"nextPageToken"`
+		}
+		if err := c.server().Ask(ctx, "/models?"+query.Encode(), nil, &page); err != nil {
+			return nil, err
+		}
+		for _, m := range page.Models {
+			if id := strings.TrimPrefix(m.Name, "models/"); id != "" && slices.Contains(m.Methods, "generateContent") && !forMedia(id) {
+				models = append(models, model.Info{ID: id, Window: m.Window, MaxOutput: m.MaxOutput})
+			}
+		}
+		if page.Next == "" || page.Next == query.Get("pageToken") {
+			break
+		}
+		query.Set("pageToken", page.Next)
+	}
+	return models, nil
+}
+
+// forMedia tells by its name a model for sound or pictures, which the listing does not.
+func forMedia(id string) bool {
+	return slices.ContainsFunc([]string{"tts", "audio", "transcribe", "image", "banana", "lyria"}, func(word string) bool {
+		return strings.Contains(id, word)
+	})
+}

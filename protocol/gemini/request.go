@@ -1,0 +1,161 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/protocol/internal/wire"
+)
+
+type request struct {
+	Config struct {
+		Thinking thinking `json:"thinkingConfig"`
+	} `json:"generationConfig,omitzero"`
+	System   content   `json:"systemInstruction,omitzero"`
+	Tools    []toolSet `json:"tools,omitempty"`
+	Contents []content `json:"contents"`
+}
+
+type thinking struct {
+	Show   bool   `json:"includeThoughts"`
+	Level  string `json:"thinkingLevel,omitempty"`
+	Budget int    `json:"thinkingBudget,omitempty"`
+}
+
+type toolSet struct {
+	Functions []function `json:"functionDeclarations"`
+}
+
+type function struct {
+	Name        string  `json:"name"`
+	Description string  `json:"description,omitempty"`
+	Parameters  *schema `json:"parametersJsonSchema,omitempty"` // "parameters" has no way to say "any object"
+}
+
+type content struct {
+	Role  string `json:"role,omitempty"`
+	Parts []part `json:"parts"`
+}
+
+type part struct {
+	Text      *string `json:"text,omitempty"` // may be empty beside a signature
+	Thought   bool    `json:"thought,omitempty"`
+	Image     *blob   `json:"inlineData,omitempty"`
+	Call      *call   `json:"functionCall,omitempty"`
+	Result    *result `json:"functionResponse,omitempty"`
+	Signature string  `json:"thoughtSignature,omitempty"`
+}
+
+type blob struct {
+	MIME string `json:"mimeType"`
+	Data []byte `json:"data"`
+}
+
+type call struct {
+	ID   string          `json:"id,omitempty"`
+	Name string          `json:"name"`
+	Args json.RawMessage `json:"args"`
+}
+
+type result struct {
+	ID       string            `json:"id,omitempty"`
+	Name     string            `json:"name"`
+	Response map[string]string `json:"response"`
+	Parts    []part            `json:"parts,omitempty"`
+}
+
+func newRequest(name string, req model.Request) request {
+	// Gemini 3 brought levels of thinking, and images inside results.
+	old := strings.HasPrefix(name, "gemini-1.") || strings.HasPrefix(name, "gemini-2.") || strings.HasPrefix(name, "gemma")
+	out := request{System: content{Parts: text(req.System)}, Contents: contents(req.Messages, !old)}
+	switch {
+	case req.Effort == "":
+	case !old:
+		out.Config.Thinking = thinking{Show: true, Level: strings.ToUpper(req.Effort)}
+	case strings.HasPrefix(name, "gemini-2.5"):
+		out.Config.Thinking = thinking{Show: true, Budget: map[string]int{"low": 1024, "medium": 8192, "high": 24576}[req.Effort]}
+	}
+	var functions []function
+	for _, t := range req.Tools {
+		functions = append(functions, function{wire.ToolName(t.Name), t.Description, parameters(t.Schema)})
+	}
+	if len(functions) > 0 {
+		out.Tools = []toolSet{{functions}}
+	}
+	return out
+}
+
+// contents returns turns that are never empty, and begin and end with the user's.
+// The results of a step have a turn to themselves, with one part for each call.
+func contents(history []model.Message, imagesInResults bool) (out []content) {
+	add := func(role string, parts ...part) {
+		if len(parts) == 0 {
+			return
+		}
+		if n := len(out) - 1; n >= 0 && out[n].Role == role && (out[n].Parts[0].Result == nil) == (parts[0].Result == nil) {
+			out[n].Parts = append(out[n].Parts, parts...)
+		} else {
+			out = append(out, content{role, parts})
+		}
+	}
+	calls := map[int]call{}
+	var pending []part // images that follow the step's last result
+	for i, m := range history {
+		switch m.Role {
+		case model.User:
+			add("user", prompt(m)...)
+		case model.Assistant:
+			add("model", reply(m, calls)...)
+		case model.ToolResult:
+			r := &result{ID: calls[m.Call].ID, Name: cmp.Or(calls[m.Call].Name, "_"), Response: map[string]string{"output": m.Text}}
+			if m.Failed {
+				r.Response = map[string]string{"error": m.Text}
+			}
+			for _, image := range images(m) {
+				if imagesInResults && image.Image.MIME != "image/gif" {
+					r.Parts = append(r.Parts, image)
+				} else {
+					pending = append(pending, image)
+				}
+			}
+			add("user", part{Result: r})
+			if len(pending) > 0 && (i+1 == len(history) || history[i+1].Role != model.ToolResult) {
+				add("user", append(text("The images from those results:"), pending...)...)
+				pending = nil
+			}
+		}
+	}
+	if len(out) == 0 || out[0].Role != "user" {
+		out = slices.Insert(out, 0, content{"user", prompt(model.Message{})})
+	}
+	if out[len(out)-1].Role != "user" {
+		add("user", text("Continue.")...)
+	}
+	return out
+}
+
+// prompt returns at least one part.
+func prompt(m model.Message) []part {
+	if parts := append(text(m.Text), images(m)...); len(parts) > 0 {
+		return parts
+	}
+	return text("(empty)")
+}
+
+func images(m model.Message) (parts []part) {
+	for _, image := range m.Images {
+		parts = append(parts, part{Image: &blob{image.MIME, image.Data}})
+	}
+	return parts
+}
+
+// text returns no part for empty text, which the server refuses.
+func text(s string) []part {
+	if s == "" {
+		return nil
+	}
+	return []part{{Text: &s}}
+}
