@@ -1,59 +1,105 @@
 package openai
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"io"
-	"net/http"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/protocol/internal/wire"
 )
 
-const maxListing = 16 << 20 // bytes
+// listed is a model in a list, with each server's name for each fact.
+type listed struct {
+	ID            string `json:"id"`
+	ContextLength int    `json:"context_length"`        // OpenRouter
+	ContextWindow int    `json:"context_window"`        // Groq
+	MaxContext    int    `json:"max_context_length"`    // Mistral
+	MaxModelLen   int    `json:"max_model_len"`         // vLLM
+	MaxOutput     int    `json:"max_completion_tokens"` // Groq
+	Meta          struct {
+		Context int `json:"n_ctx"`
+		Trained int `json:"n_ctx_train"`
+	} `json:"meta"` // llama.cpp
+	Capabilities struct {
+		Chat   *bool `json:"completion_chat"`
+		Vision *bool `json:"vision"`
+	} `json:"capabilities"` // Mistral
 
-// Listed is a model that a server offers.
-type Listed struct {
-	ID     string
-	Window int // tokens; zero if the server does not say
+	// The rest are OpenRouter's.
+	Top struct {
+		MaxOutput int `json:"max_completion_tokens"`
+	} `json:"top_provider"`
+	Architecture struct {
+		Input []string `json:"input_modalities"`
+	} `json:"architecture"`
+	Pricing struct { // dollars a token
+		Input      string `json:"prompt"`
+		Output     string `json:"completion"`
+		CacheRead  string `json:"input_cache_read"`
+		CacheWrite string `json:"input_cache_write"`
+	} `json:"pricing"`
 }
 
-// List returns the server's models, without those whose names show that they cannot chat.
-func (c *Client) List(ctx context.Context) ([]Listed, error) {
-	body, err := c.do(ctx, http.MethodGet, "/models", nil)
-	if err != nil {
+// List returns the server's models, without those that evidently cannot chat.
+func (c *Client) List(ctx context.Context) ([]model.Info, error) {
+	var answer json.RawMessage
+	if err := c.server().Ask(ctx, "/models", nil, &answer); err != nil {
 		return nil, err
 	}
-	defer body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, maxListing))
-	if err != nil {
-		return nil, fmt.Errorf("its list of models cannot be read (%w); check the base URL", err)
-	}
 	var listing struct{ Data json.RawMessage }
-	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
-		listing.Data = data
-	} else if json.Unmarshal(data, &listing) != nil || listing.Data == nil {
-		return nil, fmt.Errorf("it sent no list of models: %.200s; check the base URL", explain(data))
+	if answer[0] == '[' {
+		listing.Data = answer
+	} else if json.Unmarshal(answer, &listing) != nil || listing.Data == nil {
+		return nil, wire.Fail(model.Refused, "the server sent no list of models: %.200s", wire.Explain(answer))
 	}
-	var entries []struct {
-		ID            string `json:"id"`
-		ContextLength int    `json:"context_length"`
-		ContextWindow int    `json:"context_window"`
-		MaxModelLen   int    `json:"max_model_len"`
-		Meta          struct {
-			Context int `json:"n_ctx"`
-			Trained int `json:"n_ctx_train"`
-		} `json:"meta"`
-	}
+	var entries []listed
 	_ = json.Unmarshal(listing.Data, &entries) // a field of another type costs only itself
-	var models []Listed
-	other := []string{"embed", "rerank", "whisper", "tts", "dall-e", "moderation", "transcribe", "realtime", "image", "audio"}
+	var models []model.Info
 	for _, m := range entries {
-		if m.ID != "" && !slices.ContainsFunc(other, func(word string) bool { return strings.Contains(strings.ToLower(m.ID), word) }) {
-			models = append(models, Listed{m.ID, cmp.Or(m.ContextLength, m.ContextWindow, m.MaxModelLen, m.Meta.Context, m.Meta.Trained)})
+		if m.chats() {
+			models = append(models, m.info())
 		}
 	}
 	return models, nil
+}
+
+func (m *listed) chats() bool {
+	other := []string{"embed", "rerank", "whisper", "tts", "dall-e", "moderation", "transcribe", "realtime", "image", "audio"}
+	return m.ID != "" && (m.Capabilities.Chat == nil || *m.Capabilities.Chat) &&
+		!slices.ContainsFunc(other, func(word string) bool { return strings.Contains(strings.ToLower(m.ID), word) })
+}
+
+func (m *listed) info() model.Info {
+	info := model.Info{
+		ID:        m.ID,
+		Window:    cmp.Or(m.ContextLength, m.ContextWindow, m.MaxContext, m.MaxModelLen, m.Meta.Context, m.Meta.Trained),
+		MaxOutput: cmp.Or(m.Top.MaxOutput, m.MaxOutput),
+		Vision:    m.Capabilities.Vision,
+	}
+	if len(m.Architecture.Input) > 0 {
+		info.Vision = new(slices.Contains(m.Architecture.Input, "image"))
+	}
+	var price model.Price
+	var input, output bool
+	price.Input, input = perMillion(m.Pricing.Input)
+	price.Output, output = perMillion(m.Pricing.Output)
+	price.CacheRead, _ = perMillion(m.Pricing.CacheRead)
+	price.CacheWrite, _ = perMillion(m.Pricing.CacheWrite)
+	if input && output {
+		info.Price = &price
+	}
+	return info
+}
+
+// perMillion converts a token's price. A router, whose price depends on its choice, has -1.
+func perMillion(price string) (dollars float64, known bool) {
+	if each, err := strconv.ParseFloat(price, 64); err == nil && each >= 0 && each < 1 {
+		return math.Round(each*1e12) / 1e6, true
+	}
+	return 0, false
 }

@@ -36,7 +36,7 @@ type Models struct {
 // listing is a provider's answer to "which models do you have".
 type listing struct {
 	done   chan struct{}
-	models []openai.Listed
+	models []model.Info
 }
 
 // Client reaches a provider's model.
@@ -112,7 +112,7 @@ func (l *listing) failed() bool {
 }
 
 // wait returns the models, or none if ctx ends before they come.
-func (l *listing) wait(ctx context.Context) []openai.Listed {
+func (l *listing) wait(ctx context.Context) []model.Info {
 	select {
 	case <-l.done:
 	case <-ctx.Done():

@@ -1,0 +1,43 @@
+package wire
+
+import (
+	"strings"
+
+	"github.com/tenon/tenon/core/model"
+)
+
+// Filled returns the messages with none left blank, which some servers refuse.
+// A reply with neither text nor calls is dropped.
+func Filled(messages []model.Message) []model.Message {
+	out := make([]model.Message, 0, len(messages))
+	for _, m := range messages {
+		switch {
+		case strings.TrimSpace(m.Text) != "" || len(m.Calls) > 0:
+		case m.Role == model.Assistant:
+			continue
+		case m.Role == model.ToolResult || len(m.Images) == 0:
+			m.Text = "(empty)"
+		default:
+			m.Text = ""
+		}
+		out = append(out, m)
+	}
+	return out
+}
+
+// LiftImages is for APIs whose tool results can hold no image. It moves them to a
+// user's message after the step's last result.
+func LiftImages(messages []model.Message) []model.Message {
+	out := make([]model.Message, 0, len(messages))
+	var pending []model.Image
+	for i, m := range messages {
+		if m.Role == model.ToolResult {
+			pending, m.Images = append(pending, m.Images...), nil
+		}
+		out = append(out, m)
+		if len(pending) > 0 && (i+1 == len(messages) || messages[i+1].Role != model.ToolResult) {
+			out, pending = append(out, model.Message{Role: model.User, Text: "The images from those results:", Images: pending}), nil
+		}
+	}
+	return out
+}

@@ -1,0 +1,87 @@
+package ollama
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/protocol/internal/wire"
+)
+
+type request struct {
+	Model  string `json:"model"`
+	Stream bool   `json:"stream"`
+	// Left out, these let the server drop the oldest messages without a word.
+	Truncate bool   `json:"truncate"`
+	Shift    bool   `json:"shift"`
+	Think    string `json:"think,omitempty"`
+	Options  struct {
+		Window int `json:"num_ctx"`
+	} `json:"options,omitzero"`
+	Tools    []toolSpec `json:"tools,omitempty"`
+	Messages []message  `json:"messages"`
+}
+
+type toolSpec struct {
+	Type     string `json:"type"`
+	Function struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description"`
+		Parameters  json.RawMessage `json:"parameters"`
+	} `json:"function"`
+}
+
+type message struct {
+	Role     string     `json:"role"`
+	Content  string     `json:"content"`
+	Thinking string     `json:"thinking,omitempty"`
+	Images   [][]byte   `json:"images,omitempty"`
+	Calls    []toolCall `json:"tool_calls,omitempty"`
+	Tool     string     `json:"tool_name,omitempty"`
+	CallID   string     `json:"tool_call_id,omitempty"`
+}
+
+type toolCall struct {
+	ID       string `json:"id"`
+	Function struct {
+		Index     int             `json:"index"`
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"`
+	} `json:"function"`
+}
+
+func (c *Client) request(req model.Request) request {
+	out := request{Model: c.Model, Stream: true, Messages: []message{}}
+	out.Options.Window = c.Window
+	// A model that can think does so unasked, and one that cannot refuses the field.
+	// Only this family has levels.
+	if strings.Contains(c.Model, "gpt-oss") {
+		out.Think = req.Effort
+	}
+	for _, t := range req.Tools {
+		spec := toolSpec{Type: "function"}
+		spec.Function.Name, spec.Function.Description, spec.Function.Parameters = wire.ToolName(t.Name), t.Description, typed(wire.Loosen(t.Schema))
+		out.Tools = append(out.Tools, spec)
+	}
+	if req.System != "" {
+		out.Messages = append(out.Messages, message{Role: "system", Content: req.System})
+	}
+	tools := map[int]string{} // by call, since many templates pair a result by its tool's name
+	for _, m := range wire.LiftImages(wire.Filled(req.Messages)) {
+		next := message{Role: string(m.Role), Content: m.Text, Thinking: m.Thought}
+		for _, image := range m.Images {
+			next.Images = append(next.Images, image.Data)
+		}
+		for i, made := range m.Calls {
+			tools[made.ID] = wire.ToolName(made.Tool)
+			call := toolCall{ID: wire.CallID(made.ID)}
+			call.Function.Index, call.Function.Name, call.Function.Arguments = i, tools[made.ID], json.RawMessage(made.Args)
+			next.Calls = append(next.Calls, call)
+		}
+		if m.Role == model.ToolResult {
+			next.Tool, next.CallID = tools[m.Call], wire.CallID(m.Call)
+		}
+		out.Messages = append(out.Messages, next)
+	}
+	return out
+}

@@ -1,0 +1,42 @@
+package ollama
+
+import "encoding/json"
+
+// typed mends a schema that Ollama, which decodes it into structs, would refuse with
+// the whole request: a list of types at the top, true in place of a schema, or
+// "required" as a flag. Any other stays as it is, in its order.
+func typed(raw json.RawMessage) json.RawMessage {
+	var schema map[string]any
+	if json.Unmarshal(raw, &schema) != nil || schema == nil {
+		return raw
+	}
+	_, listed := schema["type"].([]any)
+	if mend(schema) || listed {
+		schema["type"] = "object"
+		raw, _ = json.Marshal(schema) // it was decoded from JSON
+	}
+	return raw
+}
+
+func mend(schema map[string]any) (changed bool) {
+	inner := func(value any) map[string]any {
+		object, ok := value.(map[string]any)
+		if changed = !ok || mend(object) || changed; !ok {
+			return map[string]any{}
+		}
+		return object
+	}
+	if _, flag := schema["required"].(bool); flag {
+		delete(schema, "required")
+		changed = true
+	}
+	properties, _ := schema["properties"].(map[string]any)
+	for name, value := range properties {
+		properties[name] = inner(value)
+	}
+	choices, _ := schema["anyOf"].([]any)
+	for i, value := range choices {
+		choices[i] = inner(value)
+	}
+	return changed
+}
