@@ -3,6 +3,7 @@ package gemini
 
 import (
 	"context"
+	"io"
 	"iter"
 	"net/http"
 	"net/url"
@@ -31,7 +32,10 @@ func (c *Client) server() wire.Server {
 // Stream implements model.Model.
 func (c *Client) Stream(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
 	name := strings.TrimPrefix(c.Model, "models/")
-	return c.server().Stream(ctx, "/models/"+url.PathEscape(name)+":streamGenerateContent?alt=sse", newRequest(name, req), readStream)
+	path := "/models/" + url.PathEscape(name) + ":streamGenerateContent?alt=sse"
+	return c.server().Stream(ctx, path, newRequest(name, req), func(body io.Reader, emit func(model.Chunk)) (*model.Reply, error) {
+		return readStream(body, req.Tools, emit)
+	})
 }
 
 // List returns the models that can chat.

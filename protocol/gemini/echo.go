@@ -57,7 +57,7 @@ func callParts(m model.Message, sent map[int]call) (parts []part) {
 		if signed = signed || e.Signature != ""; !signed {
 			e.Signature = placeholder
 		}
-		made := call{ID: cmp.Or(e.ID, wire.CallID(c.ID)), Name: wire.ToolName(c.Tool), Args: json.RawMessage(c.Args)}
+		made := call{ID: cmp.Or(e.ID, wire.CallID(c.ID)), Name: functionName(c.Tool), Args: json.RawMessage(c.Args)}
 		sent[c.ID] = made
 		parts = append(parts, part{Call: &made, Signature: e.Signature})
 	}

@@ -80,7 +80,7 @@ func newRequest(name string, req model.Request) request {
 	}
 	var functions []function
 	for _, t := range req.Tools {
-		functions = append(functions, function{wire.ToolName(t.Name), t.Description, parameters(t.Schema)})
+		functions = append(functions, function{functionName(t.Name), t.Description, parameters(t.Schema)})
 	}
 	if len(functions) > 0 {
 		out.Tools = []toolSet{{functions}}
@@ -158,4 +158,13 @@ func text(s string) []part {
 		return nil
 	}
 	return []part{{Text: &s}}
+}
+
+// functionName is a tool's name as Gemini takes it: never with a digit or a dash first.
+func functionName(tool string) string {
+	name := wire.ToolName(tool)
+	if strings.ContainsAny(name[:1], "-0123456789") {
+		return "_" + name
+	}
+	return name
 }

@@ -164,7 +164,7 @@ func (s *schema) settle(kinds []string) *schema {
 	}
 	out := &schema{Type: s.Type, Description: s.Description}
 	switch {
-	case len(s.AnyOf) > 0 && len(s.Properties) == 0 && s.AnyOf[0].typed():
+	case len(s.AnyOf) > 0 && len(s.Properties) == 0 && !slices.ContainsFunc(s.AnyOf, untyped):
 		return &schema{Description: s.Description, AnyOf: s.AnyOf}
 	case len(kinds) == 1:
 		out.Type = kinds[0]
@@ -181,7 +181,7 @@ func (s *schema) settle(kinds []string) *schema {
 	case "number", "integer":
 		out.Minimum, out.Maximum = s.Minimum, s.Maximum
 	case "array":
-		if out.Items = cmp.Or(s.Items, &schema{}); !out.Items.typed() {
+		if out.Items = cmp.Or(s.Items, &schema{}); untyped(out.Items) {
 			out.Items = &schema{Type: "string", Description: out.Items.Description}
 		}
 	case "object":
@@ -193,7 +193,7 @@ func (s *schema) settle(kinds []string) *schema {
 	return out
 }
 
-func (s *schema) typed() bool { return s.Type != "" || len(s.AnyOf) > 0 }
+func untyped(s *schema) bool { return s.Type == "" && len(s.AnyOf) == 0 }
 
 // types returns the known types that a "type" keyword names, but for null.
 func types(value any) []string {

@@ -31,8 +31,8 @@ type chunk struct {
 	} `json:"usageMetadata"`
 }
 
-// readStream is a wire.Reader.
-func readStream(body io.Reader, emit func(model.Chunk)) (*model.Reply, error) {
+// readStream is a wire.Reader, once it has the tools that were offered.
+func readStream(body io.Reader, tools []model.Tool, emit func(model.Chunk)) (*model.Reply, error) {
 	var a assembly
 	whole := false
 	for data, err := range wire.Events(body) {
@@ -77,7 +77,7 @@ func readStream(body io.Reader, emit func(model.Chunk)) (*model.Reply, error) {
 	if !whole {
 		return nil, nil
 	}
-	return a.finish(), nil
+	return a.finish(tools), nil
 }
 
 func stopped(finish, message string) error {
@@ -130,12 +130,15 @@ func (a *assembly) add(p part, emit func(model.Chunk)) {
 	emit(piece)
 }
 
-func (a *assembly) finish() *model.Reply {
+func (a *assembly) finish(tools []model.Tool) *model.Reply {
 	if a.reply.Cut {
 		wire.CutShort(a.reply.Calls)
 	}
-	for i := range a.reply.Calls {
-		a.reply.Calls[i].Args = cmp.Or(a.reply.Calls[i].Args, "{}")
+	for i, c := range a.reply.Calls {
+		a.reply.Calls[i].Args = cmp.Or(c.Args, "{}")
+		if j := slices.IndexFunc(tools, func(t model.Tool) bool { return functionName(t.Name) == c.Tool }); j >= 0 {
+			a.reply.Calls[i].Tool = tools[j].Name
+		}
 	}
 	if slices.ContainsFunc(a.slots, func(s slot) bool { return s.Signature != "" }) {
 		a.reply.Echo, _ = json.Marshal(a.slots) // strings and numbers
