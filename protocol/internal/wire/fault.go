@@ -58,7 +58,7 @@ func find(pattern, text string) string {
 	return cmp.Or(append(groups[1:], groups[0])...)
 }
 
-// classify gives cause its kind. The status is zero for an error that came with 200.
+// classify gives cause its kind. The status is zero for an error inside a stream.
 func classify(status int, body []byte, cause error) *model.Error {
 	said := strings.ToLower(string(body[:min(len(body), maxErrorBody)]))
 	if status == 0 {

@@ -58,7 +58,7 @@ func (s Server) Ask(ctx context.Context, path string, body, answer any) error {
 	case !json.Valid(data):
 		return Fail(model.Refused, "the server's answer is not JSON: %.200s", Explain(data))
 	case isError(data):
-		return classify(0, data, fmt.Errorf("the server answered: %s", Explain(data)))
+		return classify(http.StatusOK, data, fmt.Errorf("the server answered: %s", Explain(data)))
 	}
 	_ = json.Unmarshal(data, answer)
 	return nil
