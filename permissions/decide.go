@@ -178,7 +178,7 @@ func (p Policy) allows(a Action) bool { return decide(p, a).Verdict == Allow }
 func (p Policy) offer(a Action) (always []string) {
 	var grants []Grant
 	add := func(risk Risk, tool, pattern string) {
-		if g, err := ParseGrant(Rule{risk, tool, pattern}.String()); err == nil && !slices.Contains(grants, g) && !slices.Contains(p.Allow, g) {
+		if g, err := ParseGrant(Rule{risk: risk, tool: tool, pattern: pattern}.String()); err == nil && !slices.Contains(grants, g) && !slices.Contains(p.Allow, g) {
 			grants = append(grants, g)
 		}
 	}

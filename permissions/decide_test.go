@@ -206,7 +206,7 @@ func TestNoRulesLoosenWhatMustHold(t *testing.T) {
 			granted = granted.with(grant)
 		}
 		must(d.Always == nil || granted.allows(a), `"always" would ask again`)
-		p.Deny = append(p.Deny, Rule{Read, "*", ""})
+		p.Deny = append(p.Deny, Rule{risk: Read, tool: "*"})
 		must(Decide(p, a).Verdict == Deny, "a deny rule is beaten")
 	}
 	if verdicts[Allow] < 1000 || verdicts[Ask] < 1000 || verdicts[Deny] < 1000 {

@@ -44,7 +44,12 @@ type Policy struct {
 
 // Closes reports whether a rule makes reading a path ask, or denies it. A search
 // and a sandbox must then leave the path out, as they do a secret one.
-func (p Policy) Closes(path string) bool {
-	closes := func(r Rule) bool { return r.risk == Read && r.tool != commandTool && r.matchesPath(p, path, true) }
-	return slices.ContainsFunc(p.Deny, closes) || slices.ContainsFunc(p.Ask, closes)
+func (p Policy) Closes(path string) bool { return p.restricts(path, Read) }
+
+// Freezes is Closes for changing a path.
+func (p Policy) Freezes(path string) bool { return p.restricts(path, Write) }
+
+func (p Policy) restricts(path string, risk Risk) bool {
+	matches := func(r Rule) bool { return r.risk.level() <= risk.level() && r.matchesPath(p, path, true) }
+	return slices.ContainsFunc(p.Deny, matches) || slices.ContainsFunc(p.Ask, matches)
 }

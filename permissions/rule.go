@@ -1,6 +1,7 @@
 package permissions
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -25,6 +26,13 @@ type Rule struct {
 	risk    Risk
 	tool    string
 	pattern string
+	base    string // where a relative glob starts, if not at the workspace
+}
+
+// In returns the rule with its relative paths starting at dir, whose links are resolved.
+func (r Rule) In(dir string) Rule {
+	r.base = dir
+	return r
 }
 
 // Grant is a rule that allows calls of its risk or less. It has room for only
@@ -40,7 +48,7 @@ func ParseRule(text string) (Rule, error) {
 	risk, rest, _ := strings.Cut(strings.TrimSpace(text), ":")
 	tool, pattern, hasPattern := strings.Cut(rest, "(")
 	pattern, closed := strings.CutSuffix(pattern, ")")
-	r := Rule{Risk(risk), tool, strings.TrimSpace(pattern)}
+	r := Rule{risk: Risk(risk), tool: tool, pattern: strings.TrimSpace(pattern)}
 	switch _, err := path.Match(tool, ""); {
 	case !slices.Contains([]Risk{Read, Write, Destructive}, r.risk) || tool == "" || strings.ContainsAny(tool, " \t:") || err != nil,
 		hasPattern && (!closed || r.pattern == ""):
@@ -73,9 +81,9 @@ func (r Rule) String() string {
 
 func (g Grant) rule() Rule {
 	if g.write {
-		return Rule{Write, g.tool, g.pattern}
+		return Rule{risk: Write, tool: g.tool, pattern: g.pattern}
 	}
-	return Rule{Read, g.tool, g.pattern}
+	return Rule{risk: Read, tool: g.tool, pattern: g.pattern}
 }
 
 func (g Grant) String() string { return g.rule().String() }
@@ -119,9 +127,9 @@ func (r Rule) matchesPath(p Policy, name string, generous bool) bool {
 	case inHome:
 		base, glob = p.Home, rest
 	case !strings.Contains(glob, "/") && glob != ".":
-		base, glob = p.Root, "**/"+glob
+		base, glob = cmp.Or(r.base, p.Root), "**/"+glob
 	case !path.IsAbs(glob) && !filepath.IsAbs(glob):
-		base = p.Root
+		base = cmp.Or(r.base, p.Root)
 	}
 	if glob = path.Join(escapeGlob(filepath.ToSlash(base)), glob); generous {
 		glob, name = strings.ToLower(glob), strings.ToLower(name)
@@ -166,13 +174,13 @@ func (g Grant) Reaches(tool string, risk Risk) bool {
 	return (risk == Read || risk == Write && g.write) && g.rule().names(tool)
 }
 
-// allowsPart needs the whole prefix, word for word.
+// allowsPart needs the whole prefix, word for word, of a part whose words show all that it does.
 func (g Grant) allowsPart(tool string, part Part) bool {
 	if part.Opaque || !g.Reaches(tool, part.Risk) {
 		return false
 	}
 	want := strings.Fields(g.pattern)
-	return g.pattern == "" || g.tool == commandTool && part.Prefix > 0 && len(want) <= len(part.Words) && slices.Equal(want, part.Words[:len(want)])
+	return g.pattern == "" || g.tool == commandTool && part.Prefix > 0 && !part.Wide && len(want) <= len(part.Words) && slices.Equal(want, part.Words[:len(want)])
 }
 
 // allowsPath needs a glob. For a secret it must name the file itself, not the folder that it is in.

@@ -138,7 +138,7 @@ func (j *Jail) Resolve(name string) (Place, error) {
 		p.exists, p.Folder = true, info.IsDir()
 	}
 	// A link's own name counts too: .git/hooks/pre-commit may lead to a plain script.
-	if p.Startup = IsStartup(resolved) || IsStartup(given); j.IsSecret(resolved) || j.IsSecret(given) {
+	if p.Startup = isStartup(resolved) || isStartup(given); j.IsSecret(resolved) || j.IsSecret(given) {
 		p.Zone = permissions.Secret
 	}
 	return p, nil
@@ -159,7 +159,21 @@ func (j *Jail) IsSecret(path string) bool {
 		_, _, library := under(j.real.Library, path)
 		return !library
 	}
-	return hasSecretName(path) || j.rules.Closes(path)
+	return hasSecretName(path) && !isPlainNpmrc(path) || j.rules.Closes(path)
+}
+
+// IsGuarded reports whether changing a path always takes a question, or is denied.
+func (j *Jail) IsGuarded(path string) bool { return isStartup(path) || j.rules.Freezes(path) }
+
+// Above lists the folders from the top of dir's repository down to the one that holds dir.
+func Above(dir string) (above []string) {
+	for ; filepath.Dir(dir) != dir; above = append([]string{dir}, above...) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return above
+		}
+		dir = filepath.Dir(dir)
+	}
+	return nil
 }
 
 // under finds the first folder that holds path.

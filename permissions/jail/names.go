@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -41,6 +42,17 @@ func hasSecretName(name string) bool {
 	return strings.Contains(name, "/.") && holdsAny(name, credentials)
 }
 
+// isPlainNpmrc recognises the many that projects commit, with settings and no token.
+func isPlainNpmrc(name string) bool {
+	if filepath.Base(name) != ".npmrc" {
+		return false
+	} else if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 64<<10 {
+		return false
+	}
+	content, err := os.ReadFile(name)
+	return err == nil && !regexp.MustCompile(`(?i)_auth|_password|://[^/\s]*@`).Match(content)
+}
+
 var credentials = []string{
 	".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store", ".docker/config.json", ".config/gh", ".config/gcloud",
 	".local/share/keyrings", ".cargo/credentials.toml", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".vault-token",
@@ -50,8 +62,8 @@ var credentials = []string{
 // Credentials lists where programs keep credentials, relative to a home folder.
 func Credentials() []string { return append(slices.Clone(credentials), "Library/Keychains") }
 
-// IsStartup reports whether some program runs what the file says without being asked to.
-func IsStartup(name string) bool {
+// isStartup reports whether some program runs what the file says without being asked to.
+func isStartup(name string) bool {
 	return strings.Contains(name, string(filepath.Separator)+".") && holdsAny(folded(name), []string{
 		".git", ".githooks", ".husky", ".tenon", ".mcp.json", ".pre-commit-config.yaml",
 		".vscode/tasks.json", ".vscode/launch.json", ".vscode/settings.json", ".vscode/mcp.json",

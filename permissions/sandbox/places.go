@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/permissions/jail"
 )
@@ -15,7 +14,7 @@ func systemFolders() []string {
 		"/System", "/Library", "/Applications", "/private/var/db", "/private/var/select")
 }
 
-// toolFolders is what the programs on the PATH need to start, and what git needs to find its repository.
+// toolFolders is what the programs on the PATH need to start.
 func toolFolders(f jail.Folders, path string) []string {
 	var folders []string
 	for _, bin := range filepath.SplitList(path) {
@@ -28,28 +27,6 @@ func toolFolders(f jail.Folders, path string) []string {
 	}
 	for _, name := range []string{".gitconfig", ".gitignore", ".gitignore_global", ".config/git", ".config/go", ".rustup", ".local/lib", ".cache/go-build"} {
 		folders = append(folders, filepath.Join(f.Home, name))
-	}
-	for _, root := range f.Roots {
-		for dir := root; filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
-			git := filepath.Join(dir, ".git")
-			if info, err := os.Stat(git); err != nil {
-				continue
-			} else if info.Mode().IsRegular() && info.Size() < 4096 { // a worktree or a submodule
-				content, _ := os.ReadFile(git)
-				if to := strings.TrimSpace(strings.TrimPrefix(string(content), "gitdir:")); filepath.IsAbs(to) {
-					git = to
-				} else {
-					git = filepath.Join(dir, to)
-				}
-				// The file is the workspace's own word, so it may open nothing but a repository.
-				top, _, ok := strings.Cut(filepath.Clean(git), "/.git/")
-				if git = top + "/.git"; !ok {
-					break
-				}
-			}
-			folders = append(folders, git, filepath.Join(dir, ".git"), filepath.Join(dir, ".gitignore"), filepath.Join(dir, ".gitattributes"))
-			break
-		}
 	}
 	return existing(folders...)
 }
@@ -74,34 +51,4 @@ func buildCaches(f jail.Folders, getenv func(string) string) []string {
 		folders = append(folders, filepath.Join(f.Home, name))
 	}
 	return existing(folders...)
-}
-
-// guardStartup picks what a writing command must not change. Git's own data stays
-// writable, so that a command can commit.
-func guardStartup(found findings) (frozen, pinned []string, tidy func()) {
-	var absent []string
-	for _, path := range found.startup {
-		if filepath.Base(path) != ".git" || !isDir(path) {
-			frozen = append(frozen, path)
-			if parent := filepath.Dir(path); strings.HasPrefix(filepath.Base(parent), ".") {
-				pinned = append(pinned, parent)
-			}
-			continue
-		}
-		_ = os.Mkdir(filepath.Join(path, "hooks"), 0o755) // only what exists can be frozen
-		pinned = append(pinned, path)
-		for _, name := range []string{"hooks", "config", "config.worktree", "commondir", "modules", "worktrees"} {
-			if inner := filepath.Join(path, name); len(existing(inner)) > 0 {
-				frozen = append(frozen, inner)
-			} else if name == "commondir" || name == "config.worktree" {
-				absent = append(absent, inner)
-			}
-		}
-	}
-	// Either would give git a config of the command's choosing.
-	return existing(frozen...), existing(pinned...), func() {
-		for _, path := range absent {
-			_ = os.Remove(path)
-		}
-	}
 }

@@ -104,6 +104,8 @@ func (s *Sandbox) probe() (string, error) {
 	switch {
 	case s.opts.Kind == "off":
 		return "", errors.New("the settings turn it off")
+	case rootAsGuest(s.jail.Dir()):
+		return "", errors.New("tenon runs as root in another user's folder; run it as that user")
 	case cmp.Or(s.opts.Kind, "auto") != "auto":
 	case runtime.GOOS == "darwin":
 		candidates = []string{"seatbelt"}
@@ -127,22 +129,50 @@ func (s *Sandbox) probe() (string, error) {
 	return "", errors.Join(failures...)
 }
 
-// Cover says how well a command could be confined now, and whether the workspace holds secret files.
-func (s *Sandbox) Cover() (cover permissions.Cover, secrets bool) {
+// Cover says how well a command with these parts could be confined now.
+func (s *Sandbox) Cover(parts []permissions.Part) permissions.Cover {
 	name, err := s.Kind()
 	if err != nil {
-		return "", false
+		return ""
 	}
-	found, complete := s.survey.take(s.jail)
-	if complete {
-		s.latest.Store(&found)
+	found, complete := s.look()
+	if !complete {
+		return ""
 	}
-	// Landlock cannot close a folder inside one that it opens for writing.
-	holdsClosed := slices.ContainsFunc(s.closed(), func(path string) bool { return within(s.jail.Folders().Roots, path) })
-	if cover = kinds()[name].cover; !complete || cover == permissions.Partial && holdsClosed {
-		return "", true
+	s.latest.Store(&found)
+	folders := s.jail.Folders()
+	tracked := func(paths []string) bool {
+		return slices.ContainsFunc(repositories(folders), func(r repository) bool { return r.tracks(paths) })
 	}
-	return cover, len(found.secret) > 0
+	// Landlock alone cannot close what is inside a folder that it opens for writing.
+	cover := kinds()[name].cover
+	if cover == permissions.Partial && slices.ContainsFunc(s.closed(), func(path string) bool { return within(folders.Roots, path) }) {
+		return ""
+	}
+	for _, part := range parts {
+		// Git would stop half way at a tracked file that it cannot read or replace.
+		git := ""
+		if len(part.Words) > 1 && part.Words[0] == "git" && part.Risk != permissions.Read && cover == permissions.Full {
+			git = " " + part.Words[1] + " "
+		}
+		switch {
+		case cover == permissions.Partial && part.Wide && len(found.secret) > 0,
+			git != "" && strings.Contains(" config remote submodule ", git), git == " branch " && slices.Contains(part.Words, "-m"),
+			git != "" && strings.Contains(" add commit ", git) && tracked(found.secret),
+			git != "" && strings.Contains(" checkout switch stash merge rebase pull cherry-pick revert am ", git) && tracked(slices.Concat(found.secret, found.guarded)):
+			return ""
+		}
+	}
+	return cover
+}
+
+// look surveys the roots, with the repositories that they are in.
+func (s *Sandbox) look() (findings, bool) {
+	tops := slices.Clone(s.jail.Folders().Roots)
+	for _, r := range repositories(s.jail.Folders()) {
+		tops = append(tops, r.top)
+	}
+	return s.survey.take(s.jail, tops)
 }
 
 // Command is how to start a confined program.
@@ -150,8 +180,9 @@ type Command struct {
 	Argv []string
 	Attr *syscall.SysProcAttr // for the process that is started, or one that leads to it; may be nil
 	Env  []string             // to add
-	// Done must be called when the program has ended.
-	Done func()
+	// Done must be called when the program has ended. It names the files that make
+	// code run later which the program has created: only those that exist can be guarded.
+	Done func() (created []string)
 }
 
 // Wrap confines argv, whose environment is read through getenv.
@@ -162,7 +193,7 @@ func (s *Sandbox) Wrap(argv []string, access permissions.Risk, getenv func(strin
 	}
 	found := s.latest.Swap(nil)
 	if found == nil {
-		fresh, complete := s.survey.take(s.jail)
+		fresh, complete := s.look()
 		if found = &fresh; !complete {
 			return Command{}, errors.New("the workspace has too many folders or secret files for the sandbox")
 		}
@@ -176,17 +207,32 @@ func (s *Sandbox) Wrap(argv []string, access permissions.Risk, getenv func(strin
 		dir: s.jail.Dir(), roots: folders.Roots, writable: existing(temp), hidden: s.closed(), secret: found.secret,
 		network: s.opts.Network, memoryMB: s.opts.MemoryMB, image: s.opts.Image,
 	}
+	var tops, gitDirs []string
+	for _, r := range repositories(folders) {
+		tops, gitDirs = append(tops, r.top), append(gitDirs, r.common)
+	}
 	tidy := func() {}
 	if access == permissions.Write {
-		l.writable = slices.Concat(l.writable, folders.Roots, existing(s.opts.Writable...), buildCaches(folders, getenv))
-		l.frozen, l.pinned, tidy = guardStartup(*found)
+		l.writable = outermost(existing(slices.Concat(l.writable, folders.Roots, gitDirs, s.opts.Writable, buildCaches(folders, getenv))...))
+		guarded := slices.DeleteFunc(slices.Concat(found.guarded, gitDirs), func(path string) bool { return !within(l.writable, path) })
+		l.frozen, l.pinned, tidy = guardStartup(guarded, folders.Roots)
 	} else {
-		l.readable = slices.Concat(systemFolders(), folders.Roots, existing(slices.Concat(folders.Library, s.opts.Readable, s.opts.Writable)...),
-			toolFolders(folders, getenv("PATH")))
+		l.readable = slices.Concat(systemFolders(), toolFolders(folders, getenv("PATH")),
+			existing(slices.Concat(folders.Roots, tops, gitDirs, folders.Library, s.opts.Readable, s.opts.Writable)...))
 	}
 	c, err := kinds()[name].wrap(l, argv)
 	c.Env = append(c.Env, "TMPDIR="+temp, "GIT_OPTIONAL_LOCKS=0")
-	if c.Done = func() { tidy(); _ = os.RemoveAll(temp) }; err != nil {
+	c.Done = func() []string {
+		tidy()
+		if _ = os.RemoveAll(temp); access != permissions.Write {
+			return nil
+		}
+		now, _ := s.look()
+		return slices.DeleteFunc(slices.Concat(now.guarded, now.secret), func(path string) bool {
+			return !s.jail.IsGuarded(path) || filepath.Base(path) == ".git" || slices.Contains(found.guarded, path) || slices.Contains(found.secret, path)
+		})
+	}
+	if err != nil {
 		c.Done()
 	}
 	return c, err

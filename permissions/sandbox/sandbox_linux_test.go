@@ -118,7 +118,7 @@ func TestWhatACommandCanAndCannotDo(t *testing.T) {
 			s.expect(permissions.Read, false, "cat .env", "cat deep/er/server.key")
 		}
 		s.expect(permissions.Write, true, "echo x >a && mkdir d && mv a d/a && cat d/a ../home/notes && echo x >../home/.cache/go-build/y && echo x >.git/index")
-		if cover, secrets := s.Cover(); cover != permissions.Full || !secrets {
+		if s.Cover(nil) != permissions.Full {
 			return
 		}
 		s.expect(permissions.Write, true, `"$SELF" try tcp own`, "echo x >.git/commondir")
@@ -153,7 +153,7 @@ func TestASecretThatAppearsLaterIsHiddenToo(t *testing.T) {
 
 func TestWithNoSandboxThereIsNoCover(t *testing.T) {
 	j, _ := jail.New(jail.Folders{Roots: []string{t.TempDir()}})
-	if cover, _ := New(Options{Kind: "off"}, j).Cover(); cover != "" {
+	if cover := New(Options{Kind: "off"}, j).Cover(nil); cover != "" {
 		t.Errorf("the cover is %q", cover)
 	}
 }

@@ -20,7 +20,7 @@ const (
 )
 
 // findings are the workspace's files that a sandbox guards.
-type findings struct{ secret, startup []string }
+type findings struct{ secret, guarded []string }
 
 // survey finds them, and remembers each folder, so that looking again costs one lstat a folder.
 type survey struct {
@@ -34,19 +34,19 @@ type surveyed struct {
 	below    []string
 }
 
-func (s *survey) take(j *jail.Jail) (all findings, complete bool) {
+func (s *survey) take(j *jail.Jail, tops []string) (all findings, complete bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := make(map[string]*surveyed, len(s.folders))
-	for level := slices.Clone(j.Folders().Roots); len(level) > 0; {
+	for level := tops; len(level) > 0; {
 		var next []string
 		for i, folder := range s.refresh(j, level) {
 			if folder != nil && now[level[i]] == nil {
 				now[level[i]], next = folder, append(next, folder.below...)
-				all.secret, all.startup = append(all.secret, folder.secret...), append(all.startup, folder.startup...)
+				all.secret, all.guarded = append(all.secret, folder.secret...), append(all.guarded, folder.guarded...)
 			}
 		}
-		if level = next; len(now)+len(next) > maxFolders || len(all.secret)+len(all.startup) > maxFound {
+		if level = next; len(now)+len(next) > maxFolders || len(all.secret)+len(all.guarded) > maxFound {
 			return all, false
 		}
 	}
@@ -85,8 +85,8 @@ func read(j *jail.Jail, dir string, modified time.Time) *surveyed {
 		switch {
 		case j.IsSecret(path) && (!entry.IsDir() || !isEnvironment(path)):
 			folder.secret = append(folder.secret, path)
-		case jail.IsStartup(path):
-			folder.startup = append(folder.startup, path)
+		case j.IsGuarded(path):
+			folder.guarded = append(folder.guarded, path)
 		case entry.Type() == fs.ModeDir && !slices.Contains([]string{"node_modules", "site-packages", "__pycache__"}, entry.Name()):
 			folder.below = append(folder.below, path) // those hold other people's code, and no secret of the user's
 		}

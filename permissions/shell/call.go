@@ -16,6 +16,7 @@ type run struct {
 	name  string // of the program, without a system folder before it
 	words []word // after the name
 	at    dirs
+	piped bool
 	input *syntax.Word // a here-document or a here-string
 
 	part permissions.Part
@@ -28,7 +29,7 @@ func (a *analysis) call(c *syntax.CallExpr, redirs []*syntax.Redirect, at dirs) 
 			a.changes("set", "a variable")
 		}
 	}
-	r := run{analysis: a, at: at}
+	r := run{analysis: a, at: at, piped: a.piped == c}
 	for _, redirect := range redirs {
 		if redirect.Op == syntax.WordHdoc {
 			r.input = redirect.Word
@@ -50,7 +51,12 @@ func (r run) program(words []word) dirs {
 	}
 	defer func() { r.depth-- }()
 	if r.depth++; !words[0].known() || r.depth > maxDepth {
-		r.Parts = append(r.Parts, opaque(words[0].String()))
+		// It could be rm, unless only its folder is unknown.
+		part, name := opaque(words[0].String()), words[0].text
+		if !strings.Contains(name, "/") || strings.HasSuffix(name, "/") || slices.Contains(destroyers, path.Base(name)) {
+			part.Risk = permissions.Destructive
+		}
+		r.Parts = append(r.Parts, part)
 		return nil
 	}
 	r.name, r.words = words[0].text, words[1:]
@@ -89,14 +95,17 @@ func (r run) program(words []word) dirs {
 func (r *run) onlyReads() { r.part.Risk = permissions.Read }
 
 // hides marks a program whose flags make it do what its name does not say.
-func (r *run) hides() { r.part.Risk, r.part.Prefix = permissions.Write, 0 }
+func (r *run) hides() {
+	if r.part.Prefix = 0; r.part.Risk == permissions.Read {
+		r.part.Risk = permissions.Write
+	}
+}
 
-// destroysIf marks the program as destructive, or as beyond any rule if a word that is not known could make it so.
+// destroysIf marks the program as destructive, also if a word that is not known could make it so.
 func (r *run) destroysIf(does bool) {
-	if does {
+	if does || slices.ContainsFunc(r.words, func(w word) bool { return w.unknown }) {
 		r.part.Risk = permissions.Destructive
 	}
-	r.part.Opaque = r.part.Opaque || !does && slices.ContainsFunc(r.words, func(w word) bool { return w.unknown })
 }
 
 // paths notes the words as paths. One that cannot be resolved could be anywhere.

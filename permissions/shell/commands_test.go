@@ -75,7 +75,10 @@ func labelled(t testing.TB) map[string][]string {
 
 func TestTheTableOfCommands(t *testing.T) {
 	g, table := newGate(t), labelled(t)
-	rules := []string{"write:run_command(go test)", "write:run_command(git commit)", "write:run_command(mkdir)", "write:run_command(npm run build)"}
+	rules := []string{
+		"write:run_command(go test)", "write:run_command(git commit)", "write:run_command(mkdir)", "write:run_command(npm run build)",
+		"write:run_command(sed)", "write:run_command(cp)",
+	}
 	var asked []string
 	total := 0
 	for label, commands := range table {
@@ -123,6 +126,7 @@ func TestAlwaysIsTheProgramAndItsSubcommand(t *testing.T) {
 	for command, want := range map[string]string{
 		"touch a": "touch", "git commit -m x": "git commit", "go test ./... | tail": "go test", "npm run build": "npm run build",
 		"python3 -m pytest -x": "python3 -m pytest", "./build.sh all": "./build.sh", "mkdir a && touch b": "mkdir touch",
+		"sed -i s/a/b/ a.txt": "sed -i", "git remote show origin": "git remote show", "uv run python a.py": "uv run python a.py", "make -j4": "make",
 		"python3 -c x": "", "git": "", "sh": "", "touch a > b": "", "$X": "", "sudo touch a": "", "git diff --ext-diff": "", "env": "", "cat .env": "",
 	} {
 		always := g.decide(command, "ask").Always

@@ -30,11 +30,14 @@ func (r *run) git() {
 		r.words, r.part.Words = r.words[width:], slices.Delete(r.part.Words, 1, 1+width)
 	}
 	if len(r.words) == 0 || !r.words[0].known() {
-		r.part.Opaque, r.part.Prefix = true, 0
+		r.hides()
+		r.destroysIf(false)
 		return
 	}
 	sub, args := r.words[0].text, parse(r.words[1:], gitValued)
-	r.part.Prefix = 2
+	if r.part.Prefix = 2; among(sub, "remote stash worktree") && len(r.part.Words) > 2 {
+		r.part.Prefix++
+	}
 	switch {
 	case among(sub, gitReaders) || sub == "--version" || gitLists(sub, args):
 		r.onlyReads()
@@ -66,6 +69,8 @@ func gitLists(sub string, args arguments) bool {
 		return first == "" || first == "get-url"
 	case "stash", "worktree":
 		return first == "list" || first == "show"
+	case "symbolic-ref":
+		return len(args.operands) == 1 && !args.has("-d --delete")
 	case "submodule":
 		return first == "status"
 	case "reflog":

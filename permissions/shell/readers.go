@@ -31,13 +31,13 @@ var readers = func() map[string]reader {
 		"paste": {use: reads, valued: "-d"},
 		"grep":  {use: reads, valued: grepValued, loads: "-f --file", script: "-e -f --regexp --file", wide: "-r -R -d --recursive --dereference-recursive --directories"},
 		"rg": {
-			use: reads, valued: "-e -f -m -A -B -C -g -t -T -r -j -M --glob --type --regexp --file --max-depth", script: "-e -f --regexp --file --files",
+			use: reads, loads: "-f --file", valued: "-e -f -m -A -B -C -g -t -T -r -j -M --glob --type --regexp --file --max-depth", script: "-e -f --regexp --file --files",
 			unless: "--pre --hostname-bin", wide: "*",
 		},
 		"ag":   {use: reads, script: "-", unless: "--pager", wide: "*"},
 		"fd":   {use: lists, valued: "-e -t -d -E", script: "-", unless: "-x -X --exec --exec-batch", wide: "*"},
 		"sed":  {use: reads, valued: "-e -f --expression", script: "-e --expression", unless: "-f --file"},
-		"awk":  {use: reads, valued: "-F -v -f", script: "-", unless: "-f -i -l -E -o -p -d --file --include --load --exec", wide: "*"},
+		"awk":  {use: reads, valued: "-F -v -f", script: "-", unless: "-f -i -l -E -o -p -d --file --include --load --exec"},
 		"jq":   {use: reads, script: "-", wide: "-f -L --from-file"},
 		"tree": {use: lists, valued: "-L -I -P", unless: "-o -R", wide: "-l"},
 		"date": {noPaths: true, valued: "-d --date", unless: "-s --set", wide: "-f --file"}, "hostname": {noPaths: true, unless: "-F -b", most: -1},
@@ -93,7 +93,8 @@ func (r *run) reader() bool {
 		r.part.Wide = args.has(spec.wide) || args.unknown && spec.unless != ""
 		return true
 	}
-	r.part.Wide = r.part.Wide || spec.wide == "*" || args.has(spec.wide) || args.unknown
+	filters := r.name == "rg" && r.piped && len(files) == 0 && !args.has("--files")
+	r.part.Wide = r.part.Wide || spec.wide == "*" && !filters || args.has(spec.wide) || args.unknown
 	if args.has(spec.loads) || spec.valued == "" {
 		r.paths(args.values, reads)
 	}
@@ -102,19 +103,21 @@ func (r *run) reader() bool {
 }
 
 var (
-	// sedPrints matches the scripts that pick lines by number, which can do nothing else.
-	sedPrints = regexp.MustCompile(`^[0-9,$;pdq= ]*$`)
-	sedActs   = regexp.MustCompile(`(^|[;{}\n0-9$,!]|/[gpiI0-9]*)\s*[wWe](\s|$)`)
-	awkActs   = regexp.MustCompile(`system|getline|printf?\b[^;}]*[>|]`)
+	// sedPlain matches the scripts that only pick lines or substitute, and so can do nothing else.
+	sedPlain = regexp.MustCompile(`^(([0-9$]+|/[^/\\\[]*/|,)*(!?[pdq=]|s/([^/\\\[]|\\.|\[[^]/\[]+\])*/([^/\\]|\\.)*/[gpI0-9]*)[; ]*)*$`)
+	sedActs  = regexp.MustCompile(`(^|[;{}\n0-9$,!]|/[gpiI0-9]*)\s*[wWe](\s|$)`)
+	awkActs  = regexp.MustCompile(`\bsystem *\(|\bgetline\b|printf?\b([^;}"]|"[^"]*")*[>|]`)
+	awkWide  = regexp.MustCompile(`system|getline|ARGV|ENVIRON|[@>|\\]`)
 )
 
 // script looks in a sed or awk script for what writes a file or runs a program.
+// One that may do more than it seems to is left to the sandbox.
 func (r *run) script(scripts []word) {
 	for _, s := range scripts {
 		if r.name == "sed" && sedActs.MatchString(s.text) || r.name == "awk" && awkActs.MatchString(s.text) {
 			r.hides()
 		}
-		r.part.Wide = r.part.Wide || !sedPrints.MatchString(s.text)
+		r.part.Wide = r.part.Wide || r.name == "sed" && !sedPlain.MatchString(s.text) || r.name == "awk" && awkWide.MatchString(s.text)
 	}
 }
 

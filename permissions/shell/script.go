@@ -50,6 +50,7 @@ type analysis struct {
 	Script
 	look  Look
 	depth int
+	piped syntax.Command // the one that the last pipe leads to
 }
 
 // dirs is the folders that the shell may be in at some point. Nil is "any".
@@ -127,6 +128,7 @@ func (a *analysis) statement(s *syntax.Stmt, at dirs) (ok, either dirs) {
 			ok, either = a.statement(c.Y, leftEither)
 			ok = ok.union(left)
 		default:
+			a.piped = c.Y.Cmd
 			a.statement(c.Y, at)
 		}
 	case *syntax.Subshell:

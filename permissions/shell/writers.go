@@ -8,7 +8,8 @@ import (
 // destroyers are the words that make a program destroy work, wherever they stand among its arguments.
 var destroyers = []string{
 	"rm", "unlink", "shred", "truncate", "wipefs", "mkfs", "mkswap", "fdisk", "parted", "dropdb", "rimraf", "crontab -r",
-	"rsync --delete", "rsync --delete-after", "rsync --delete-before", "rsync --delete-excluded", "rsync --remove-source-files",
+	"rsync --delete", "rsync --del", "rsync --delete-after", "rsync --delete-before", "rsync --delete-during", "rsync --delete-delay",
+	"rsync --delete-excluded", "rsync --remove-source-files",
 	"docker prune", "docker volume rm", "docker down -v", "docker down --volumes", "docker-compose down -v", "podman prune",
 	"kubectl delete", "helm uninstall", "terraform destroy", "terraform -destroy", "gh delete", "aws s3 rm", "aws s3 rb", "gcloud delete",
 	"hg purge", "hg revert", "hg strip", "svn revert", "npx rimraf", "redis-cli flushall", "redis-cli flushdb",
@@ -39,6 +40,12 @@ func (r *run) writer(name string) {
 		r.destroysIf(does || name == "dd" && slices.ContainsFunc(r.words, func(w word) bool { return strings.HasPrefix(w.text, "of=") }))
 	}
 	r.prefix(name)
+	if len(r.words) > 1 && among(name, "uv poetry pipenv bundle pnpm npm yarn") && among(r.words[0].text, "run exec") && slices.Contains(destroyers, r.words[1].text) {
+		r.destroysIf(true)
+	}
+	if among(name, "cp rsync") && args.has("-r -R -a --recursive --archive") { // it writes and reads more than it names
+		r.hides()
+	}
 	switch last := len(args.operands) - 1; {
 	case among(name, "cp install rsync") && last > 0 && !args.has("-t --target-directory"):
 		r.paths(args.operands[:last], reads)
@@ -49,7 +56,10 @@ func (r *run) writer(name string) {
 	case among(name, "chmod chown chgrp") && last >= 0:
 		r.paths(args.operands[min(1, last):], writes)
 	case name == "sed":
-		if args = parse(r.words, "-e -f -i"); slices.ContainsFunc(r.words, func(w word) bool { return sedActs.MatchString(w.text) }) || args.has("-f") {
+		unplain := func(w word) bool {
+			return isSedScript(w) && !sedPlain.MatchString(w.text) || sedActs.MatchString(w.text)
+		}
+		if r.part.Prefix = 2; r.words[0].text != "-i" || slices.ContainsFunc(r.words, unplain) || args.has("-f") {
 			r.hides()
 		}
 		r.paths(slices.DeleteFunc(slices.Clone(r.words), func(w word) bool { return strings.HasPrefix(w.text, "-") || isSedScript(w) }), writes)
@@ -78,11 +88,13 @@ func (r *run) prefix(name string) {
 	}
 	depth, words := subcommands[name], r.part.Words
 	if depth > 0 && len(words) > 2 && among(words[1], "-m run exec x dlx tool mod compose") {
-		depth++
+		depth += 1 + subcommands[words[2]] // as in uv run python SCRIPT
 	}
 	for _, w := range words[1:min(len(words), depth+1)] {
 		if strings.HasPrefix(w, "-") && w != "-m" {
-			r.part.Prefix = 0 // such as python -c, which can do anything
+			if name != "make" {
+				r.part.Prefix = 0 // such as python -c, which can do anything
+			}
 			return
 		}
 		r.part.Prefix++

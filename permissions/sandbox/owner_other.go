@@ -1,0 +1,5 @@
+//go:build !unix
+
+package sandbox
+
+func rootAsGuest(string) bool { return false }
