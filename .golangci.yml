@@ -47,7 +47,7 @@ linters:
         machine:
           files: ["**/core/internal/machine/**", "!$test"]
           list-mode: strict
-          allow: [cmp, errors, fmt, maps, reflect, slices, strings, github.com/tenon/tenon/core/event, github.com/tenon/tenon/permissions$]
+          allow: [cmp, encoding/json, errors, fmt, maps, reflect, slices, strings, github.com/tenon/tenon/core/event, github.com/tenon/tenon/permissions$]
         tools:
           files: ["**/core/tool/**", "**/core/builtin/**", "**/protocol/**", "!$test"]
           deny:
@@ -65,6 +65,9 @@ linters:
             - {pkg: github.com/tenon/tenon/core$, desc: tenon-mcp links no loop}
             - {pkg: github.com/tenon/tenon/bridge/internal/assemble, desc: tenon-mcp links no loop}
             - {pkg: github.com/tenon/tenon/protocol/openai, desc: tenon-mcp links no model client}
+            - {pkg: github.com/tenon/tenon/protocol/anthropic, desc: tenon-mcp links no model client}
+            - {pkg: github.com/tenon/tenon/protocol/gemini, desc: tenon-mcp links no model client}
+            - {pkg: github.com/tenon/tenon/protocol/ollama, desc: tenon-mcp links no model client}
         shared:
           files: ["**/internal/child/**", "**/internal/durable/**", "**/internal/markdown/**", "**/internal/version/**", "!$test"]
           deny:

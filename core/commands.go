@@ -22,6 +22,7 @@ func Commands() []Command {
 		{"continue", "Go on with a turn that was stopped or interrupted", "", (*Session).resume},
 		{"undo", "Take back the last turn and its file changes", "skip: leave files that were changed since", (*Session).undo},
 		{"redo", "Bring back the last turn that was undone", "skip: leave files that were changed since", (*Session).redo},
+		{"compact", "Replace the conversation with a summary, to make room", "what the summary should keep", (*Session).compactNow},
 		{"status", "Show the session, its model, mode and usage", "", (*Session).status},
 	}
 }
@@ -93,8 +94,13 @@ func (s *Session) status(string) error {
 			context += fmt.Sprintf(" of %d", st.Context.Window)
 		}
 		spent := fmt.Sprintf("Spent: %d tokens in, %d out", st.Spent.Input, st.Spent.Output)
+		if st.Spent.CacheRead > 0 {
+			spent += fmt.Sprintf(" (%d in were cached)", st.Spent.CacheRead)
+		}
 		if st.Spent.Cost > 0 {
 			spent += fmt.Sprintf(", $%.4f", st.Spent.Cost)
+		} else {
+			spent += "; the price is unknown, or nothing"
 		}
 		lines = append(lines, context+" tokens", spent)
 	}

@@ -172,8 +172,12 @@ func (s *Session) proceed() {
 			key.call = effect.Call.ID
 		}
 		if !s.started[key] {
+			run, err := s.effect(effect)
+			if err != nil {
+				return
+			}
+			ctx := s.ctx
 			s.started[key] = true
-			ctx, run := s.ctx, s.effect(effect)
 			s.effects.Go(func() {
 				r := run(ctx)
 				r.from = key
@@ -199,7 +203,7 @@ func (s *Session) quiesce() (happened []machine.Input) {
 	for len(reports) > 0 {
 		var r report
 		switch r, reports = joinDeltas(reports); r.in.(type) {
-		case event.Text, event.Output, event.Result, event.Notice:
+		case event.Text, event.Retry, event.Output, event.Result, event.Notice:
 			happened = append(happened, r.in)
 		}
 	}

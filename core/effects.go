@@ -8,37 +8,32 @@ import (
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/machine"
-	"github.com/tenon/tenon/core/internal/prompt"
-	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 )
 
-const (
-	maxReply = 16 << 20 // bytes of text and thought in one reply
-	maxCalls = 128      // in one reply
-	maxShown = 1 << 20  // bytes of a call's live output
-)
-
 // effect takes from the state what a piece of work needs, and returns the work,
 // which runs in a goroutine of its own and must not look at the state again.
-func (s *Session) effect(e machine.Effect) func(context.Context) report {
-	if e.Work == machine.CallModel {
-		name, req := s.state.Settings.Model, prompt.Request(&s.state, s.journal.Get)
-		return func(ctx context.Context) report { return report{in: s.callModel(ctx, name, req)} }
-	}
-	call, g := e.Call.Call, s.grounds
+// It fails only if the journal does, which has then ended the turn.
+func (s *Session) effect(e machine.Effect) (func(context.Context) report, error) {
 	if e.Work == machine.Run {
-		plan := s.plans[call.ID]
-		delete(s.plans, call.ID)
+		id, ws, plan := e.Call.ID, s.grounds.ws, s.plans[e.Call.ID]
+		delete(s.plans, id)
 		plan.Run = plan.Under(e.Call.Decision)
-		return func(ctx context.Context) report { return report{in: s.run(ctx, g.ws, call.ID, plan)} }
+		return func(ctx context.Context) report { return report{in: s.run(ctx, ws, id, plan)} }, nil
 	}
 	g, err := s.ground()
 	if err != nil {
-		return func(context.Context) report { return report{in: failure(err)} }
+		return func(context.Context) report { return report{in: failure(err)} }, nil
+	} else if e.Work == machine.Prepare {
+		call := e.Call.Call
+		return func(ctx context.Context) report { return s.prepare(ctx, g, call) }, nil
 	}
-	return func(ctx context.Context) report { return s.prepare(ctx, g, call) }
+	if err := s.brief(g); err != nil {
+		return nil, err
+	}
+	c := s.consult(g, func(in machine.Input) { s.post(report{in: in}) })
+	return func(ctx context.Context) report { return report{in: c.next(ctx)} }, nil
 }
 
 // failure is the input by which an effect ends the turn.
@@ -60,47 +55,6 @@ func find(tools []*tool.Tool, name string) *tool.Tool {
 		return tools[i]
 	}
 	return nil
-}
-
-func (s *Session) callModel(ctx context.Context, name string, req model.Request) (in machine.Input) {
-	defer func() {
-		if p := recover(); p != nil {
-			in = failure(fmt.Errorf("the client of model %q failed with a bug: %v", name, p))
-		}
-	}()
-	m, err := s.host.cfg.Model(name)
-	if err != nil {
-		return failure(err)
-	}
-	tools := s.tools(ctx)
-	for _, t := range tools {
-		req.Tools = append(req.Tools, model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
-	}
-	size := 0
-	for chunk, err := range m.Stream(ctx, req) {
-		if err != nil {
-			return failure(fmt.Errorf("model %q: %w", name, err))
-		}
-		size += len(chunk.Text) + len(chunk.Thought)
-		if size > maxReply || chunk.Reply != nil && len(chunk.Reply.Calls) > maxCalls {
-			return failure(fmt.Errorf("model %q: its reply is over the limit of %d MiB or %d calls; ask for less at once", name, maxReply>>20, maxCalls))
-		}
-		if chunk.Thought != "" {
-			s.post(report{in: event.Text{Text: chunk.Thought, Thought: true}})
-		}
-		if chunk.Text != "" {
-			s.post(report{in: event.Text{Text: chunk.Text}})
-		}
-		if reply := chunk.Reply; reply != nil {
-			calls := slices.Clone(reply.Calls)
-			for i, c := range calls {
-				t := find(tools, c.Tool)
-				calls[i].Parallel = t != nil && t.Risk == permissions.Read && !t.Interactive
-			}
-			return machine.Replied{Reply: event.Reply{Model: name, Calls: calls, Usage: reply.Usage}, Cut: reply.Cut}
-		}
-	}
-	return failure(fmt.Errorf("model %q: its reply ended early; send /continue to go on", name))
 }
 
 func (s *Session) prepare(ctx context.Context, g ground, call event.Call) report {

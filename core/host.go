@@ -36,11 +36,12 @@ type Config struct {
 	Tools  []*tool.Tool
 	System string // for new sessions, in place of the default
 	// Project returns a workspace's rules and limits. It is called before every call. If nil, there are none.
-	Project func(workspace string) (Project, error)
+	Project func(workspace string, dirs ...string) (Project, error)
 	// Grant keeps the rules that the user chose with "always", for Project to return from then on.
 	Grant func(workspace string, rules []string) error
 	// DryRun runs only the calls that read files. The rest are judged and shown.
-	DryRun bool
+	DryRun       bool
+	Instructions string // a folder whose AGENTS.md holds in every workspace
 	// Folders gives the jail all but its roots, which are each session's own.
 	Folders jail.Folders
 	Environ func() []string // for child processes; empty if nil
@@ -60,7 +61,7 @@ func NewHost(cfg Config) *Host {
 	cfg.System = cmp.Or(cfg.System, prompt.System)
 	cfg.Secrets, cfg.Log = cmp.Or(cfg.Secrets, &secret.Masker{}), cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
 	if cfg.Project == nil {
-		cfg.Project = func(string) (Project, error) { return Project{}, nil }
+		cfg.Project = func(string, ...string) (Project, error) { return Project{}, nil }
 	}
 	if cfg.Environ == nil {
 		cfg.Environ = func() []string { return nil }

@@ -14,14 +14,15 @@ import (
 	"github.com/tenon/tenon/permissions/sandbox"
 )
 
-const defaultMaxSteps = 200
-
 // Project is what the user has laid down for one workspace.
 type Project struct {
 	Policy   permissions.Policy // each session supplies the mode and the folders
 	Sandbox  sandbox.Options
-	MaxSteps int    // in a turn; 200 if zero
-	Notice   string // for the user, once each time a session is opened
+	MaxSteps int // in a turn; 200 if zero
+	// Models is a chain: when a session's model is in it and fails, those after it are tried in turn.
+	Models  []string
+	Retries int    // of a request whose failure may pass
+	Notice  string // for the user, once each time a session is opened
 }
 
 // ground is what a call is prepared and judged on.
@@ -35,12 +36,12 @@ type ground struct {
 // made or revoked. The workspace, with what it has learnt, is kept if it still fits.
 func (s *Session) ground() (ground, error) {
 	cfg, was := &s.host.cfg, s.grounds
-	project, err := cfg.Project(s.state.Header.Workspace)
+	project, err := cfg.Project(s.state.Header.Workspace, s.state.Settings.Dirs...)
 	if err != nil {
 		return ground{}, err
 	}
 	g := ground{project, s.state.Settings.Dirs, was.ws}
-	g.MaxSteps, g.Policy.Mode = cmp.Or(g.MaxSteps, defaultMaxSteps), s.state.Settings.Mode
+	g.MaxSteps, g.Policy.Mode = cmp.Or(g.MaxSteps, event.DefaultSteps), s.state.Settings.Mode
 	shape := func(g ground) []any { return []any{g.dirs, g.Sandbox, g.Policy.Ask, g.Policy.Deny} }
 	if g.ws == nil || !reflect.DeepEqual(shape(g), shape(was)) {
 		folders := cfg.Folders

@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/picture"
 	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/permissions"
 )
 
 const (
-	maxPrompt = 2 << 20  // bytes of text in a prompt, with all that it embeds
-	maxParts  = 200      // in a prompt
-	maxImage  = 10 << 20 // bytes
+	maxPrompt = 2 << 20 // bytes of text in a prompt, with all that it embeds
+	maxParts  = 200     // in a prompt
 )
 
 // ErrPrompt is wrapped by the error for a prompt that cannot be taken as it is.
@@ -120,10 +120,10 @@ func readOf(part event.Part) event.Call {
 }
 
 func (s *Session) storeImage(data []byte) (event.Part, error) {
-	mime := text.ImageType(data)
-	if mime == "" || len(data) > maxImage {
-		return event.Part{}, fmt.Errorf("an image must be a PNG, JPEG, GIF or WebP of at most %d MiB; convert it or scale it down", maxImage>>20)
+	image, err := picture.Fit(data)
+	if err != nil {
+		return event.Part{}, err
 	}
-	name, err := s.journal.Put(data)
-	return event.Part{Image: name, MIME: mime}, err
+	name, err := s.journal.Put(image.Data)
+	return event.Part{Image: name, MIME: image.MIME}, err
 }

@@ -60,11 +60,10 @@ func (s *Session) rewind(r machine.Rewinding, redo bool, arg string) error {
 	} else if s.host.cfg.DryRun {
 		return s.notify("This is a dry run, so %s changes nothing.", command)
 	}
-	ctx, cancel := context.WithTimeout(s.life, rewindPatience)
+	ctx, cancel := s.abortable()
 	defer cancel()
-	s.mu.Lock()
-	s.abort = cancel
-	s.mu.Unlock()
+	ctx, giveUp := context.WithTimeout(ctx, rewindPatience)
+	defer giveUp()
 	intent := event.Rewind{Redo: redo}
 	var edits []tool.Edit
 	var conflicts []string

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,11 +39,24 @@ type rig struct {
 	mu       sync.Mutex
 	effects  map[string]int
 	last     model.Request
+	project  Project
+	models   map[string]model.Model // besides the rig itself
 	onEffect func(ctx context.Context, name string) error
 }
 
+// scratch is in memory where the system has such a folder, since these tests sync thousands of times.
+func scratch(t testing.TB) string {
+	dir, err := os.MkdirTemp("/dev/shm", "tenon-test-")
+	if _, isBenchmark := t.(*testing.B); err != nil || isBenchmark {
+		_ = os.Remove(dir)
+		return t.TempDir()
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
 func newRig(t testing.TB) *rig {
-	root, err := filepath.EvalSymlinks(t.TempDir())
+	root, err := filepath.EvalSymlinks(scratch(t))
 	r := &rig{TB: t, work: filepath.Join(root, "w"), effects: map[string]int{}}
 	r.must(errors.Join(err, os.Mkdir(r.work, 0o755)))
 	effect := tool.New(tool.Spec{Name: "effect"}, func(_ context.Context, _ *tool.Workspace, a struct{ Name string }) (tool.Plan, error) {
@@ -57,7 +71,11 @@ func newRig(t testing.TB) *rig {
 			return tool.Result{Text: "ran " + a.Name}, err
 		}}, nil
 	})
-	r.Host = NewHost(Config{Dir: root, System: "s", Tools: append([]*tool.Tool{effect}, builtins...), Model: func(string) (model.Model, error) { return r, nil }})
+	r.Host = NewHost(Config{
+		Dir: root, System: "s", Tools: append([]*tool.Tool{effect}, builtins...),
+		Model:   func(name string) (model.Model, error) { return cmp.Or(r.models[name], model.Model(r)), nil },
+		Project: func(string, ...string) (Project, error) { return r.project, nil },
+	})
 	return r
 }
 
@@ -79,7 +97,8 @@ func (r *rig) Stream(_ context.Context, req model.Request) iter.Seq2[model.Chunk
 			r.Errorf("the history is not paired: %+v", req.Messages)
 		}
 		if waiting = m.Calls; m.Role == model.User && !strings.HasPrefix(m.Text, "[") {
-			steps = strings.Split(m.Text, ";")
+			prompt, _, _ := strings.Cut(m.Text, "\n\n<context")
+			steps = strings.Split(prompt, ";")
 		} else if len(m.Calls) > 0 && len(steps) > 0 {
 			steps = steps[1:]
 		}

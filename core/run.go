@@ -15,6 +15,9 @@ import (
 	"github.com/tenon/tenon/permissions/jail"
 )
 
+// maxShown is how many bytes of a call's output are shown as they come.
+const maxShown = 1 << 20
+
 // run returns a call's result, or nil if a stop is to settle it.
 func (s *Session) run(ctx context.Context, ws *tool.Workspace, id int, plan tool.Plan) machine.Input {
 	var shown atomic.Int64

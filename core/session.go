@@ -27,6 +27,7 @@ type Session struct {
 	die     context.CancelFunc
 	wake    chan struct{}
 	exited  chan struct{}
+	blind   sync.Map // the models that have refused an image
 
 	mu       sync.Mutex
 	state    machine.State // changed only by the driver, which reads it without mu
@@ -144,6 +145,15 @@ func (s *Session) Cancel() {
 	}
 	s.mu.Unlock()
 	s.request(func() { s.halt(event.End{Reason: event.Cancelled}) })
+}
+
+// abortable is the context of a slash command that waits, which Cancel and Close end.
+func (s *Session) abortable() (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(s.life)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.abort = cancel
+	return ctx, cancel
 }
 
 // Set changes the settings. A running turn sees them from its next step or call.

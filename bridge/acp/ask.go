@@ -50,15 +50,16 @@ func (v *view) askPermission(seq int, j event.Judged, call sdk.SessionUpdateTool
 		ToolCallId: call.ToolCallId, Title: sdk.PatchSet(call.Title), Kind: sdk.PatchSet(call.Kind), Status: sdk.PatchSet(call.Status),
 	}
 	content := call.Content
+	if j.Action.Command != "" {
+		content = nil // its terminal is empty until it starts
+	}
 	if len(content) == 0 && j.Action.Command == "" && len(j.Action.Paths) == 0 {
 		content = textContent(markdown.Block(string(call.RawInput))) // all there is to judge it by
 	}
 	if unusual(j.Action) {
 		content = append(textContent("Asking because "+markdown.Escape(j.Decision.Reason)+"."), content...)
 	}
-	if len(content) > 0 {
-		update.Content = sdk.PatchSet(content)
-	}
+	update.Content = sdk.PatchSet(content)
 	if call.Locations != nil {
 		update.Locations = sdk.PatchSet(call.Locations)
 	}

@@ -59,7 +59,8 @@ func (v *view) judged(seq int, j event.Judged, own bool) {
 	if q := j.Action.Question; q != nil {
 		call.Content = textContent(q.Text)
 	}
-	if v.hasTerminal(c) { // which is shown once the command starts
+	if v.hasTerminal(c) {
+		call.Content = []sdk.ToolCallContent{sdk.ToolTerminalRef(string(c.id))}
 		call.Meta = meta("terminal_info", map[string]any{"terminal_id": c.id, "cwd": v.session.Status().Workspace})
 	}
 	v.afterText = false
@@ -165,6 +166,9 @@ func (v *view) settled(r event.Result) {
 			v.print(c, update, text[strings.LastIndexByte(text, '\n')+1:]+"\n")
 		}
 		update.Meta = sdk.PatchSet(meta("terminal_exit", map[string]any{"terminal_id": c.id, "exit_code": r.Exit, "signal": nil}))
+		if r.Status == event.OK && c.printed == "" {
+			update.Content = sdk.PatchSet([]sdk.ToolCallContent{}) // an empty terminal only takes room
+		}
 	case r.Status == event.Unknown && c.printed != "":
 		update.Content = sdk.PatchSet(textContent(markdown.Block(c.printed) + "\n" + text))
 	case r.Status == event.OK && len(c.action.Changes) > 0: // the diff stays

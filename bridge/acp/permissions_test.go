@@ -201,3 +201,24 @@ func TestALooserModeFromElsewhereDoesNotReachAnOpenThread(t *testing.T) {
 	w.Run("", "run", "--last", "--mode", "auto-edit", "hello")
 	fake.Has(t, e.Play(write("a", "x"))[0], "plan mode")
 }
+
+func TestASubfolderOfARepositoryWorksAndKeepsItsRules(t *testing.T) {
+	w := sandboxed(t, "namespaces")
+	w.Write(".tenon/config.toml", "deny = ['read:*(sub/closed)', 'write:*(sub/src/fixed)']")
+	for _, name := range []string{"top.txt", ".npmrc", "sub/closed", "sub/src/fixed"} {
+		w.Write(name, "old\n")
+	}
+	git := exec.Command("sh", "-c", "git init -q && git config user.name a && git config user.email a@b && git add top.txt .npmrc && git commit -qm first")
+	if git.Dir, git.Env = w.Work, w.Command().Env; git.Run() != nil {
+		t.Fatal("cannot make a repository")
+	}
+	w.Write("top.txt", "new\n")
+	e := w.Connect(options{Args: []string{"--mode", "auto"}, Answer: "reject_once"})
+	e.Open("session/new", args{"cwd": w.Path("sub")})
+	results := e.Play(fake.Run("git diff"), fake.Run("git commit -am second"), read("closed"), fake.Run("sed -i s/old/new/ src/f*; mv src moved; f=.envrc; echo >$f"), fake.Run("git config a.b c"))
+	fake.Has(t, results[0], "+new")
+	fake.Has(t, results[1], "1 file changed")
+	fake.Has(t, results[2], "denies")
+	fake.Has(t, results[3], "Review what this command created", ".envrc")
+	fake.Equal(t, "the frozen file and the questions", fmt.Sprint(w.Read("sub/src/fixed"), len(e.Questions())), "old\n1")
+}

@@ -167,7 +167,7 @@ func TestTheSystemPromptIsPinned(t *testing.T) {
 	e.Open("session/new", args{"systemPrompt": given("append")})
 	fake.Has(t, system(e), "From the environment.\n\nFrom the editor.")
 	e.Open("session/resume", args{"sessionId": e.Session, "systemPrompt": given("override")})
-	fake.Lacks(t, system(e), "environment")
+	fake.Lacks(t, system(e), "From the environment")
 	e.Refused("session/new", args{"cwd": w.Work, "systemPrompt": given("prepend")}, -32602, "prepend")
 }
 

@@ -100,6 +100,7 @@ func TestBadCallsAreResultsAndTheTurnGoesOn(t *testing.T) {
 
 func TestAProvidersFailureIsAnErrorWithItsCause(t *testing.T) {
 	w := world(t)
+	w.Write("../state/config.toml", "retries = 0")
 	e := w.Edit(options{})
 	for _, c := range []struct {
 		step  fake.Step
@@ -167,10 +168,10 @@ func TestAQuestionThatIsCancelledIsAskedAgainOnContinue(t *testing.T) {
 
 func TestCommandOutputIsLive(t *testing.T) {
 	w := world(t)
-	step := fake.Run("echo out; echo err >&2; exit 3")
+	step := fake.Run("touch a; echo out; echo err >&2; exit 3")
 	plain := w.Edit(options{})
 	fake.Has(t, plain.Play(step)[0], "out\nerr\n[exit code 3]")
-	fake.Has(t, string(plain.Questions()[0].Params), `"title":"echo out; echo err \u003e\u00262; exit 3"`)
+	fake.Has(t, string(plain.Questions()[0].Params), `"title":"touch a; echo out; echo err \u003e\u00262; exit 3"`)
 	updates := plain.Updates("tool_call_update")
 	fake.Has(t, updates[len(updates)-2].Get("content"), `out\nerr`)
 
@@ -297,7 +298,7 @@ func TestMentions(t *testing.T) {
 	embedded := func(uri, text string) args {
 		return args{"type": "resource", "resource": args{"uri": uri, "text": text}}
 	}
-	lines, secret := w.Write("sub/my file.go", "first\nsecond\nthird\nfourth\n"), w.Write(".env", "PASSWORD=plain words")
+	lines, secret := w.Write("sub/my file.go", "opening\nsecond\nthird\nfourth\n"), w.Write(".env", "PASSWORD=plain words")
 	e := w.Edit(options{Answer: "reject_once"})
 	e.Prompt("Look at ",
 		link(uri(lines, "L2-L3")), link(uri(w.Path("sub"), "")), link("zed:///agent/thread/1"),
@@ -306,7 +307,7 @@ func TestMentions(t *testing.T) {
 	)
 	sent := w.Model.Last().Messages[1].Text()
 	fake.Has(t, sent, `2\tsecond\n3\tthird`, `\nmy file.go\n`, "zed:///agent/thread/1", "my file.go:7-9", "selected words", "data:image/png;base64,")
-	fake.Lacks(t, sent+w.Read("../state/sessions/"+e.Session+".jsonl"), "first", "fourth", "plain words")
+	fake.Lacks(t, sent+w.Read("../state/sessions/"+e.Session+".jsonl"), "opening", "fourth", "plain words")
 	fake.Has(t, string(e.Questions()[0].Params), "may hold secrets")
 
 	var replayed string

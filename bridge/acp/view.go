@@ -11,6 +11,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/internal/markdown"
 )
 
 // assumedWindow sizes the context meter, in tokens, for a model that does not say.
@@ -53,6 +54,11 @@ func (v *view) show(r event.Record, own bool) {
 		v.usage(b.Usage)
 	case event.Notice:
 		v.notice(r.Seq, b.Text)
+	case event.Retry:
+		v.notice(r.Seq, markdown.Escape(b.Text))
+	case event.Compacted:
+		v.cost += b.Usage.Cost
+		v.notice(r.Seq, b.Words())
 	case event.Judged:
 		v.judged(r.Seq, b, own)
 	case event.Start:
@@ -135,7 +141,7 @@ func (v *view) ended(seq int, end event.End, own bool) {
 	case end.Reason == event.OutputLimit:
 		v.notice(seq, "The model reached its output limit. Send /continue to go on.")
 	case end.Reason == event.Failed && !own: // the prompt's own response says why
-		v.notice(seq, "This turn failed: "+end.Error)
+		v.notice(seq, "This turn failed: "+markdown.Escape(end.Error))
 	}
 }
 

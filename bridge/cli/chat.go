@@ -147,7 +147,7 @@ func (c *chat) next() {
 		}
 		c.line("/exit      Leave; so does Ctrl-D. Ctrl-C stops a turn.")
 	default:
-		job := c.session.Prompt(core.Part{Text: line})
+		job := c.session.Prompt(partsOf(line, c.session.Status().Workspace)...)
 		defer context.AfterFunc(ctx, func() {
 			if c.life.Err() == nil {
 				c.session.Cancel()

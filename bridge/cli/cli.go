@@ -25,7 +25,7 @@ import (
 // Main runs the program tenon and returns its exit code.
 func Main() int {
 	root := &cobra.Command{Use: "tenon", Short: "A coding agent that never loses its place"}
-	root.AddCommand(chatCommand(), runCommand(), sessionsCommand(), permissionsCommand(), trustCommand(), login.Command(), login.Logout(), acp.Command(), mcp.Command())
+	root.AddCommand(chatCommand(), runCommand(), sessionsCommand(), modelsCommand(), permissionsCommand(), trustCommand(), login.Command(), login.Logout(), acp.Command(), mcp.Command())
 	return program.Run(root)
 }
 

@@ -57,6 +57,7 @@ func TestWhatGoesWrongIsNamed(t *testing.T) {
 	down := httptest.NewServer(nil)
 	down.Close()
 	w.Env["LLAMACPP_HOST"] = down.URL
+	w.Write("../state/config.toml", "retries = 0")
 	for _, c := range []struct {
 		args  []string
 		code  int
@@ -68,6 +69,7 @@ func TestWhatGoesWrongIsNamed(t *testing.T) {
 		{[]string{"run", "--model", "gpt", "x"}, 1, "PROVIDER/MODEL"},
 		{[]string{"run", "--model", "groq/x", "x"}, 1, "GROQ_API_KEY"},
 		{[]string{"run", "--allow", "destructive:delete_file", "x"}, 1, "cannot be allowed ahead"},
+		{[]string{"run", "--allow", "write:run_comand", "x"}, 1, "names no tool"},
 		{[]string{"run", "--resume", "beef", "x"}, 1, "no such session"},
 		{[]string{"run", "--last", "x"}, 1, "no session in"},
 		{[]string{"run", "--model", "llamacpp/x", "x"}, 4, "start the server"},
@@ -164,11 +166,11 @@ func TestForkAndRepair(t *testing.T) {
 
 	journal := "../state/sessions/" + id + ".jsonl"
 	fake.Has(t, w.Run("", "sessions", "repair", id).Stdout, "is sound")
-	damaged := strings.Replace(w.Read(journal), "first", "fir5t", 1)
+	damaged := strings.Replace(w.Read(journal), `"first"`, `"fir5t"`, 1)
 	w.Write(journal, damaged)
-	fake.Has(t, w.Run("", "chat", "--resume", id).Stderr, "line 5", "checksum", "tenon sessions repair "+id)
+	fake.Has(t, w.Run("", "chat", "--resume", id).Stderr, "line 6", "checksum", "tenon sessions repair "+id)
 	report := w.Run("", "sessions", "repair", id).Stdout
-	fake.Has(t, report, "Lines dropped: 5.")
+	fake.Has(t, report, "Lines dropped: 6.")
 	_, original, _ := strings.Cut(strings.TrimSpace(report), "The original is ")
 	kept, _ := os.ReadFile(original)
 	fake.Equal(t, "the original", string(kept), damaged)
@@ -177,7 +179,7 @@ func TestForkAndRepair(t *testing.T) {
 
 func TestLoginStoresOnlyAKeyThatWorks(t *testing.T) {
 	w := world(t)
-	got := w.Run("9\nollama\n", "login")
+	got := w.Run("99\nollama\n", "login")
 	fake.Has(t, got.Stdout, "Enter a number", "That did not work")
 	fake.Equal(t, "the outcome", fmt.Sprint(got.Code, w.Read("../state/login.json")), "1"+fake.Absent)
 	fake.Has(t, w.Run("1\nanother-key-0123456789\n\n", "login").Stdout, "Signed in to openai/mock")
@@ -193,4 +195,56 @@ func TestTheLogGoesToItsFile(t *testing.T) {
 	fake.Has(t, w.Read("log"), `"tool":"list_dir"`, `"reason":"failed"`)
 	fake.Lacks(t, w.Read("log")+got.Stdout, fake.Key)
 	fake.Lacks(t, got.Stderr, `"level"`)
+}
+
+func TestModelsListsWhatIsOfferedAndWhatIsUnknown(t *testing.T) {
+	w := world(t)
+	w.Env["MY_CREDENTIAL"] = "another-key-0123456789"
+	w.Write("../state/config.toml", fmt.Sprintf(`
+[providers.mine]
+base_url = %q
+key_env = "MY_CREDENTIAL"
+[providers.broken]
+base_url = "%[1]s/nothing"
+[models."mine/mock"]
+window = 4000
+input_price = 1.5
+output_price = 6
+[models."broken/x"]
+`, w.Model.URL))
+	got := w.Run("", "models")
+	fake.Has(t, strings.Join(strings.Fields(got.Stdout), " "), "mine/mock 4000 1.5 / 6", "mine/other unknown unknown", "openai/mock unknown", "offline")
+	fake.Has(t, got.Stderr, "broken could not be asked")
+	fake.Lacks(t, got.Stderr, "ollama")
+
+	w.Run("", "run", "--model", "mine/mock", "--allow", "write:run_command", w.Model.Script(fake.Run("env")))
+	fake.Equal(t, "the key", w.Model.Last().Key, "Bearer another-key-0123456789")
+	fake.Lacks(t, w.Model.Last().Results()[0], "MY_CREDENTIAL")
+}
+
+func TestAChainInTheSettingsFallsBack(t *testing.T) {
+	w := world(t)
+	w.Env["TENON_MODEL"] = ""
+	w.Write("../state/config.toml", `model = ["ollama/gone", "openai/mock"]`)
+	got := w.Run("", "run", w.Model.Script(fake.Say("the spare")))
+	fake.Equal(t, "the answer", got.Stdout, "the spare\n")
+	fake.Has(t, got.Stderr, `model "ollama/gone"`, `Falling back to "openai/mock"`)
+}
+
+func TestTheFirstRequestIsSmall(t *testing.T) {
+	w := world(t)
+	w.Run("", "run", "hello")
+	if size := len(w.Model.Last().Raw); size >= 10_000 {
+		t.Errorf("it is %d bytes", size)
+	} else {
+		t.Logf("%d bytes", size)
+	}
+}
+
+func TestAPromptMentionsFilesAndImagesByPath(t *testing.T) {
+	w := world(t)
+	w.Write("a.txt", "the text")
+	shot := w.Write("my shot.png", "\x89PNG\r\n\x1a\n")
+	w.Run("", "run", "See @a.txt, it's like "+strings.ReplaceAll(shot, " ", `\ `)+" and not @nobody or b.png.")
+	fake.Has(t, w.Model.Last().Raw, "the text", "data:image/png;base64", "not @nobody or b.png.")
 }

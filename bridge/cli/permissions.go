@@ -62,7 +62,6 @@ func permissionsCommand() *cobra.Command {
 		Use: "explain COMMAND", Short: "Say what the gate would decide and why, and run nothing", RunE: inProject(&flags, explain),
 		Example: "  tenon permissions explain 'git push origin main'\n  tenon permissions explain --tool read_file '{\"path\": \".env\"}'\n  tenon permissions explain --session 3fa9",
 	}
-	explain.Flags().SetInterspersed(false)
 	explain.Flags().String("tool", "", "judge a call of the tool `NAME`, whose arguments follow as JSON")
 	explain.Flags().String("session", "", "show the decisions that were made in the session `ID`")
 	flags.AddGate(explain.Flags())

@@ -71,7 +71,7 @@ func runTurn(session *core.Session, prompt string, stdout, stderr io.Writer) err
 	progress, answer := &screen{out: stderr}, &screen{out: stdout}
 	var reply strings.Builder
 	denied, command := false, false
-	job := session.Prompt(core.Part{Text: prompt})
+	job := session.Prompt(partsOf(prompt, session.Status().Workspace)...)
 	for r, own := range job.Records(0) {
 		if !own {
 			continue
@@ -91,6 +91,8 @@ func runTurn(session *core.Session, prompt string, stdout, stderr io.Writer) err
 				reply.WriteString(b.Text)
 			}
 			continue
+		case event.Retry:
+			reply.Reset()
 		case event.Reply:
 			if len(b.Calls) > 0 {
 				progress.write(reply.String())

@@ -40,6 +40,10 @@ func (s *screen) show(body event.Body) {
 		}
 	case event.Notice:
 		s.line(b.Text)
+	case event.Retry:
+		s.line(b.Text)
+	case event.Compacted:
+		s.line(b.Words())
 	case event.Judged:
 		if b.Action.Command != "" {
 			s.line("$ " + b.Action.Command)

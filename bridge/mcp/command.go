@@ -3,6 +3,7 @@
 package mcp
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -43,6 +44,8 @@ func Command() *cobra.Command {
 			server, err := newServer(s, log, roots)
 			if err != nil {
 				return err
+			} else if client != "" && !cmd.Flags().Changed("root") && server.unfit(roots[0]) {
+				return errors.New("this folder holds too much to serve unasked; run this in a project, or add --root DIR")
 			} else if client != "" {
 				return printConfig(cmd, client, roots, flags)
 			}

@@ -42,7 +42,7 @@ func (s *server) fixRoots(given []string) (err error) {
 
 // newScope takes the user's rules that ask or deny, and none that allows but those of the flags.
 func (s *server) newScope(dirs []string) (*scope, error) {
-	project, err := s.settings.For(dirs[0])
+	project, err := s.settings.For(dirs[0], dirs[1:]...)
 	if err != nil {
 		return nil, err
 	}

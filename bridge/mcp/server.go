@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,7 +39,11 @@ type server struct {
 
 func newServer(s *settings.Settings, log *slog.Logger, given []string) (*server, error) {
 	srv := &server{settings: s, log: log, slots: make(chan struct{}, sideBySide)}
-	srv.sdk = sdkserver.NewMCPServer("tenon", version.Number,
+	var instructions string
+	if len(given) > 0 {
+		instructions = "The tools reach " + strings.Join(given, " and ") + ". With no path or a relative one they start at " + given[0] + "."
+	}
+	srv.sdk = sdkserver.NewMCPServer("tenon", version.Number, sdkserver.WithInstructions(instructions),
 		sdkserver.WithToolCapabilities(false), sdkserver.WithResourceCapabilities(false, false), sdkserver.WithPromptCapabilities(false))
 	template := sdk.NewResourceTemplate("file:///{+path}", "file", sdk.WithTemplateDescription("A file of the workspace, by its absolute path"))
 	srv.sdk.AddResourceTemplate(template, srv.readResource)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/picture"
 	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/core/tool"
@@ -17,8 +18,7 @@ import (
 
 const (
 	pageLines = 2000
-	lineBytes = 2000     // of one line that are shown
-	maxImage  = 10 << 20 // bytes
+	lineBytes = 2000 // of one line that are shown
 	// clipMark matches what stands for the rest of a long line.
 	clipMark = `\[… the line has \d+ bytes; `
 )
@@ -69,11 +69,12 @@ func read(ctx context.Context, w *tool.Workspace, place jail.Place, args readArg
 		return tool.Result{}, missing(place)
 	}
 	if mime := text.ImageType(file.Data); mime != "" {
-		if len(file.Data) > maxImage {
-			return tool.Result{}, hugeImage(place)
+		image, err := picture.Fit(file.Data)
+		if err != nil {
+			return tool.Result{}, fmt.Errorf("%s: %w", place.Short, err)
 		}
 		note := fmt.Sprintf("[%s, %d bytes]", mime, len(file.Data))
-		return tool.Result{Text: note, Images: []model.Image{{MIME: mime, Data: file.Data}}, Data: page{Path: place.Short, Text: note}}, nil
+		return tool.Result{Text: note, Images: []model.Image{image}, Data: page{Path: place.Short, Text: note}}, nil
 	}
 	doc, err := text.Decode(file.Data)
 	if err != nil {
@@ -92,7 +93,7 @@ func missing(place jail.Place) error {
 }
 
 func hugeImage(place jail.Place) error {
-	return fmt.Errorf("%s is an image over the limit of %d MiB; scale it down first", place.Short, maxImage>>20)
+	return fmt.Errorf("%s is an image over the limit of %d MiB; scale it down first", place.Short, tool.MaxFile>>20)
 }
 
 // readHuge pages through a file that is too large to hold.

@@ -57,11 +57,7 @@ func planCommand(w *tool.Workspace, args commandArgs) tool.Plan {
 		action.Parts, script.Argv = append(action.Parts, permissions.Part{Words: []string{"cmd"}, Risk: permissions.Write, Opaque: true}), nil
 	}
 	if w.Sandbox != nil && !args.Outside && script.Risk != permissions.Destructive {
-		cover, secrets := w.Sandbox.Cover()
-		wide := slices.ContainsFunc(script.Parts, func(p permissions.Part) bool { return p.Wide })
-		if cover == permissions.Full || !secrets || !wide {
-			action.Sandbox = cover
-		}
+		action.Sandbox = w.Sandbox.Cover(script.Parts)
 	}
 	run := func(access permissions.Risk) tool.RunFunc {
 		return func(ctx context.Context, show func(string)) (tool.Result, error) {
@@ -83,8 +79,8 @@ func planCommand(w *tool.Workspace, args commandArgs) tool.Plan {
 }
 
 // blocked matches how programs report what a sandbox does to them.
-const blocked = `(?i)permission denied|read-only file system|operation not permitted|resource busy|network is unreachable|` +
-	`could not resolve|name resolution|connection refused|dial (tcp|udp)|EACCES|EROFS|EAI_AGAIN|ENETUNREACH|cannot allocate|out of memory|MemoryError`
+const blocked = `(?i)[:\]] (permission denied|read-only file system|operation not permitted|device or resource busy|network is unreachable|` +
+	`could not resolve|temporary failure in name|connection refused|dial (tcp|udp)|EACCES|EROFS|cannot allocate|out of memory|memory exhausted)|EAI_AGAIN|MemoryError`
 
 // confine is execute in the sandbox.
 func confine(ctx context.Context, w *tool.Workspace, spec child.Spec, access permissions.Risk, show func(string)) (tool.Result, error) {
@@ -96,10 +92,14 @@ func confine(ctx context.Context, w *tool.Workspace, spec child.Spec, access per
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("%w; to ask the user to run it outside, set outside_sandbox", err)
 	}
-	defer confined.Done()
 	spec.Argv, spec.Attr, spec.Env = confined.Argv, confined.Attr, append(spec.Env, confined.Env...)
 	result, err := execute(ctx, w, spec, show)
-	if regexp.MustCompile(blocked).MatchString(text.Clip(result.Text, 16<<10)) && (result.Failed || access == permissions.Write) {
+	if created := confined.Done(); len(created) > 0 {
+		warning := "\n[Review what this command created, which is guarded or can make code run later: " + strings.Join(created, ", ") + "]\n"
+		show(warning)
+		result.Text += warning
+	}
+	if regexp.MustCompile(blocked).MatchString(text.Clip(result.Text, 16<<10)) {
 		limits := "writes only to the workspace and $TMPDIR"
 		if access == permissions.Read {
 			limits = "reads only the workspace and writes nothing"

@@ -57,6 +57,9 @@ type Title struct {
 	Text string `json:"text"`
 }
 
+// DefaultSteps is the step limit of a turn unless the user sets another.
+const DefaultSteps = 200
+
 // Prompt starts a turn.
 type Prompt struct {
 	Parts []Part `json:"parts"`
@@ -146,6 +149,48 @@ type Notice struct {
 	Text string `json:"text"`
 }
 
+// Context is something that the model is told from here on, such as the date or
+// an AGENTS.md. It takes the place of an earlier one from the same source.
+type Context struct {
+	Source string `json:"source"`
+	Text   string `json:"text"`
+}
+
+// Retry tells the user that the model is being asked again. The text of the
+// attempt before it is no part of the conversation.
+type Retry struct {
+	Text string `json:"text"`
+}
+
+// Compacted shortens what the model is sent, and takes the place of an earlier one.
+// The records that it stands for stay in the journal.
+type Compacted struct {
+	Cleared int    `json:"cleared,omitempty"` // long results of the calls up to this ID are left out
+	From    Place  `json:"from,omitzero"`     // all before this is left out
+	Summary string `json:"summary,omitempty"` // and this stands for it
+	At      Place  `json:"at"`                // where the conversation ended when it was made
+	Usage   Usage  `json:"usage,omitzero"`
+}
+
+// Words tells the user of it.
+func (c Compacted) Words() string {
+	if c.Usage != (Usage{}) || c.Cleared == 0 {
+		return "The conversation is compacted: a summary stands for its earlier part. The journal still has all of it."
+	}
+	return "Old tool output is now left out, to make room. The journal still has all of it."
+}
+
+// Place is a step of a turn, both counted from 0. Step 0 is the prompt.
+type Place struct {
+	Turn int `json:"turn"`
+	Step int `json:"step"`
+}
+
+// Before reports whether p comes first.
+func (p Place) Before(other Place) bool {
+	return p.Turn < other.Turn || p.Turn == other.Turn && p.Step < other.Step
+}
+
 // Nudge is tenon speaking to the model, after the results of a step.
 type Nudge struct {
 	Text string `json:"text"`
@@ -161,16 +206,19 @@ type Rewind struct {
 type Rewound struct{}
 
 // Type implements Body.
-func (Header) Type() string   { return "session" }
-func (Settings) Type() string { return "settings" }
-func (Title) Type() string    { return "title" }
-func (Prompt) Type() string   { return "prompt" }
-func (Command) Type() string  { return "command" }
-func (Continue) Type() string { return "continue" }
-func (Text) Type() string     { return "text" }
-func (Reply) Type() string    { return "reply" }
-func (End) Type() string      { return "end" }
-func (Notice) Type() string   { return "notice" }
-func (Nudge) Type() string    { return "nudge" }
-func (Rewind) Type() string   { return "rewind" }
-func (Rewound) Type() string  { return "rewound" }
+func (Header) Type() string    { return "session" }
+func (Settings) Type() string  { return "settings" }
+func (Title) Type() string     { return "title" }
+func (Prompt) Type() string    { return "prompt" }
+func (Command) Type() string   { return "command" }
+func (Continue) Type() string  { return "continue" }
+func (Text) Type() string      { return "text" }
+func (Reply) Type() string     { return "reply" }
+func (End) Type() string       { return "end" }
+func (Notice) Type() string    { return "notice" }
+func (Context) Type() string   { return "context" }
+func (Retry) Type() string     { return "retry" }
+func (Compacted) Type() string { return "compacted" }
+func (Nudge) Type() string     { return "nudge" }
+func (Rewind) Type() string    { return "rewind" }
+func (Rewound) Type() string   { return "rewound" }

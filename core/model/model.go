@@ -18,6 +18,11 @@ type Model interface {
 	Stream(ctx context.Context, req Request) iter.Seq2[Chunk, error]
 }
 
+// Described is a Model that knows its own limits, so that the loop can keep within them.
+type Described interface {
+	Info(ctx context.Context) Info
+}
+
 // Request is a whole conversation. Every call in it is followed by its result.
 type Request struct {
 	Session  string // the same for requests that share a prefix, for servers that route their cache by it

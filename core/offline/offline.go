@@ -6,6 +6,7 @@ package offline
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -30,6 +31,10 @@ type Router struct{}
 // Stream implements model.Model.
 func (Router) Stream(_ context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
 	return func(yield func(model.Chunk, error) bool) {
+		if len(req.Tools) == 0 { // it is asked for a summary
+			yield(model.Chunk{}, errors.New("the offline router is no language model, and can only call tools"))
+			return
+		}
 		text, calls := respond(req)
 		yield(model.Chunk{Text: text, Reply: &model.Reply{Calls: calls}}, nil)
 	}
@@ -38,7 +43,7 @@ func (Router) Stream(_ context.Context, req model.Request) iter.Seq2[model.Chunk
 func respond(req model.Request) (text string, calls []event.Call) {
 	last, earlier := req.Messages[len(req.Messages)-1], req.Messages[:len(req.Messages)-1]
 	if last.Role == model.ToolResult {
-		if text = last.Text; strings.Contains(strings.TrimSpace(text), "\n") || strings.ContainsAny(text, "`*_<[#>&~\\") {
+		if text, _, _ = strings.Cut(last.Text, "\n\n<context "); strings.Contains(strings.TrimSpace(text), "\n") || strings.ContainsAny(text, "`*_<[#>&~\\") {
 			text = markdown.Block(text)
 		}
 		if !slices.ContainsFunc(earlier, func(m model.Message) bool { return strings.HasSuffix(m.Text, about) }) {

@@ -22,6 +22,7 @@ const prose = `(?i)^(?:an?|the|my|our|all|some|every|this|that)\s|^(?:it|this|th
 // tidy takes the manners off a request, and splits off the marks that end its sentence.
 func tidy(request string) (bare, marks string) {
 	request, _, _ = strings.Cut(request, "\n\n<mention ")
+	request, _, _ = strings.Cut(request, "\n\n<context ")
 	request = regexp.MustCompile(`\[@([^\]]+?)(?::\d+-\d+)?\]`).ReplaceAllString(strings.TrimSpace(request), `"$1"`)
 	if strings.HasPrefix(request, "$ ") {
 		return request, ""

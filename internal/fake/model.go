@@ -131,7 +131,7 @@ func (m *Model) complete(w http.ResponseWriter, r *http.Request) {
 		} else if len(waiting) > 0 || message.Role == "tool" {
 			m.t.Errorf("the model was sent a history that is not paired: %s", raw)
 		}
-		if named := scriptName.FindStringSubmatch(message.Text()); named != nil && message.Role == "user" {
+		if named := scriptName.FindStringSubmatch(message.Text()); named != nil && message.Role == "user" && len(req.Tools) > 0 {
 			n, _ := strconv.Atoi(named[1])
 			steps = m.scripts[n]
 		} else if len(message.Calls) > 0 && len(steps) > 0 {

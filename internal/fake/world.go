@@ -47,6 +47,7 @@ func NewWorld(t testing.TB) *World {
 		"PATH": os.Getenv("PATH") + string(os.PathListSeparator) + root, "HOME": filepath.Join(root, "home"),
 		"TMPDIR": filepath.Join(root, "tmp"), "TENON_HOME": w.State, "TENON_MODEL": "openai/mock",
 		"OPENAI_BASE_URL": w.Model.URL, "OPENAI_API_KEY": Key, "OLLAMA_HOST": nothing, "LLAMACPP_HOST": nothing,
+		"LMSTUDIO_HOST": nothing, "VLLM_HOST": nothing,
 	}
 	if err := errors.Join(os.Mkdir(w.Work, 0o755), os.Mkdir(w.Env["HOME"], 0o755), os.Mkdir(w.Env["TMPDIR"], 0o755)); err != nil {
 		t.Fatal(err)

@@ -2,6 +2,7 @@
 package assemble
 
 import (
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/builtin"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/protocol/mcpclient"
 )
 
@@ -28,18 +31,24 @@ func New(flags settings.Flags, owner string, unattended bool) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	models := &Models{settings: s, listings: map[string]*listing{}}
-	project := func(workspace string) (core.Project, error) {
-		p, err := s.For(workspace)
+	tools, models := builtin.Tools(), &Models{settings: s, listings: map[string]*listing{}}
+	for _, text := range s.Allow {
+		grant, _ := permissions.ParseGrant(text) // the settings have checked it
+		if !strings.Contains(text, "__") && !slices.ContainsFunc(tools, func(t *tool.Tool) bool { return grant.Reaches(t.Name, permissions.Read) }) {
+			return nil, fmt.Errorf("--allow %s names no tool; check its spelling. An MCP server's tool is named SERVER__TOOL", text)
+		}
+	}
+	project := func(workspace string, dirs ...string) (core.Project, error) {
+		p, err := s.For(workspace, dirs...)
 		if err != nil {
 			return core.Project{}, err
 		}
 		p.Policy.Unattended = unattended && !s.DryRun
-		return core.Project{Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, Notice: Untrusted(p)}, nil
+		return core.Project{Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, Models: p.Chain, Retries: p.Retries, Notice: Untrusted(p)}, nil
 	}
 	return &App{s, log, core.NewHost(core.Config{
-		Dir: s.DataDir, Model: models.get, Tools: builtin.Tools(), System: s.System, Project: project, Grant: s.Grant, DryRun: s.DryRun,
-		Folders: s.Folders(), Environ: s.Environ, Secrets: s.Secrets, Owner: owner, Log: log,
+		Dir: s.DataDir, Model: models.get, Tools: tools, System: s.System, Project: project, Grant: s.Grant, DryRun: s.DryRun,
+		Instructions: s.ConfigDir, Folders: s.Folders(), Environ: s.Environ, Secrets: s.Secrets, Owner: owner, Log: log,
 	}), models}, nil
 }
 

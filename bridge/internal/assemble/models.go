@@ -1,11 +1,9 @@
 package assemble
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +12,6 @@ import (
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/core/offline"
-	"github.com/tenon/tenon/protocol/openai"
 )
 
 const (
@@ -31,17 +28,14 @@ type Models struct {
 
 	mu       sync.Mutex
 	listings map[string]*listing // by provider
+	details  sync.Map            // by name, what a local server said of a model
 }
 
 // listing is a provider's answer to "which models do you have".
 type listing struct {
 	done   chan struct{}
 	models []model.Info
-}
-
-// Client reaches a provider's model.
-func Client(p settings.Provider, name string) *openai.Client {
-	return &openai.Client{BaseURL: p.BaseURL, Key: p.Key, Model: name}
+	err    error
 }
 
 // Check reports why a model cannot be used, as far as that is known without asking its server.
@@ -81,7 +75,7 @@ func (m *Models) get(name string) (model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return metered{Client(p, id), m.settings.Models[name], m.list(p, false)}, nil
+	return described{m, p, id}, nil
 }
 
 // list asks a provider for its models, once unless again is set.
@@ -97,7 +91,7 @@ func (m *Models) list(p settings.Provider, again bool) *listing {
 		defer close(l.done)
 		ctx, cancel := context.WithTimeout(context.Background(), listPatience)
 		defer cancel()
-		l.models, _ = Client(p, "").List(ctx) // a server with no list can still be used by name
+		l.models, l.err = Client(p, model.Info{}).List(ctx)
 	}()
 	return l
 }
@@ -140,12 +134,12 @@ func (m *Models) Discover(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, probePatience)
 	defer cancel()
 	for _, p := range all {
-		if p.Default != "" && p.Ready() {
+		if !p.Ready() {
+			continue
+		} else if p.Default != "" {
 			return p.Name + "/" + p.Default, nil
-		} else if p.Default == "" {
-			if models := m.list(p, true).wait(ctx); len(models) > 0 {
-				return p.Name + "/" + models[0].ID, nil
-			}
+		} else if models := m.list(p, true).wait(ctx); len(models) > 0 {
+			return p.Name + "/" + models[0].ID, nil
 		}
 	}
 	if login.Model == settings.Offline {
@@ -177,36 +171,35 @@ func (m *Models) Choices(ctx context.Context, current string) []string {
 	return append(slices.Compact(names), settings.Offline)
 }
 
-// metered adds a model's window and price to its usage.
-type metered struct {
-	client  *openai.Client
-	facts   settings.ModelFacts
-	listing *listing
-}
-
-func (m metered) Stream(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
-	return func(yield func(model.Chunk, error) bool) {
-		for chunk, err := range m.client.Stream(ctx, req) {
-			if reply := chunk.Reply; reply != nil && reply.Usage.Input > 0 {
-				u := &reply.Usage
-				u.Window = cmp.Or(m.facts.Window, m.listedWindow())
-				u.Cost = cmp.Or((float64(u.Input)*m.facts.InputPrice+float64(u.Output)*m.facts.OutputPrice)/1e6, u.Cost)
-			}
-			if !yield(chunk, err) {
-				return
-			}
+// Offered asks every provider that has its key for its models, and says why any
+// could not be asked. A local server that is not running is no problem.
+func (m *Models) Offered(ctx context.Context) (offered []model.Info, problems []string) {
+	all, err := m.settings.Providers()
+	if err != nil {
+		problems = append(problems, err.Error())
+	}
+	all = slices.DeleteFunc(all, func(p settings.Provider) bool { return !p.Ready() })
+	for _, p := range all {
+		m.list(p, false)
+	}
+	for _, p := range all {
+		l := m.list(p, false)
+		for _, listed := range l.wait(ctx) {
+			info := described{m, p, listed.ID}.Info(ctx)
+			info.ID = p.Name + "/" + listed.ID
+			offered = append(offered, info)
+		}
+		named := slices.ContainsFunc(m.settings.Named(), func(name string) bool { return strings.HasPrefix(name, p.Name+"/") })
+		if ctx.Err() == nil && l.err != nil && (p.Key != "" || named) {
+			problems = append(problems, fmt.Sprintf("%s could not be asked: %v", p.Name, l.err))
 		}
 	}
-}
-
-func (m metered) listedWindow() int {
-	models := m.listing.wait(Now())
-	for _, listed := range models {
-		if listed.ID == m.client.Model || len(models) == 1 { // llama.cpp serves its one model under any name
-			return listed.Window
-		}
+	if len(offered) == 0 {
+		problems = append(problems, "No model was found; set a key such as OPENAI_API_KEY, start a local server, or "+ErrSignIn.Error()+".")
+	} else {
+		problems = append(problems, "Figures are the provider's own, or else from a table dated "+knownAsOf+"; config.toml overrides both.")
 	}
-	return 0
+	return offered, problems
 }
 
 // Now is a context that has ended, for taking what is known without waiting.

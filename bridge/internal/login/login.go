@@ -117,7 +117,7 @@ func (d dialogue) signIn(ctx context.Context, p settings.Provider) (err error) {
 	if name == "" {
 		ctx, cancel := context.WithTimeout(ctx, testPatience)
 		defer cancel()
-		listed, err := assemble.Client(p, "").List(ctx)
+		listed, err := assemble.Client(p, model.Info{}).List(ctx)
 		if err != nil {
 			return err
 		} else if len(listed) == 0 {
@@ -134,7 +134,7 @@ func (d dialogue) signIn(ctx context.Context, p settings.Provider) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, testPatience)
 	defer cancel()
 	req := model.Request{System: "Answer in one word.", Messages: []model.Message{{Role: model.User, Text: "Say OK."}}}
-	for _, err = range assemble.Client(p, name).Stream(ctx, req) {
+	for _, err = range assemble.Client(p, model.Info{ID: name}).Stream(ctx, req) {
 		break // the first chunk shows that the key and the model work
 	}
 	if name = p.Name + "/" + name; err == nil {

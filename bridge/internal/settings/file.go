@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -20,16 +21,18 @@ import (
 const maxFile = 1 << 20
 
 type file struct {
-	Model    string                `toml:"model"`
-	Mode     string                `toml:"mode"`
-	Effort   string                `toml:"effort"`
-	MaxSteps int                   `toml:"max_steps"`
-	Allow    []string              `toml:"allow"`
-	Ask      []string              `toml:"ask"`
-	Deny     []string              `toml:"deny"`
-	Models   map[string]ModelFacts `toml:"models"`
-	Servers  map[string]MCPServer  `toml:"mcp_servers"`
-	Sandbox  struct {
+	Model     any                      `toml:"model"` // a name, or a list of them
+	Retries   *int                     `toml:"retries"`
+	Providers map[string]providerEntry `toml:"providers"`
+	Mode      string                   `toml:"mode"`
+	Effort    string                   `toml:"effort"`
+	MaxSteps  int                      `toml:"max_steps"`
+	Allow     []string                 `toml:"allow"`
+	Ask       []string                 `toml:"ask"`
+	Deny      []string                 `toml:"deny"`
+	Models    map[string]ModelFacts    `toml:"models"`
+	Servers   map[string]MCPServer     `toml:"mcp_servers"`
+	Sandbox   struct {
 		Kind     string   `toml:"kind"`
 		Network  *bool    `toml:"network"`
 		Read     []string `toml:"read"`
@@ -39,19 +42,45 @@ type file struct {
 	} `toml:"sandbox"`
 }
 
+// chain is the model setting as a list. Anything else in it gives an empty name.
+func (f file) chain() (names []string) {
+	list, isList := f.Model.([]any)
+	if !isList && f.Model != nil {
+		list = []any{f.Model}
+	}
+	for _, item := range list {
+		name, _ := item.(string)
+		names = append(names, name)
+	}
+	return names
+}
+
 func (f file) check() error {
+	if slices.Contains(f.chain(), "") {
+		return errors.New(`model must be a name such as "ollama/qwen3", or a list of names`)
+	} else if f.Retries != nil && (*f.Retries < 0 || *f.Retries > 20) {
+		return errors.New("retries must be from 0 to 20")
+	}
+	for name, entry := range f.Providers {
+		if err := entry.check(name); err != nil {
+			return err
+		}
+	}
 	if f.MaxSteps < 0 {
 		return fmt.Errorf("the step limit is %d; it must be 1 or more", f.MaxSteps)
 	}
 	_, err := permissions.ParseMode(cmp.Or(f.Mode, string(permissions.ModeAsk)))
-	return cmp.Or(err, event.CheckEffort(f.Effort), f.addRules(&Project{}, ""))
+	return cmp.Or(err, event.CheckEffort(f.Effort), f.addRules(&Project{}, "", ""))
 }
 
 // ModelFacts is what the user says of a model. Prices are US dollars a million tokens.
 type ModelFacts struct {
-	Window      int     `toml:"window"`
-	InputPrice  float64 `toml:"input_price"`
-	OutputPrice float64 `toml:"output_price"`
+	Window      int      `toml:"window"`
+	MaxOutput   int      `toml:"max_output"`
+	Vision      *bool    `toml:"vision"`
+	InputPrice  *float64 `toml:"input_price"`
+	OutputPrice float64  `toml:"output_price"`
+	CachedPrice float64  `toml:"cached_price"`
 }
 
 // MCPServer is a server whose tools every session gets.

@@ -9,9 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
 	"github.com/tenon/tenon/permissions/sandbox"
 )
+
+const defaultRetries = 4
 
 // FromAnswers is the source of the rules that "always" made.
 const FromAnswers = "answered"
@@ -19,7 +23,8 @@ const FromAnswers = "answered"
 // Project is the settings as they hold in one workspace.
 type Project struct {
 	Model, Mode, Effort string
-	MaxSteps            int
+	Chain               []string // of models to fall back along
+	MaxSteps, Retries   int
 	Servers             map[string]MCPServer
 	Sandbox             sandbox.Options
 	Policy              permissions.Policy
@@ -36,7 +41,9 @@ type Project struct {
 type Sourced struct{ Effect, Rule, Source string }
 
 // For reads the workspace's own file, and what is remembered of the workspace.
-func (s *Settings) For(workspace string) (*Project, error) {
+// The rules that ask or deny also come from the further roots in dirs, and from the
+// folders above in each one's repository.
+func (s *Settings) For(workspace string, dirs ...string) (*Project, error) {
 	p := &Project{File: filepath.Join(workspace, ".tenon", "config.toml"), memory: s.recall(workspace), given: s.Flags}
 	own, content, err := readFile(p.File)
 	if err != nil {
@@ -48,8 +55,14 @@ func (s *Settings) For(workspace string) (*Project, error) {
 	if p.content = content; p.memory.Trusted != digest(content) {
 		p.Ignored = own.tighten(s.user)
 	}
+	if len(own.Providers)+len(own.Models) > 0 {
+		return nil, fmt.Errorf("%s: providers and models hold for every project; move them to %s", p.File, s.userFile())
+	}
 	user := s.user
-	p.Model = cmp.Or(s.Model, s.envModel, own.Model, user.Model)
+	if p.Chain = own.chain(); p.Chain == nil {
+		p.Chain = user.chain()
+	}
+	p.Model, p.Retries = cmp.Or(s.Model, s.envModel, append(p.Chain, "")[0]), *cmp.Or(own.Retries, user.Retries, new(defaultRetries))
 	p.Mode = cmp.Or(s.Mode, own.Mode, user.Mode, string(permissions.ModeAsk))
 	p.Effort, p.MaxSteps = cmp.Or(own.Effort, user.Effort), cmp.Or(s.MaxSteps, own.MaxSteps, user.MaxSteps)
 	p.Servers = map[string]MCPServer{}
@@ -68,7 +81,21 @@ func (s *Settings) For(workspace string) (*Project, error) {
 		source string
 		file   file
 	}{{"--allow", file{Allow: s.Allow}}, {FromAnswers, file{Allow: p.memory.Allow}}, {p.File, own}, {s.userFile(), user}} {
-		if err := from.file.addRules(p, from.source); err != nil {
+		if err := from.file.addRules(p, from.source, ""); err != nil {
+			return nil, err
+		}
+	}
+	others := slices.Clone(dirs)
+	for _, root := range append([]string{workspace}, dirs...) {
+		others = append(others, jail.Above(root)...)
+	}
+	for _, dir := range slices.Compact(others) {
+		path := filepath.Join(dir, ".tenon", "config.toml")
+		other, _, err := readFile(path)
+		if resolved, _ := filepath.EvalSymlinks(dir); err == nil {
+			err = file{Ask: other.Ask, Deny: other.Deny}.addRules(p, path, resolved)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -87,7 +114,7 @@ func (s *Settings) absolute(workspace string, lists ...[]string) (paths []string
 	return paths
 }
 
-func (f file) addRules(p *Project, source string) error {
+func (f file) addRules(p *Project, source, base string) error {
 	for _, text := range f.Allow {
 		grant, err := permissions.ParseGrant(text)
 		if err != nil {
@@ -104,7 +131,7 @@ func (f file) addRules(p *Project, source string) error {
 		if i < len(f.Ask) {
 			effect, list = "ask", &p.Policy.Ask
 		}
-		*list, p.Rules = append(*list, rule), append(p.Rules, Sourced{effect, rule.String(), source})
+		*list, p.Rules = append(*list, rule.In(base)), append(p.Rules, Sourced{effect, rule.String(), source})
 	}
 	return nil
 }
@@ -112,12 +139,11 @@ func (f file) addRules(p *Project, source string) error {
 // tighten keeps only what is stricter than the user's own settings, and names
 // the rest. It starts from nothing, so a key that it does not know is dropped.
 func (f *file) tighten(user file) (ignored []string) {
-	const defaultSteps = 200
 	kept := file{Ask: f.Ask, Deny: f.Deny}
 	if permissions.Mode(f.Mode).Stricter(permissions.Mode(cmp.Or(user.Mode, string(permissions.ModeAsk)))) {
 		kept.Mode = f.Mode
 	}
-	if f.MaxSteps <= cmp.Or(user.MaxSteps, defaultSteps) {
+	if f.MaxSteps <= cmp.Or(user.MaxSteps, event.DefaultSteps) {
 		kept.MaxSteps = f.MaxSteps
 	}
 	if network := f.Sandbox.Network; network != nil && !*network {
@@ -127,7 +153,8 @@ func (f *file) tighten(user file) (ignored []string) {
 		kept.Sandbox.MemoryMB = f.Sandbox.MemoryMB
 	}
 	for key, dropped := range map[string]bool{
-		"model": f.Model != "", "effort": f.Effort != "", "allow": len(f.Allow) > 0, "mcp_servers": len(f.Servers) > 0, "max_steps": f.MaxSteps != kept.MaxSteps,
+		"model": f.Model != nil, "providers": len(f.Providers) > 0, "models": len(f.Models) > 0, "retries": f.Retries != nil,
+		"effort": f.Effort != "", "allow": len(f.Allow) > 0, "mcp_servers": len(f.Servers) > 0, "max_steps": f.MaxSteps != kept.MaxSteps,
 		"mode":    f.Mode != kept.Mode && f.Mode != cmp.Or(user.Mode, string(permissions.ModeAsk)),
 		"sandbox": f.Sandbox.Kind+f.Sandbox.Image != "" || len(f.Sandbox.Read)+len(f.Sandbox.Write) > 0 || f.Sandbox.Network != kept.Sandbox.Network || f.Sandbox.MemoryMB != kept.Sandbox.MemoryMB,
 	} {

@@ -2,48 +2,92 @@ package settings
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"net"
 	"net/url"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/tenon/tenon/internal/durable"
 )
 
 // Offline is the name of the built-in router.
 const Offline = "offline"
 
+// API is a wire that a provider speaks.
+type API string
+
+// The wires.
+const (
+	Chat      API = "chat"
+	Responses API = "responses"
+	Anthropic API = "anthropic"
+	Gemini    API = "gemini"
+	Ollama    API = "ollama"
+)
+
 // Provider is a server of models.
 type Provider struct {
 	Name    string
 	Title   string
+	API     API
 	BaseURL string
-	KeyVar  string // empty for a local server, which needs no key
+	Headers map[string]string
+	KeyVar  string
 	Key     string
+	Keyless bool   // it may be used with no key
 	Default string // the model to use when none is named; empty for the first that it lists
 }
 
 // Ready reports whether the provider has the key that it needs, if it needs one.
-func (p Provider) Ready() bool { return p.Key != "" || p.Default == "" }
+func (p Provider) Ready() bool { return p.Key != "" || p.Keyless }
 
-func providers() []Provider {
-	openai := Provider{"openai", "OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY", "", "gpt-5.5"}
+// providerEntry adds a provider, or changes a preset.
+type providerEntry struct {
+	API     API               `toml:"api"`
+	BaseURL string            `toml:"base_url"`
+	KeyEnv  string            `toml:"key_env"`
+	Headers map[string]string `toml:"headers"`
+}
+
+func (e providerEntry) check(name string) error {
+	u, err := url.Parse(e.BaseURL)
+	switch isPreset := slices.ContainsFunc(presets(), func(p Provider) bool { return p.Name == name }); {
+	case name == "" || name == Offline || strings.Contains(name, "/"):
+		return fmt.Errorf("a provider cannot be called %q; choose a name with no slash", name)
+	case !slices.Contains([]API{"", Chat, Responses, Anthropic, Gemini, Ollama}, e.API):
+		return fmt.Errorf("provider %q: there is no api %q; use chat, responses, anthropic, gemini or ollama", name, e.API)
+	case (e.BaseURL != "" || !isPreset) && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https"):
+		return fmt.Errorf("provider %q needs a base_url such as http://localhost:8080/v1", name)
+	}
+	return nil
+}
+
+func presets() []Provider {
+	hosted := func(name, title string, api API, base, model string) Provider {
+		return Provider{Name: name, Title: title, API: api, BaseURL: base, KeyVar: strings.ToUpper(name) + "_API_KEY", Default: model}
+	}
+	local := func(name, title string, api API, port string) Provider {
+		base := localURL(os.Getenv(strings.ToUpper(name)+"_HOST"), port)
+		if api == Chat {
+			base += "/v1"
+		}
+		return Provider{Name: name, Title: title, API: api, BaseURL: base, Keyless: true}
+	}
+	openai := hosted("openai", "OpenAI", Responses, "https://api.openai.com/v1", "gpt-6.2-sol")
 	if base := os.Getenv("OPENAI_BASE_URL"); base != "" {
-		openai.Title, openai.BaseURL, openai.Default = "The server at OPENAI_BASE_URL", base, ""
+		openai.Title, openai.API, openai.BaseURL, openai.Default, openai.Keyless = "The server at OPENAI_BASE_URL", Chat, base, "", true
 	}
 	return []Provider{
 		openai,
-		{"anthropic", "Anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "", "claude-sonnet-5-5"},
-		{"gemini", "Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "", "gemini-flash-latest"},
-		{"openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "", "openrouter/auto"},
-		{"groq", "Groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY", "", "openai/gpt-oss-120b"},
-		{"ollama", "Ollama", localURL(os.Getenv("OLLAMA_HOST"), "11434"), "", "", ""},
-		{"llamacpp", "llama.cpp", localURL(os.Getenv("LLAMACPP_HOST"), "8080"), "", "", ""},
+		hosted("anthropic", "Anthropic", Anthropic, "https://api.anthropic.com/v1", "claude-sonnet-5-5"),
+		hosted("gemini", "Gemini", Gemini, "https://generativelanguage.googleapis.com/v1beta", "gemini-3.8-flash"),
+		hosted("openrouter", "OpenRouter", Chat, "https://openrouter.ai/api/v1", "openrouter/auto"),
+		hosted("groq", "Groq", Chat, "https://api.groq.com/openai/v1", "openai/gpt-oss-120b"),
+		hosted("deepseek", "DeepSeek", Chat, "https://api.deepseek.com/v1", "deepseek-v4-pro"),
+		hosted("mistral", "Mistral", Chat, "https://api.mistral.ai/v1", "mistral-medium-latest"),
+		local("ollama", "Ollama", Ollama, "11434"), local("llamacpp", "llama.cpp", Chat, "8080"),
+		local("lmstudio", "LM Studio", Chat, "1234"), local("vllm", "vLLM", Chat, "8000"),
 	}
 }
 
@@ -58,14 +102,23 @@ func localURL(host, port string) string {
 			host = "http://" + net.JoinHostPort(name, cmp.Or(u.Port(), port)) + u.Path
 		}
 	}
-	return strings.TrimSuffix(host, "/v1") + "/v1"
+	return strings.TrimSuffix(host, "/v1")
 }
 
 // Providers lists the providers in the order they are tried, each with its key.
 // The stored keys are read anew, since "tenon login" may have run meanwhile.
 func (s *Settings) Providers() ([]Provider, error) {
+	all := presets()
+	for _, name := range slices.Sorted(maps.Keys(s.user.Providers)) {
+		entry, i := s.user.Providers[name], slices.IndexFunc(all, func(p Provider) bool { return p.Name == name })
+		if i < 0 {
+			i, all = len(all), append(all, Provider{Name: name, Title: name, API: Chat, Keyless: entry.KeyEnv == ""})
+		}
+		p := &all[i]
+		p.API, p.BaseURL, p.KeyVar, p.Headers = cmp.Or(entry.API, p.API), cmp.Or(entry.BaseURL, p.BaseURL), cmp.Or(entry.KeyEnv, p.KeyVar), entry.Headers
+		s.AddSecrets(entry.Headers)
+	}
 	login, err := s.Login()
-	all := providers()
 	for i, p := range all {
 		if all[i].Key = strings.TrimSpace(os.Getenv(p.KeyVar)); all[i].Key == "" && login.Keys[p.Name].BaseURL == p.BaseURL {
 			all[i].Key = login.Keys[p.Name].Key
@@ -73,58 +126,4 @@ func (s *Settings) Providers() ([]Provider, error) {
 		s.Secrets.Add(all[i].Key, login.Keys[p.Name].Key)
 	}
 	return all, err
-}
-
-// Login is what "tenon login" stored.
-type Login struct {
-	Model string               `json:"model,omitempty"`
-	Keys  map[string]StoredKey `json:"keys,omitempty"` // by provider
-}
-
-// StoredKey is sent only to the server that it was entered for.
-type StoredKey struct {
-	Key     string `json:"key"`
-	BaseURL string `json:"base_url"`
-}
-
-func (s *Settings) loginFile() string { return filepath.Join(s.ConfigDir, "login.json") }
-
-// Login reads the stored sign-in, which is empty if there is none.
-func (s *Settings) Login() (login Login, err error) {
-	data, err := readSmall(s.loginFile())
-	if err == nil && data != nil && json.Unmarshal(data, &login) != nil {
-		err = fmt.Errorf(`%s is damaged; run "tenon logout", then "tenon login"`, s.loginFile())
-	}
-	return login, err
-}
-
-// SaveLogin stores the model to use, and the key of p if it has one.
-func (s *Settings) SaveLogin(model string, p Provider) error {
-	login, err := s.Login()
-	if err != nil {
-		return err
-	}
-	if login.Model = model; p.Key != "" {
-		if login.Keys == nil {
-			login.Keys = map[string]StoredKey{}
-		}
-		login.Keys[p.Name] = StoredKey{p.Key, p.BaseURL}
-	}
-	return writeJSON(s.loginFile(), login)
-}
-
-// Logout forgets the stored keys and model.
-func (s *Settings) Logout() error {
-	if err := os.Remove(s.loginFile()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-func writeJSON(path string, v any) error {
-	data, err := json.MarshalIndent(v, "", "  ")
-	if err != nil {
-		return err
-	}
-	return durable.WriteFile(path, append(data, '\n'))
 }

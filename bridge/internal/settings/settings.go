@@ -83,7 +83,7 @@ func (s *Settings) userFile() string { return filepath.Join(s.ConfigDir, "config
 
 // Named lists the models that the flags, the environment and the user's file name.
 func (s *Settings) Named() []string {
-	return append(slices.Collect(maps.Keys(s.Models)), s.Model, s.envModel, s.user.Model)
+	return slices.Concat(slices.Collect(maps.Keys(s.Models)), s.user.chain(), []string{s.Model, s.envModel})
 }
 
 func (s *Settings) findFolders() (err error) {

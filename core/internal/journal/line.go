@@ -92,6 +92,7 @@ var decoders = map[string]func([]byte) (event.Body, error){
 	"text": as[event.Text], "reply": as[event.Reply], "end": as[event.End], "notice": as[event.Notice],
 	"judged": as[event.Judged], "answer": as[event.Answer], "start": as[event.Start],
 	"output": as[event.Output], "result": as[event.Result],
+	"context": as[event.Context], "retry": as[event.Retry], "compacted": as[event.Compacted],
 	"nudge": as[event.Nudge], "rewind": as[event.Rewind], "rewound": as[event.Rewound],
 }
 

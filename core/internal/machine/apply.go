@@ -44,6 +44,12 @@ func (s *State) apply(r event.Record) error {
 		}
 		s.Last().Since, s.Last().Left, s.Last().End = len(s.Last().Steps), b.Steps, event.End{}
 		s.Running, s.Undone, s.Rewind = true, nil, nil
+	case event.Compacted:
+		if s.Last() == nil {
+			return errors.New("there is no turn")
+		}
+		s.Last().Compaction, s.Last().Usage = &b, event.Usage{}
+		s.spend(b.Usage)
 	case event.Rewind:
 		if s.Running || b.Redo && len(s.Undone) == 0 || !b.Redo && s.Last() == nil {
 			return errors.New("there is no turn to rewind")
@@ -83,9 +89,12 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		if b.Usage != (event.Usage{}) {
 			t.Usage = b.Usage
 		}
-		s.Spent.Input += b.Usage.Input
-		s.Spent.Output += b.Usage.Output
-		s.Spent.Cost += b.Usage.Cost
+		step.Echo, step.Tokens = b.Echo, b.Usage.Input+b.Usage.Output
+		s.spend(b.Usage)
+	case event.Retry:
+		t.dropAttempt()
+	case event.Context:
+		t.step().Context = append(t.step().Context, b)
 	case event.Judged:
 		c := s.call(b.Call)
 		if c == nil || c.Action != nil {
@@ -119,11 +128,28 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		for _, c := range s.Open() {
 			*c = Call{Call: c.Call}
 		}
+		if b.Reason == event.Failed {
+			t.dropAttempt()
+		}
 		t.step().Closed, t.End, s.Running = true, b, false
 	default:
 		return errors.New("its type is unknown")
 	}
 	return nil
+}
+
+func (s *State) spend(u event.Usage) {
+	s.Spent.Input += u.Input
+	s.Spent.Output += u.Output
+	s.Spent.CacheRead += u.CacheRead
+	s.Spent.Cost += u.Cost
+}
+
+// dropAttempt forgets a reply that broke off by the provider's fault, which the next would say again.
+func (t *Turn) dropAttempt() {
+	if !t.step().Closed {
+		t.Steps = t.Steps[:len(t.Steps)-1]
+	}
 }
 
 // reply is the step that the model is writing.

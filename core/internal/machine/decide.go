@@ -12,7 +12,7 @@ import (
 
 // Input is something that happened. Besides the types below, these records are
 // inputs that ask to be recorded: Settings, Prompt, Continue, Command, Notice,
-// Text, Output, Result, Rewind and Rewound.
+// Context, Text, Retry, Compacted, Output, Result, Rewind and Rewound.
 type Input any
 
 // Replied is the end of the model's reply.
@@ -51,6 +51,11 @@ func Decide(s *State, in Input) []event.Body {
 		return s.prompt(in)
 	case event.Continue:
 		return when(s.CanContinue(), in)
+	case event.Compacted:
+		if s.Last() != nil {
+			in.At = event.Place{Turn: len(s.Turns) - 1, Step: len(s.Last().Steps)}
+		}
+		return when(s.Last() != nil, in)
 	case event.Rewind:
 		return when(!s.Running, in)
 	case event.Rewound:
@@ -60,8 +65,8 @@ func Decide(s *State, in Input) []event.Body {
 		return nil
 	}
 	switch in := in.(type) {
-	case event.Text:
-		return when(len(s.Open()) == 0, in)
+	case event.Text, event.Retry, event.Context:
+		return when(len(s.Open()) == 0, in.(event.Body))
 	case Replied:
 		return s.replied(in)
 	case Prepared:

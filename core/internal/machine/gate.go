@@ -38,7 +38,7 @@ func (s *State) judge(in Prepared) []event.Body {
 	return []event.Body{judged}
 }
 
-const toldPartial = "This system gives the sandbox no namespaces. A command in auto mode still cannot write outside the workspace or use the network, " +
+const toldPartial = "This system gives the sandbox no namespaces. A command in auto mode still cannot write outside the workspace or use the network, not even its own loopback, " +
 	"but it can read the workspace's secret files and change its git hooks and editor tasks. Install bubblewrap to cover those."
 
 func partlyConfined(j event.Judged) bool {

@@ -5,6 +5,7 @@
 package machine
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/tenon/tenon/core/event"
@@ -31,12 +32,13 @@ type State struct {
 
 // Turn runs from a prompt to a reason to stop.
 type Turn struct {
-	Parts []event.Part
-	Steps []*Step // the first is no reply: it holds the reads of what was mentioned
-	Since int     // the first step after the prompt or the last continue
-	Left  int     // steps until the limit
-	End   event.End
-	Usage event.Usage // of its last reply
+	Parts      []event.Part
+	Steps      []*Step // the first is no reply: it holds the reads of what was mentioned
+	Since      int     // the first step after the prompt or the last continue
+	Left       int     // steps until the limit
+	End        event.End
+	Usage      event.Usage      // of its last reply
+	Compaction *event.Compacted // the last made in it or after it, which goes with it if it is undone
 }
 
 // Step is one reply of the model and its calls.
@@ -45,6 +47,9 @@ type Step struct {
 	Closed        bool // no more text will come
 	Model         string
 	Calls         []*Call
+	Echo          json.RawMessage
+	Tokens        int // that the conversation took with this reply, if the provider said
+	Context       []event.Context
 	Nudge         string
 }
 
@@ -75,11 +80,42 @@ func (s *State) Last() *Turn {
 // Context is the usage of the last reply that is still in the conversation.
 func (s *State) Context() event.Usage {
 	for _, t := range slices.Backward(s.Turns) {
-		if t.Usage != (event.Usage{}) {
+		if t.Usage != (event.Usage{}) || t.Compaction != nil {
 			return t.Usage
 		}
 	}
 	return event.Usage{}
+}
+
+// Compaction is the one in force, or the zero value.
+func (s *State) Compaction() event.Compacted {
+	for _, t := range slices.Backward(s.Turns) {
+		if t.Compaction != nil {
+			return *t.Compaction
+		}
+	}
+	return event.Compacted{}
+}
+
+// Briefing is what the model has been told, by source.
+func (s *State) Briefing() map[string]string {
+	told := map[string]string{}
+	for _, t := range s.Turns {
+		for _, step := range t.Steps {
+			for _, context := range step.Context {
+				told[context.Source] = context.Text
+			}
+		}
+	}
+	return told
+}
+
+// Answering is the model that gave the running turn's last reply, or "".
+func (s *State) Answering() string {
+	if !s.Running || len(s.Last().Steps) == s.Last().Since {
+		return ""
+	}
+	return s.Last().step().Model
 }
 
 // CanContinue reports whether the last turn stopped short.

@@ -1,5 +1,7 @@
 // Package prompt turns a session's state into what a model is sent. History
 // becomes messages only here, at the call, so any model can take over a session.
+// All of it comes from records, so each request repeats the last byte for byte
+// and adds to its end, and a provider's cache holds across steps and restarts.
 package prompt
 
 import (
@@ -7,6 +9,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
@@ -19,60 +22,125 @@ import (
 //go:embed system.md
 var System string
 
-// goOn follows a reply that was cut, since few models take a history that ends with their own words.
-const goOn = "[Your reply was cut off there. Go on from that point, without repeating it.]"
+const (
+	// goOn follows a reply that was cut, since few models take a history that ends with their own words.
+	goOn    = "[Your reply was cut off there. Go on from that point, without repeating it.]"
+	cleared = "[This output was removed to make room. If you still need it, ask again, for less at a time.]"
+	unseen  = "\n[An image is left out here, because this model cannot see images. Tell the user if it matters.]"
+)
 
-// Request builds the conversation so far. Every call in it is followed by a result.
-func Request(s *machine.State, blob func(name string) ([]byte, error)) model.Request {
-	b := builder{model: s.Settings.Model, blob: blob}
-	for _, t := range s.Turns {
-		b.prompt(t)
-		for _, step := range t.Steps[1:] {
-			b.step(step)
+// Conversation is the history as messages, for no model in particular. Every call
+// in it is followed by a result. It shares nothing that the state will change.
+type Conversation struct {
+	system, effort string
+	entries        []entry
+	past           event.Compacted // the compaction in force
+	task           string          // the last turn's prompt
+	end            event.Place     // after the last step that is whole
+
+	measured int // tokens, as the provider counted them, of the entries before counted
+	counted  int
+}
+
+type entry struct {
+	model.Message
+	by    string      // the model that wrote it
+	place event.Place // of the prompt or the step that it belongs to
+}
+
+// Build reads the state. Blob fetches its images.
+func Build(s *machine.State, blob func(name string) ([]byte, error)) *Conversation {
+	c := &Conversation{effort: s.Settings.Effort, past: s.Compaction()}
+	b := builder{c, blob, event.Place{}}
+	c.system = fmt.Sprintf("%s\n\nWorkspace: %s", strings.TrimSpace(cmp.Or(s.Settings.System, s.Header.System)), s.Header.Workspace)
+	if len(s.Settings.Dirs) > 0 {
+		c.system += "\nAlso in the workspace: " + strings.Join(s.Settings.Dirs, ", ")
+	}
+	if c.past.Summary != "" {
+		b.add(model.Message{Role: model.User, Text: "[The conversation so far was replaced by this summary, to make room.]\n\n" + c.past.Summary}, "")
+	}
+	// Context that was there from the start, or whose place has been summarised away, joins the system prompt.
+	var standing []event.Context
+	for i, t := range s.Turns {
+		c.task = b.userText(t, &model.Message{}, false)
+		for j, step := range t.Steps {
+			b.at = event.Place{Turn: i, Step: j}
+			if c.end = (event.Place{Turn: i, Step: j + 1}); slices.ContainsFunc(step.Calls, func(c *machine.Call) bool { return c.Result == nil }) {
+				c.end = b.at
+			}
+			kept := !b.at.Before(c.past.From)
+			if kept {
+				b.step(t, step)
+			}
+			for _, context := range step.Context {
+				if kept && i+j > 0 {
+					b.remark(block("context", context.Source, context.Text))
+				} else {
+					standing = append(slices.DeleteFunc(standing, func(old event.Context) bool { return old.Source == context.Source }), context)
+				}
+			}
 		}
 	}
-	b.yieldFloor()
-	system := fmt.Sprintf("%s\n\nWorkspace: %s", strings.TrimSpace(cmp.Or(s.Settings.System, s.Header.System)), s.Header.Workspace)
-	if len(s.Settings.Dirs) > 0 {
-		system += "\nAlso in the workspace: " + strings.Join(s.Settings.Dirs, ", ")
+	for _, context := range standing {
+		c.system += block("context", context.Source, context.Text)
 	}
-	return model.Request{System: system, Messages: b.messages, Effort: s.Settings.Effort}
+	b.yieldFloor()
+	return c
+}
+
+// Request is the conversation for one model: with only its own reasoning, and with no image if it is blind.
+func (c *Conversation) Request(name string, blind bool) model.Request {
+	req := model.Request{System: c.system, Effort: c.effort, Messages: make([]model.Message, len(c.entries))}
+	for i, e := range c.entries {
+		if e.by != name && e.Role == model.Assistant {
+			e.Thought, e.Echo, e.Calls = "", nil, slices.Clone(e.Calls)
+			for j := range e.Calls {
+				e.Calls[j].Echo = nil
+			}
+		}
+		if blind {
+			e.Text, e.Images = e.Text+strings.Repeat(unseen, len(e.Images)), nil
+		}
+		req.Messages[i] = e.Message
+	}
+	return req
 }
 
 type builder struct {
-	model    string
-	blob     func(string) ([]byte, error)
-	messages []model.Message
+	*Conversation
+	blob func(string) ([]byte, error)
+	at   event.Place
 }
 
-func (b *builder) prompt(t *machine.Turn) {
+func (b *builder) add(m model.Message, by string) { b.entries = append(b.entries, entry{m, by, b.at}) }
+
+// userText is a turn's prompt, and if whole is set what it mentions, whose images go to m.
+func (b *builder) userText(t *machine.Turn, m *model.Message, whole bool) string {
 	var text, attached strings.Builder
-	m := model.Message{Role: model.User}
 	for _, part := range t.Parts {
 		switch {
-		case part.Image != "":
-			attached.WriteString(b.attach(&m, part))
+		case part.Image != "" && whole:
+			attached.WriteString(b.attach(m, part))
 		case part.Source() == "":
 			text.WriteString(part.Text)
 		default:
-			fmt.Fprintf(&text, "[@%s]", part.Source())
-			if part.Text != "" {
-				attached.WriteString(mention(part.Source(), part.Text))
+			if fmt.Fprintf(&text, "[@%s]", part.Source()); part.Text != "" && whole {
+				attached.WriteString(block("mention", part.Source(), part.Text))
 			}
 		}
 	}
 	for _, c := range t.Steps[0].Calls {
-		result := resultOf(c)
-		var args struct{ Path string }
-		_ = json.Unmarshal([]byte(c.Args), &args) // tenon wrote them
-		attached.WriteString(mention(args.Path, result.Text+b.attach(&m, result.Images...)))
+		if whole {
+			var args struct{ Path string }
+			_ = json.Unmarshal([]byte(c.Args), &args) // tenon wrote them
+			attached.WriteString(block("mention", args.Path, b.result(c, m)))
+		}
 	}
-	m.Text = text.String() + attached.String()
-	b.messages = append(b.messages, m)
+	return text.String() + attached.String()
 }
 
-func mention(source, content string) string {
-	return fmt.Sprintf("\n\n<mention source=%q>\n%s\n</mention>", source, strings.TrimSuffix(content, "\n"))
+func block(tag, source, content string) string {
+	return fmt.Sprintf("\n\n<%s source=%q>\n%s\n</%[1]s>", tag, source, strings.TrimSuffix(content, "\n"))
 }
 
 // attach adds images to a message, and returns a note on any that are lost.
@@ -87,51 +155,66 @@ func (b *builder) attach(m *model.Message, images ...event.Part) (note string) {
 	return note
 }
 
-func (b *builder) step(step *machine.Step) {
-	m := model.Message{Role: model.Assistant, Text: strings.Join(step.Text, "")}
-	if strings.TrimSpace(m.Text) == "" && len(step.Calls) == 0 {
+func (b *builder) result(c *machine.Call, m *model.Message) string {
+	switch r := c.Result; {
+	case r == nil:
+		return machine.ToldUnknown
+	case c.ID <= b.past.Cleared && clearable(r.Text, len(r.Images)):
+		if r.Status == event.Unknown {
+			return cleared + "\n" + machine.ToldUnknown
+		}
+		return cleared
+	case r.Status == event.Error:
+		return "Error: " + r.Text + b.attach(m, r.Images...)
+	}
+	return c.Result.Text + b.attach(m, c.Result.Images...)
+}
+
+func (b *builder) step(t *machine.Turn, step *machine.Step) {
+	if b.at.Step == 0 {
+		if len(b.entries) == 1 && b.past.Summary != "" { // some chat templates insist that the two sides take turns
+			b.add(model.Message{Role: model.Assistant, Text: "I will go on from that summary."}, "")
+		}
+		m := model.Message{Role: model.User}
+		m.Text = b.userText(t, &m, true)
+		b.add(m, "")
 		return
 	}
-	own := step.Model == b.model
-	if own {
-		m.Thought = strings.Join(step.Thought, "")
+	m := model.Message{Role: model.Assistant, Text: strings.Join(step.Text, ""), Thought: strings.Join(step.Thought, ""), Echo: step.Echo}
+	if strings.TrimSpace(m.Text) == "" && len(step.Calls) == 0 {
+		return
 	}
 	for _, c := range step.Calls {
 		call := c.Call
 		if !strings.HasPrefix(strings.TrimSpace(call.Args), "{") || !json.Valid([]byte(call.Args)) {
 			call.Args = "{}"
 		}
-		if !own {
-			call.Echo = nil
-		}
 		m.Calls = append(m.Calls, call)
 	}
 	b.yieldFloor()
-	b.messages = append(b.messages, m)
+	if b.add(m, step.Model); step.Tokens > 0 && !b.at.Before(b.past.At) {
+		b.measured, b.counted = step.Tokens, len(b.entries)
+	}
 	for _, c := range step.Calls {
-		result := resultOf(c)
-		m := model.Message{Role: model.ToolResult, Call: c.ID}
-		m.Text = result.Text + b.attach(&m, result.Images...)
-		if result.Status == event.Error {
-			m.Text = "Error: " + m.Text
-		}
-		b.messages = append(b.messages, m)
+		m := model.Message{Role: model.ToolResult, Call: c.ID, Failed: c.Result == nil || c.Result.Status != event.OK}
+		m.Text = b.result(c, &m)
+		b.add(m, "")
 	}
 	if step.Nudge != "" {
-		b.messages[len(b.messages)-1].Text += "\n\n[tenon: " + step.Nudge + "]"
+		b.remark("\n\n[tenon: " + step.Nudge + "]")
+	}
+}
+
+// remark adds tenon's words to the end of what the model is to answer.
+func (b *builder) remark(text string) {
+	if b.yieldFloor(); len(b.entries) > 0 {
+		b.entries[len(b.entries)-1].Text += text
 	}
 }
 
 // yieldFloor makes sure that it is the model's turn to speak.
 func (b *builder) yieldFloor() {
-	if n := len(b.messages); n > 0 && b.messages[n-1].Role == model.Assistant {
-		b.messages = append(b.messages, model.Message{Role: model.User, Text: goOn})
+	if n := len(b.entries); n > 0 && b.entries[n-1].Role == model.Assistant {
+		b.add(model.Message{Role: model.User, Text: goOn}, "")
 	}
-}
-
-func resultOf(c *machine.Call) event.Result {
-	if c.Result == nil {
-		return event.Result{Status: event.Unknown, Text: machine.ToldUnknown}
-	}
-	return *c.Result
 }

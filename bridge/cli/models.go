@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/program"
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/core/model"
+)
+
+func modelsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "models", Short: "List the models that your keys and local servers offer", Args: cobra.NoArgs,
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
+			offered, problems := app.Models.Offered(cmd.Context())
+			slices.SortFunc(offered, func(a, b model.Info) int { return cmp.Compare(a.ID, b.ID) })
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			fmt.Fprintln(table, "MODEL\tWINDOW\tUS$ A MILLION TOKENS, IN / OUT")
+			for _, info := range offered {
+				window, price := "unknown", "unknown"
+				if info.Window > 0 {
+					window = fmt.Sprint(info.Window)
+				}
+				if info.Price != nil {
+					price = fmt.Sprintf("%.4g / %.4g", info.Price.Input, info.Price.Output)
+				}
+				fmt.Fprintf(table, "%s\t%s\t%s\n", program.Printable(info.ID), window, price)
+			}
+			fmt.Fprintln(table, settings.Offline+"\t-\t0 / 0")
+			err := table.Flush()
+			notes := screen{out: cmd.ErrOrStderr()}
+			for _, problem := range problems {
+				notes.line(app.Settings.Secrets.Mask(problem))
+			}
+			return err
+		}),
+	}
+}

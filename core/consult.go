@@ -1,0 +1,200 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/machine"
+	"github.com/tenon/tenon/core/internal/prompt"
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/permissions"
+)
+
+const (
+	maxReply   = 16 << 20 // bytes of text and thought in one reply
+	maxCalls   = 128      // in one reply
+	firstRetry = 500 * time.Millisecond
+	maxWait    = time.Minute // a server that asks for longer is reported at once
+)
+
+// consultation is one step's dealings with its models: retries, fallback and compaction.
+type consultation struct {
+	s       *Session
+	history *prompt.Conversation
+	chain   []string // the model, then those to fall back to
+	retries int
+	tell    func(machine.Input)
+}
+
+// consult takes from the state what a consultation needs.
+func (s *Session) consult(g ground, tell func(machine.Input)) *consultation {
+	chain := []string{s.state.Settings.Model}
+	if i := slices.Index(g.Models, chain[0]); i >= 0 {
+		chain = g.Models[i:]
+	}
+	// Once a turn has fallen back, it does not wait for the first model again at every step.
+	chain = chain[max(slices.Index(chain, s.state.Answering()), 0):]
+	return &consultation{s, prompt.Build(&s.state, s.journal.Get), chain, g.Retries, tell}
+}
+
+// next is the model's reply, or a compaction that must come first, or the turn's failure.
+func (c *consultation) next(ctx context.Context) machine.Input {
+	tools := c.s.tools(ctx)
+	specs := make([]model.Tool, len(tools))
+	for i, t := range tools {
+		specs[i] = model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema}
+	}
+	in, err := c.along(ctx, func(name string, m model.Model, info model.Info) (machine.Input, error) {
+		size := c.history.Tokens(specs)
+		if window := info.Window; window > 0 && size > window*85/100 {
+			if way, ok := c.history.Shorten(window, size-window*6/10, window/8); ok {
+				return c.compact(ctx, name, m, way, window, "")
+			}
+		}
+		reply, err := c.ask(ctx, name, m, info, specs)
+		if fault, ok := errors.AsType[*model.Error](err); ok && fault.Fault == model.Overflow {
+			// Whatever was thought of the window, it is smaller than this request.
+			window := cmp.Or(fault.Window, min(cmp.Or(info.Window, size), size))
+			if way, ok := c.history.Shorten(window, max(size-window*6/10, size/4), 0); ok {
+				return c.compact(ctx, name, m, way, window, "")
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		calls := slices.Clone(reply.Calls)
+		for i, call := range calls {
+			t := find(tools, call.Tool)
+			calls[i].Parallel = t != nil && t.Risk == permissions.Read && !t.Interactive
+		}
+		return machine.Replied{Reply: event.Reply{Model: name, Calls: calls, Usage: reply.Usage, Echo: reply.Echo}, Cut: reply.Cut}, nil
+	})
+	if err != nil {
+		return failure(err)
+	}
+	return in
+}
+
+// along tries f with each model of the chain until one succeeds.
+func (c *consultation) along(ctx context.Context, f func(string, model.Model, model.Info) (machine.Input, error)) (in machine.Input, err error) {
+	for i, name := range c.chain {
+		if i > 0 {
+			c.tell(event.Retry{Text: c.s.host.clean(fmt.Sprintf("%v. Falling back to %q.", err, name))})
+		}
+		var m model.Model
+		if m, err = c.s.host.cfg.Model(name); err != nil {
+			continue
+		}
+		var info model.Info
+		if described, ok := m.(model.Described); ok {
+			info = described.Info(ctx)
+		}
+		if in, err = f(name, m, info); err == nil || ctx.Err() != nil {
+			return in, err
+		}
+		if err = fmt.Errorf("model %q: %w", name, err); i == len(c.chain)-1 {
+			err = fmt.Errorf("%w; %s", err, advice(err))
+		}
+	}
+	return nil, err
+}
+
+func faultOf(err error) model.Error {
+	if known, ok := errors.AsType[*model.Error](err); ok {
+		return *known
+	}
+	return model.Error{}
+}
+
+func advice(err error) string {
+	switch fault := faultOf(err); fault.Fault {
+	case model.Transient:
+		if fault.RetryAfter > maxWait {
+			return fmt.Sprintf("the server asks for a wait of %s, after which send /continue", fault.RetryAfter.Round(time.Second))
+		}
+		return "send /continue to try again"
+	case model.Unreachable:
+		return `start the server or check the network, and send /continue; "tenon models" shows what can be reached`
+	case model.WrongKey:
+		return `the key is wrong or missing, so check it or run "tenon login"`
+	case model.UnknownModel:
+		return `the server has no such model; "tenon models" lists those it has`
+	case model.SpentQuota:
+		return "the quota is spent, so add credit or choose another model, and send /continue"
+	case model.Overflow:
+		return "what is left cannot be compacted, so send /undo and ask for less, or choose a model with a larger window"
+	}
+	return "choose another model and send /continue, or send /undo to take the turn back"
+}
+
+// ask streams a reply to the user. A model that turns out to take no images is asked again without them.
+func (c *consultation) ask(ctx context.Context, name string, m model.Model, info model.Info, tools []model.Tool) (*model.Reply, error) {
+	_, blind := c.s.blind.Load(name)
+	blind = blind || info.Vision != nil && !*info.Vision
+	req := c.history.Request(name, blind)
+	req.Session, req.Tools = c.s.ID(), tools
+	reply, _, err := c.stream(ctx, name, m, req, true)
+	if faultOf(err).Fault != model.NoVision || blind {
+		return reply, err
+	}
+	c.s.blind.Store(name, true)
+	c.tell(event.Retry{Text: fmt.Sprintf("Model %q takes no images, so it is sent a note in their place.", name)})
+	return c.ask(ctx, name, m, info, tools)
+}
+
+// stream sends a request, and again with backoff while its failure may pass.
+func (c *consultation) stream(ctx context.Context, name string, m model.Model, req model.Request, shown bool) (reply *model.Reply, text string, err error) {
+	for tries := 0; ; tries++ {
+		reply, text, err = c.attempt(ctx, m, req, shown)
+		fault := faultOf(err)
+		again := fault.Fault == model.Transient || fault.Fault == model.Unreachable && tries == 0
+		if !again || tries >= c.retries || fault.RetryAfter > maxWait || ctx.Err() != nil {
+			return reply, text, err
+		}
+		backoff := firstRetry << min(tries, 6)
+		wait := max(backoff, fault.RetryAfter) + rand.N(backoff/2)
+		c.tell(event.Retry{Text: c.s.host.clean(fmt.Sprintf("Model %q: %v. Trying again in %s.", name, err, wait.Round(100*time.Millisecond)))})
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil, "", ctx.Err()
+		}
+	}
+}
+
+func (c *consultation) attempt(ctx context.Context, m model.Model, req model.Request, shown bool) (_ *model.Reply, _ string, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("its client failed with a bug: %v", p)
+		}
+	}()
+	var unshown strings.Builder
+	size := 0
+	for chunk, err := range m.Stream(ctx, req) {
+		if err != nil {
+			return nil, "", err
+		}
+		if size += len(chunk.Text) + len(chunk.Thought); size > maxReply || chunk.Reply != nil && len(chunk.Reply.Calls) > maxCalls {
+			return nil, "", fmt.Errorf("its reply is over the limit of %d MiB or %d calls", maxReply>>20, maxCalls)
+		}
+		if shown && chunk.Thought != "" {
+			c.tell(event.Text{Text: chunk.Thought, Thought: true})
+		}
+		if !shown {
+			unshown.WriteString(chunk.Text)
+		} else if chunk.Text != "" {
+			c.tell(event.Text{Text: chunk.Text})
+		}
+		if chunk.Reply != nil {
+			return chunk.Reply, unshown.String(), nil
+		}
+	}
+	return nil, "", &model.Error{Fault: model.Transient, Err: errors.New("its reply ended early")}
+}

@@ -1,0 +1,56 @@
+// Package picture brings an image within what every model takes.
+package picture
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	_ "image/gif" // so that it can be decoded
+	"image/jpeg"
+	"image/png"
+
+	"golang.org/x/image/draw"
+	_ "golang.org/x/image/webp" // as above
+
+	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/core/model"
+)
+
+const (
+	maxSide   = 2000      // pixels; providers refuse more once a request holds many images
+	maxBytes  = 3_500_000 // which is under 5 MB in base64
+	maxInput  = 32 << 20  // bytes
+	maxPixels = 64 << 20  // of an image that is decoded
+)
+
+// Fit returns the image as it is if it is small enough, and else scaled down.
+func Fit(data []byte) (model.Image, error) {
+	mime := text.ImageType(data)
+	if mime == "" {
+		return model.Image{}, errors.New("an image must be a PNG, JPEG, GIF or WebP; convert it")
+	}
+	size, _, _ := image.DecodeConfig(bytes.NewReader(data)) // a variant that we cannot read may still suit a model
+	long := max(size.Width, size.Height)
+	if long <= maxSide && len(data) <= maxBytes {
+		return model.Image{MIME: mime, Data: data}, nil
+	} else if len(data) > maxInput || size.Width*size.Height > maxPixels {
+		return model.Image{}, fmt.Errorf("the image is over the limit of %d MiB or %d megapixels; scale it down", maxInput>>20, maxPixels>>20)
+	}
+	whole, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return model.Image{}, fmt.Errorf("the image is too large to send as it is, and cannot be decoded (%w); scale it down", err)
+	}
+	side := min(long, maxSide)
+	small := image.NewRGBA(image.Rect(0, 0, max(size.Width*side/long, 1), max(size.Height*side/long, 1)))
+	draw.Draw(small, small.Rect, image.White, image.Point{}, draw.Src)
+	draw.BiLinear.Scale(small, small.Rect, whole, whole.Bounds(), draw.Over, nil)
+	// PNG keeps a screenshot's text sharp, if it is small enough.
+	var out bytes.Buffer
+	if mime != "image/jpeg" && png.Encode(&out, small) == nil && out.Len() <= maxBytes {
+		return model.Image{MIME: "image/png", Data: out.Bytes()}, nil
+	}
+	out.Reset()
+	err = jpeg.Encode(&out, small, &jpeg.Options{Quality: 80})
+	return model.Image{MIME: "image/jpeg", Data: out.Bytes()}, err
+}

@@ -1,0 +1,29 @@
+package model
+
+import "time"
+
+// Fault is the kind of a model's failure.
+type Fault int
+
+// The faults.
+const (
+	Refused      Fault = iota // for some other reason, which trying again will not mend
+	Transient                 // a rate limit, an overload, or a stream that broke or went silent
+	Unreachable               // nothing listens, or the name does not resolve
+	WrongKey                  // or none
+	UnknownModel              // or no access to it
+	SpentQuota                // of credit, or for the day
+	Overflow                  // the request does not fit the window
+	NoVision                  // the request holds an image, and the model takes none
+)
+
+// Error is a failure whose kind is known. Any other error counts as Refused.
+type Error struct {
+	Fault      Fault
+	RetryAfter time.Duration // if the server said
+	Window     int           // for an overflow, the window in tokens if the server said
+	Err        error         // the cause in the server's words, with no advice
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
