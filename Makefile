@@ -2,7 +2,7 @@ GO ?= go
 GOLANGCI_LINT ?= $(shell command -v golangci-lint || echo $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w'
 
-.PHONY: run test build lint bench soak e2e dist
+.PHONY: run test build lint bench soak sdkcheck e2e dist
 
 run: ## Build tenon and open the chat in this folder
 	@$(BUILD) -o bin/tenon ./cmd/tenon
@@ -24,6 +24,9 @@ bench: build ## Measure what docs/performance.md reports
 
 soak: ## Kill the real program 1,000 times in the middle of a turn
 	$(GO) test -run TestKills -count=1 -timeout 1h -v ./bridge/acp -kills 1000
+
+sdkcheck: ## Hold the model clients against the vendors' own SDKs, which are large downloads
+	cd protocol/sdkcheck && $(GO) test ./...
 
 e2e: build ## Drive tenon with a real model and other people's clients
 	bench/e2e/run

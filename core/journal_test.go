@@ -28,9 +28,9 @@ func TestFormatOneStillOpensWhole(t *testing.T) {
 		types[record.Body.Type()] = true
 	}
 	fake.Equal(t, "records", len(s.Records()), strings.Count(r.journalOf("sample"), "\n"))
-	fake.Equal(t, "types of record", len(types), 17)
+	fake.Equal(t, "types of record", len(types), 21)
 	status := s.Status()
-	fake.Equal(t, "the status", fmt.Sprint(status.Title, "|", status.Turns, "|", status.Settings.Mode, "|", status.Spent.Input), "Play script-0. notes.txt:1-2|2|auto-edit|600")
+	fake.Equal(t, "the status", fmt.Sprint(status.Title, "|", status.Turns, "|", status.Settings.Mode, "|", status.Spent.Input), "Play script-0. notes.txt:1-2|2|auto-edit|900")
 
 	// Writing the records again gives the same bytes, so no field was dropped on the way in.
 	j, err := r.lock("sample")
