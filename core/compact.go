@@ -18,23 +18,34 @@ const usualWindow = 128_000
 // compact carries out a shortening. It is one record, written once the summary is
 // whole, so a kill leaves the conversation as it was before or as it is after.
 func (c *consultation) compact(ctx context.Context, name string, m model.Model, way prompt.Shortening, window int, focus string) (machine.Input, error) {
-	if !way.NeedsSummary() {
+	if way.Model = name; way.Pieces(window) == nil {
 		return way.Compacted, nil
 	}
 	c.tell(event.Retry{Text: "Summarising the conversation to make room…"})
 	for room := window; ; room /= 2 {
-		reply, summary, err := c.stream(ctx, name, m, way.Request(room, focus), false)
-		if faultOf(err).Fault == model.Overflow && room > window/32 {
-			continue
-		} else if err != nil {
-			return nil, err
-		} else if strings.TrimSpace(summary) == "" {
-			return nil, errors.New("it wrote an empty summary")
+		summary, usage, err := c.summarise(ctx, name, m, way.Pieces(room), room, focus)
+		if faultOf(err).Fault != model.Overflow || room <= window/32 {
+			record := way.With(summary, room)
+			record.Usage = usage
+			return record, err
 		}
-		record := way.With(summary, room)
-		record.Usage = reply.Usage
-		return record, nil
 	}
+}
+
+// summarise carries a summary through the pieces in turn.
+func (c *consultation) summarise(ctx context.Context, name string, m model.Model, pieces []string, window int, focus string) (summary string, spent event.Usage, _ error) {
+	const stub = 200 // bytes; a summary that the output limit cut this short has lost nearly all
+	for _, piece := range pieces {
+		reply, next, err := c.stream(ctx, name, m, prompt.SummaryRequest(window, summary, piece, focus), false)
+		if err != nil {
+			return "", spent, err
+		}
+		if summary = strings.TrimSpace(next); summary == "" || reply.Cut && len(summary) < stub {
+			return "", spent, errors.New("its summary is empty or cut short")
+		}
+		spent.Input, spent.Output, spent.Cost = spent.Input+reply.Usage.Input, spent.Output+reply.Usage.Output, spent.Cost+reply.Usage.Cost
+	}
+	return summary, spent, nil
 }
 
 // compactNow is /compact.

@@ -53,9 +53,14 @@ func (c *consultation) next(ctx context.Context) machine.Input {
 	}
 	in, err := c.along(ctx, func(name string, m model.Model, info model.Info) (machine.Input, error) {
 		size := c.history.Tokens(specs)
-		if window := info.Window; window > 0 && size > window*85/100 {
+		// Nothing is given up for a fallback until it has shown that it is there.
+		if window := info.Window; window > 0 && size > window*85/100 && name == c.chain[0] {
 			if way, ok := c.history.Shorten(window, size-window*6/10, window/8); ok {
-				return c.compact(ctx, name, m, way, window, "")
+				record, err := c.compact(ctx, name, m, way, window, "")
+				if err == nil || ctx.Err() != nil {
+					return record, err
+				}
+				c.tell(event.Retry{Text: c.s.host.clean(fmt.Sprintf("Model %q could not summarise: %v. Going on as it is.", name, err))})
 			}
 		}
 		reply, err := c.ask(ctx, name, m, info, specs)
@@ -129,7 +134,7 @@ func advice(err error) string {
 	case model.SpentQuota:
 		return "the quota is spent, so add credit or choose another model, and send /continue"
 	case model.Overflow:
-		return "what is left cannot be compacted, so send /undo and ask for less, or choose a model with a larger window"
+		return "what is left cannot be compacted, so send /undo and ask for less, shorten AGENTS.md, or choose a model with a larger window"
 	}
 	return "choose another model and send /continue, or send /undo to take the turn back"
 }
@@ -141,11 +146,13 @@ func (c *consultation) ask(ctx context.Context, name string, m model.Model, info
 	req := c.history.Request(name, blind)
 	req.Session, req.Tools = c.s.ID(), tools
 	reply, _, err := c.stream(ctx, name, m, req, true)
-	if faultOf(err).Fault != model.NoVision || blind {
+	hasImage := slices.ContainsFunc(req.Messages, func(m model.Message) bool { return len(m.Images) > 0 })
+	fault := faultOf(err).Fault
+	if err == nil || !hasImage || fault != model.NoVision && (fault != model.Refused || !strings.Contains(strings.ToLower(err.Error()), "image")) {
 		return reply, err
 	}
 	c.s.blind.Store(name, true)
-	c.tell(event.Retry{Text: fmt.Sprintf("Model %q takes no images, so it is sent a note in their place.", name)})
+	c.tell(event.Retry{Text: c.s.host.clean(fmt.Sprintf("Model %q: %v. It is sent a note in place of each image.", name, err))})
 	return c.ask(ctx, name, m, info, tools)
 }
 

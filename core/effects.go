@@ -24,7 +24,7 @@ func (s *Session) effect(e machine.Effect) (func(context.Context) report, error)
 	}
 	g, err := s.ground()
 	if err != nil {
-		return func(context.Context) report { return report{in: failure(err)} }, nil
+		return func(context.Context) report { return report{in: failure(err)} }, nil //nolint:nilerr // it ends the turn as a record
 	} else if e.Work == machine.Prepare {
 		call := e.Call.Call
 		return func(ctx context.Context) report { return s.prepare(ctx, g, call) }, nil

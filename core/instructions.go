@@ -27,6 +27,8 @@ const environment = "environment"
 func (s *Session) brief(g ground) error {
 	told, t := s.state.Briefing(), s.state.Last()
 	var fresh []event.Context
+	roots := g.ws.Jail.Folders().Roots
+	standing := slices.Concat(jail.Above(roots[0]), roots)
 	var dirs []string
 	if len(t.Steps) == 1 {
 		fresh = append(fresh, event.Context{
@@ -35,8 +37,7 @@ func (s *Session) brief(g ground) error {
 		if own, err := jail.New(jail.Folders{Roots: []string{s.host.cfg.Instructions}}); err == nil {
 			fresh = append(fresh, event.Context{Source: "the user's own AGENTS.md", Text: s.instructions(own, own.Dir(), true)})
 		}
-		roots := g.ws.Jail.Folders().Roots
-		dirs = slices.Concat(jail.Above(roots[0]), roots)
+		dirs = slices.Clone(standing)
 		for _, source := range slices.Sorted(maps.Keys(told)) {
 			if filepath.IsAbs(source) {
 				dirs = append(dirs, filepath.Dir(source))
@@ -45,12 +46,14 @@ func (s *Session) brief(g ground) error {
 	}
 	for _, c := range t.Steps[len(t.Steps)-1].Calls {
 		if c.Action != nil && c.Started {
-			dirs = append(dirs, foldersOf(c.Action.Paths, g.ws.Jail.Folders().Roots)...)
+			dirs = append(dirs, foldersOf(c.Action.Paths, roots)...)
 		}
 	}
 	for i, dir := range dirs {
 		if !slices.Contains(dirs[:i], dir) {
-			fresh = append(fresh, event.Context{Source: filepath.Join(dir, "AGENTS.md"), Text: s.instructions(g.ws.Jail, dir, false)})
+			fresh = append(fresh, event.Context{
+				Source: filepath.Join(dir, "AGENTS.md"), Text: s.instructions(g.ws.Jail, dir, false), Nested: !slices.Contains(standing, dir),
+			})
 		}
 	}
 	for _, context := range fresh {

@@ -34,6 +34,7 @@ type Part struct {
 // Prompt starts a turn, or runs the slash command that the prompt is. A turn
 // that is running is cancelled first, and stays in the conversation.
 func (s *Session) Prompt(parts ...Part) *Job {
+	s.abortCommand()
 	return s.submit(func(job *Job) error {
 		do, err := s.interpret(parts)
 		if err != nil {

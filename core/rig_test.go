@@ -46,7 +46,7 @@ type rig struct {
 
 // scratch is in memory where the system has such a folder, since these tests sync thousands of times.
 func scratch(t testing.TB) string {
-	dir, err := os.MkdirTemp("/dev/shm", "tenon-test-")
+	dir, err := os.MkdirTemp("/dev/shm", "tenon-test-") //nolint:usetesting // which cannot choose the file system
 	if _, isBenchmark := t.(*testing.B); err != nil || isBenchmark {
 		_ = os.Remove(dir)
 		return t.TempDir()

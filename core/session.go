@@ -139,15 +139,19 @@ func (s *Session) Dismiss(seq int, err error) {
 
 // Cancel ends the running turn, if there is one, so that it can be continued.
 func (s *Session) Cancel() {
-	s.mu.Lock()
-	if s.abort != nil {
-		s.abort()
-	}
-	s.mu.Unlock()
+	s.abortCommand()
 	s.request(func() { s.halt(event.End{Reason: event.Cancelled}) })
 }
 
-// abortable is the context of a slash command that waits, which Cancel and Close end.
+func (s *Session) abortCommand() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.abort != nil {
+		s.abort()
+	}
+}
+
+// abortable is the context of a slash command that waits, which Cancel, Close and the next prompt end.
 func (s *Session) abortable() (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(s.life)
 	s.mu.Lock()

@@ -248,3 +248,9 @@ func TestAPromptMentionsFilesAndImagesByPath(t *testing.T) {
 	w.Run("", "run", "See @a.txt, it's like "+strings.ReplaceAll(shot, " ", `\ `)+" and not @nobody or b.png.")
 	fake.Has(t, w.Model.Last().Raw, "the text", "data:image/png;base64", "not @nobody or b.png.")
 }
+
+func TestAProxyIsUsed(t *testing.T) {
+	w := world(t)
+	w.Env["HTTP_PROXY"], w.Env["OPENAI_BASE_URL"] = strings.TrimSuffix(w.Model.URL, "/v1"), "http://models.invalid/v1"
+	fake.Equal(t, "the answer", w.Run("", "run", w.Model.Script(fake.Say("through the proxy"))).Stdout, "through the proxy\n")
+}

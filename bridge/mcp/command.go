@@ -42,11 +42,12 @@ func Command() *cobra.Command {
 				}
 			}
 			server, err := newServer(s, log, roots)
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			} else if client != "" && !cmd.Flags().Changed("root") && server.unfit(roots[0]) {
+			case client != "" && !cmd.Flags().Changed("root") && server.unfit(roots[0]):
 				return errors.New("this folder holds too much to serve unasked; run this in a project, or add --root DIR")
-			} else if client != "" {
+			case client != "":
 				return printConfig(cmd, client, roots, flags)
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)

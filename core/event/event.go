@@ -154,6 +154,8 @@ type Notice struct {
 type Context struct {
 	Source string `json:"source"`
 	Text   string `json:"text"`
+	// Nested says that it is for one folder. It goes when its step is summarised.
+	Nested bool `json:"nested,omitempty"`
 }
 
 // Retry tells the user that the model is being asked again. The text of the
@@ -168,16 +170,20 @@ type Compacted struct {
 	Cleared int    `json:"cleared,omitempty"` // long results of the calls up to this ID are left out
 	From    Place  `json:"from,omitzero"`     // all before this is left out
 	Summary string `json:"summary,omitempty"` // and this stands for it
-	At      Place  `json:"at"`                // where the conversation ended when it was made
+	// Each result, mention and nested context before Clipped is cut to Clip bytes.
+	Clip    int    `json:"clip,omitempty"`
+	Clipped Place  `json:"clipped,omitzero"`
+	Model   string `json:"model,omitempty"` // that it was made for
+	At      Place  `json:"at"`              // where the conversation ended when it was made
 	Usage   Usage  `json:"usage,omitzero"`
 }
 
 // Words tells the user of it.
 func (c Compacted) Words() string {
-	if c.Usage != (Usage{}) || c.Cleared == 0 {
-		return "The conversation is compacted: a summary stands for its earlier part. The journal still has all of it."
+	if c.Summary != "" {
+		return "The conversation is compacted, and a summary stands for its earlier part. The journal still has all of it."
 	}
-	return "Old tool output is now left out, to make room. The journal still has all of it."
+	return "To make room, old or very long tool output is now left out. The journal still has all of it."
 }
 
 // Place is a step of a turn, both counted from 0. Step 0 is the prompt.

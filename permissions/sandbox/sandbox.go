@@ -150,16 +150,15 @@ func (s *Sandbox) Cover(parts []permissions.Part) permissions.Cover {
 		return ""
 	}
 	for _, part := range parts {
-		// Git would stop half way at a tracked file that it cannot read or replace.
-		git := ""
-		if len(part.Words) > 1 && part.Words[0] == "git" && part.Risk != permissions.Read && cover == permissions.Full {
-			git = " " + part.Words[1] + " "
+		git := func(subcommands string) bool {
+			return cover == permissions.Full && part.Risk != permissions.Read && len(part.Words) > 1 && part.Words[0] == "git" &&
+				slices.Contains(strings.Fields(subcommands), part.Words[1])
 		}
 		switch {
 		case cover == permissions.Partial && part.Wide && len(found.secret) > 0,
-			git != "" && strings.Contains(" config remote submodule ", git), git == " branch " && slices.Contains(part.Words, "-m"),
-			git != "" && strings.Contains(" add commit ", git) && tracked(found.secret),
-			git != "" && strings.Contains(" checkout switch stash merge rebase pull cherry-pick revert am ", git) && tracked(slices.Concat(found.secret, found.guarded)):
+			// Git would stop half way at its config, or at a tracked file that it cannot read or replace.
+			git("config remote submodule"), git("branch") && slices.Contains(part.Words, "-m"), git("add commit") && tracked(found.secret),
+			git("checkout switch stash merge rebase pull cherry-pick revert am") && tracked(slices.Concat(found.secret, found.guarded)):
 			return ""
 		}
 	}

@@ -99,23 +99,31 @@ func (s *State) Compaction() event.Compacted {
 
 // Briefing is what the model has been told, by source.
 func (s *State) Briefing() map[string]string {
-	told := map[string]string{}
-	for _, t := range s.Turns {
-		for _, step := range t.Steps {
+	told, from := map[string]string{}, s.Compaction().From
+	for i, t := range s.Turns {
+		for j, step := range t.Steps {
 			for _, context := range step.Context {
-				told[context.Source] = context.Text
+				if !context.Nested || !(event.Place{Turn: i, Step: j}).Before(from) {
+					told[context.Source] = context.Text
+				}
 			}
 		}
 	}
 	return told
 }
 
-// Answering is the model that gave the running turn's last reply, or "".
+// Answering is the model that the running turn last had a reply from, or made room for, or "".
 func (s *State) Answering() string {
-	if !s.Running || len(s.Last().Steps) == s.Last().Since {
+	t := s.Last()
+	switch {
+	case !s.Running:
 		return ""
+	case t.Compaction != nil && t.Compaction.At.Step == len(t.Steps):
+		return t.Compaction.Model
+	case len(t.Steps) > t.Since:
+		return t.step().Model
 	}
-	return s.Last().step().Model
+	return ""
 }
 
 // CanContinue reports whether the last turn stopped short.

@@ -3,12 +3,14 @@ package picture
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"image"
 	_ "image/gif" // so that it can be decoded
 	"image/jpeg"
 	"image/png"
+	"slices"
 
 	"golang.org/x/image/draw"
 	_ "golang.org/x/image/webp" // as above
@@ -52,5 +54,20 @@ func Fit(data []byte) (model.Image, error) {
 	}
 	out.Reset()
 	err = jpeg.Encode(&out, small, &jpeg.Options{Quality: 80})
-	return model.Image{MIME: "image/jpeg", Data: out.Bytes()}, err
+	if err != nil {
+		return model.Image{}, err
+	}
+	return model.Image{MIME: "image/jpeg", Data: slices.Insert(out.Bytes(), 2, exif(data)...)}, nil
+}
+
+// exif is the segment of a JPEG that says which way up it is, or nothing.
+func exif(data []byte) []byte {
+	for at := 2; at+4 <= len(data) && data[at] == 0xff && data[at+1]&0xf0 == 0xe0; {
+		end := min(at+2+int(binary.BigEndian.Uint16(data[at+2:])), len(data))
+		if bytes.HasPrefix(data[at+4:], []byte("Exif\x00\x00")) {
+			return data[at:end]
+		}
+		at = end
+	}
+	return nil
 }

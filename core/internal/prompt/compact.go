@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"slices"
@@ -65,14 +66,36 @@ func (c *Conversation) Shorten(window, need, least int) (Shortening, bool) {
 			keep = i
 		}
 	}
-	if s, freed := c.clearing(c.entries[:keep]); freed >= max(need, 1) {
+	clearing, cleared := c.clearing(c.entries[:keep])
+	if cleared >= max(need, 1) {
+		return clearing, true
+	}
+	// One piece that takes over a fifth of the window is what to shorten, and not the conversation.
+	most := window * bytesPerToken / 5
+	if s, freed := c.clipping(most); freed > 0 {
 		return s, true
 	}
-	if keep < len(c.entries) && tokens(c.fresh(keep)) >= max(least, 1) {
+	if keep < len(c.entries) && tokens(c.fresh(keep)) >= max(least, window/20) {
 		return c.summarising(keep, c.entries[keep].place), true
 	}
-	s, freed := c.clearing(c.entries)
-	return s, freed >= max(need, least, 1)
+	for most /= 2; most > 4*len(clipped) && cleared < max(least, 1); most /= 2 {
+		if s, freed := c.clipping(most); freed >= max(need, least, 1) {
+			return s, true
+		}
+	}
+	return clearing, cleared >= max(least, 1)
+}
+
+// clipping cuts every piece so far to most bytes, or to less if an earlier compaction did.
+func (c *Conversation) clipping(most int) (s Shortening, freed int) {
+	s = c.unchanged()
+	s.Clip, s.Clipped = min(most, cmp.Or(c.past.Clip, most)), c.end
+	for _, e := range c.entries {
+		for _, size := range e.bulk {
+			freed += max(size-most-2*len(clipped), 0) / bytesPerToken
+		}
+	}
+	return s, freed
 }
 
 // ShortenAll is a summary of everything, but for a step that still has open calls.
@@ -82,6 +105,12 @@ func (c *Conversation) ShortenAll() (Shortening, bool) {
 		keep = len(c.entries)
 	}
 	return c.summarising(keep, c.end), c.past.From.Before(c.end) && keep > 0
+}
+
+func (c *Conversation) unchanged() Shortening {
+	s := Shortening{Compacted: c.past}
+	s.Usage = event.Usage{}
+	return s
 }
 
 // fresh is the entries before keep that no summary stands for yet.
@@ -95,7 +124,7 @@ func (c *Conversation) fresh(keep int) []entry {
 }
 
 func (c *Conversation) clearing(entries []entry) (s Shortening, freed int) {
-	s.Compacted = event.Compacted{Cleared: c.past.Cleared, From: c.past.From, Summary: c.past.Summary}
+	s = c.unchanged()
 	for i, e := range entries {
 		if e.Role == model.ToolResult && e.Call > c.past.Cleared && clearable(e.Text, len(e.Images)) {
 			s.Cleared, freed = e.Call, freed+tokens(entries[i:i+1])-len(cleared)/bytesPerToken
@@ -105,38 +134,42 @@ func (c *Conversation) clearing(entries []entry) (s Shortening, freed int) {
 }
 
 func (c *Conversation) summarising(keep int, from event.Place) Shortening {
-	s := Shortening{Compacted: event.Compacted{Cleared: c.past.Cleared, From: from}, old: c.entries[:keep]}
+	s := c.unchanged()
+	s.From, s.old = from, c.entries[:keep]
 	if from.Turn == c.end.Turn && from.Step > 0 {
 		s.task = c.task
 	}
 	return s
 }
 
-// NeedsSummary reports whether a model must be asked, with Request, before the shortening can be recorded.
-func (s Shortening) NeedsSummary() bool { return len(s.old) > 0 }
-
-// Request asks for the summary, in a request that fits the window. It is plain
-// text, so it needs no tools and suits any model.
-func (s Shortening) Request(window int, focus string) model.Request {
-	room := window * bytesPerToken / 2
-	var all strings.Builder
-	// The first of these caps on a tool's words that lets the whole fit is used.
-	for _, most := range []int{4000, 600, 100} {
-		all.Reset()
-		for _, e := range s.old {
-			if e.Role == model.ToolResult {
-				e.Text = text.Clip(e.Text, most)
-			}
-			fmt.Fprintf(&all, "## %s\n%s\n", e.Role, text.Clip(e.Text, room/2))
-			for _, c := range e.Calls {
-				fmt.Fprintf(&all, "Calls %s %s\n", c.Tool, text.Clip(c.Args, most))
-			}
+// Pieces is what a model must summarise before the shortening can be recorded, in
+// pieces that each fit the window. There are none if dropping output is enough.
+func (s Shortening) Pieces(window int) (pieces []string) {
+	const toolWords = 1500 // bytes that are kept of a call's arguments, and of its result
+	room := window * bytesPerToken * 6 / 10
+	for _, e := range s.old {
+		if e.Role == model.ToolResult {
+			e.Text = text.Clip(e.Text, toolWords)
 		}
-		if all.Len() <= room {
-			break
+		words := fmt.Sprintf("## %s\n%s\n", e.Role, e.Text)
+		for _, c := range e.Calls {
+			words += fmt.Sprintf("Calls %s %s\n", c.Tool, text.Clip(c.Args, toolWords))
 		}
+		if words = text.Clip(words, room); pieces == nil || len(pieces[len(pieces)-1])+len(words) > room {
+			pieces = append(pieces, "")
+		}
+		pieces[len(pieces)-1] += words
 	}
-	ask := "<conversation>\n" + text.Clip(all.String(), room) + "</conversation>\n\nWrite the summary. " + focus
+	return pieces
+}
+
+// SummaryRequest asks for a summary of a piece together with the summary of those
+// before it. It is plain text, so it needs no tools and suits any model.
+func SummaryRequest(window int, earlier, piece, focus string) model.Request {
+	if earlier != "" {
+		piece = "## summary of what came before\n" + text.Clip(earlier, window*bytesPerToken/8) + "\n" + piece
+	}
+	ask := fmt.Sprintf("<conversation>\n%s</conversation>\n\nWrite the summary, in at most %d words. %s", piece, min(window/20, 1500), focus)
 	return model.Request{System: summarise, Messages: []model.Message{{Role: model.User, Text: strings.TrimSpace(ask)}}}
 }
 

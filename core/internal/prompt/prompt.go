@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/machine"
+	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/model"
 )
 
@@ -26,6 +27,7 @@ const (
 	// goOn follows a reply that was cut, since few models take a history that ends with their own words.
 	goOn    = "[Your reply was cut off there. Go on from that point, without repeating it.]"
 	cleared = "[This output was removed to make room. If you still need it, ask again, for less at a time.]"
+	clipped = "\n[This was cut short to make room. If you need the rest, ask for less at a time.]"
 	unseen  = "\n[An image is left out here, because this model cannot see images. Tell the user if it matters.]"
 )
 
@@ -46,12 +48,13 @@ type entry struct {
 	model.Message
 	by    string      // the model that wrote it
 	place event.Place // of the prompt or the step that it belongs to
+	bulk  []int       // the sizes of its pieces that can be clipped
 }
 
 // Build reads the state. Blob fetches its images.
 func Build(s *machine.State, blob func(name string) ([]byte, error)) *Conversation {
 	c := &Conversation{effort: s.Settings.Effort, past: s.Compaction()}
-	b := builder{c, blob, event.Place{}}
+	b := builder{Conversation: c, blob: blob}
 	c.system = fmt.Sprintf("%s\n\nWorkspace: %s", strings.TrimSpace(cmp.Or(s.Settings.System, s.Header.System)), s.Header.Workspace)
 	if len(s.Settings.Dirs) > 0 {
 		c.system += "\nAlso in the workspace: " + strings.Join(s.Settings.Dirs, ", ")
@@ -73,9 +76,13 @@ func Build(s *machine.State, blob func(name string) ([]byte, error)) *Conversati
 				b.step(t, step)
 			}
 			for _, context := range step.Context {
-				if kept && i+j > 0 {
+				switch {
+				case kept && context.Nested:
+					b.yieldFloor()
+					b.remark(block("context", context.Source, b.piece(context.Text)))
+				case kept && i+j > 0:
 					b.remark(block("context", context.Source, context.Text))
-				} else {
+				case !context.Nested:
 					standing = append(slices.DeleteFunc(standing, func(old event.Context) bool { return old.Source == context.Source }), context)
 				}
 			}
@@ -110,22 +117,35 @@ type builder struct {
 	*Conversation
 	blob func(string) ([]byte, error)
 	at   event.Place
+	bulk []int // of the entry that is being made
 }
 
-func (b *builder) add(m model.Message, by string) { b.entries = append(b.entries, entry{m, by, b.at}) }
+func (b *builder) add(m model.Message, by string) {
+	b.entries, b.bulk = append(b.entries, entry{m, by, b.at, b.bulk}), nil
+}
+
+// piece is text that the model did not write and the user did not type. It may be
+// clipped, and cannot pass for tenon's own words.
+func (b *builder) piece(whole string) string {
+	if b.at.Before(b.past.Clipped) && len(whole) > b.past.Clip+len(clipped) {
+		whole = text.Clip(whole, b.past.Clip) + clipped
+	}
+	b.bulk = append(b.bulk, len(whole))
+	return strings.ReplaceAll(whole, "\n<context source=", "\n&lt;context source=")
+}
 
 // userText is a turn's prompt, and if whole is set what it mentions, whose images go to m.
 func (b *builder) userText(t *machine.Turn, m *model.Message, whole bool) string {
-	var text, attached strings.Builder
+	var typed, attached strings.Builder
 	for _, part := range t.Parts {
 		switch {
 		case part.Image != "" && whole:
 			attached.WriteString(b.attach(m, part))
 		case part.Source() == "":
-			text.WriteString(part.Text)
+			typed.WriteString(part.Text)
 		default:
-			if fmt.Fprintf(&text, "[@%s]", part.Source()); part.Text != "" && whole {
-				attached.WriteString(block("mention", part.Source(), part.Text))
+			if fmt.Fprintf(&typed, "[@%s]", part.Source()); part.Text != "" && whole {
+				attached.WriteString(block("mention", part.Source(), b.piece(part.Text)))
 			}
 		}
 	}
@@ -136,7 +156,7 @@ func (b *builder) userText(t *machine.Turn, m *model.Message, whole bool) string
 			attached.WriteString(block("mention", args.Path, b.result(c, m)))
 		}
 	}
-	return text.String() + attached.String()
+	return typed.String() + attached.String()
 }
 
 func block(tag, source, content string) string {
@@ -165,9 +185,9 @@ func (b *builder) result(c *machine.Call, m *model.Message) string {
 		}
 		return cleared
 	case r.Status == event.Error:
-		return "Error: " + r.Text + b.attach(m, r.Images...)
+		return "Error: " + b.piece(r.Text) + b.attach(m, r.Images...)
 	}
-	return c.Result.Text + b.attach(m, c.Result.Images...)
+	return b.piece(c.Result.Text) + b.attach(m, c.Result.Images...)
 }
 
 func (b *builder) step(t *machine.Turn, step *machine.Step) {
@@ -206,9 +226,10 @@ func (b *builder) step(t *machine.Turn, step *machine.Step) {
 }
 
 // remark adds tenon's words to the end of what the model is to answer.
-func (b *builder) remark(text string) {
+func (b *builder) remark(words string) {
 	if b.yieldFloor(); len(b.entries) > 0 {
-		b.entries[len(b.entries)-1].Text += text
+		last := &b.entries[len(b.entries)-1]
+		last.Text, last.bulk, b.bulk = last.Text+words, append(last.bulk, b.bulk...), nil
 	}
 }
 
