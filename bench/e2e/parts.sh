@@ -29,10 +29,10 @@ await() {
 	done
 }
 
-# relay FLAG... serves port 8080, and keeps tenon's requests in requests.jsonl.
+# relay PORT FLAG... serves a port, and adds tenon's requests to requests.jsonl.
 relay() {
-	"$cache/relay" -listen 127.0.0.1:8080 "$@" >requests.jsonl 2>relay.log &
-	await 127.0.0.1:8080
+	"$cache/relay" -listen "127.0.0.1:$1" "${@:2}" >>requests.jsonl 2>>relay.log &
+	await "127.0.0.1:$1"
 }
 
 clone() {
@@ -49,12 +49,17 @@ convert() {
 	mv "$(ollama show --modelfile e2e | sed -n 's/^FROM //p')" "$gguf"
 }
 
+# llamacpp TOKENS serves the model, with replies of at most so many tokens, behind a relay on port 8080.
+llamacpp() {
+	llama-server --model "$gguf" --alias e2e --port 8081 --offline --jinja --chat-template-file "$here/chat.jinja" \
+		--ctx-size 8192 --parallel 1 --temp 0 --predict "$1" >llama.log 2>&1 &
+	await --fail 127.0.0.1:8081/health
+	relay 8080 -upstream http://127.0.0.1:8081
+}
+
 part_acpx() {
 	clone
-	llama-server --model "$gguf" --alias e2e --port 8081 --offline --jinja --chat-template-file "$here/chat.jinja" \
-		--ctx-size 8192 --parallel 1 --temp 0 --predict 256 >llama.log 2>&1 &
-	await --fail 127.0.0.1:8081/health
-	relay -upstream http://127.0.0.1:8081
+	llamacpp 256
 
 	TENON_MODEL=llamacpp/e2e LLAMACPP_HOST=127.0.0.1:8080 \
 		acpx --agent "'$bin/tenon' acp --max-steps 4" --cwd "$repo" --approve-reads --format json --timeout 600 \
@@ -78,6 +83,109 @@ part_acpx() {
 		| length > 0 and . == ($journal[0].text | map(select(.thought | not).text) | add)' acpx.jsonl
 	check "the journal ends the turn as done" '.end == [{reason: "done"}]' journal.json
 	check "acpx got end_turn" --slurp 'map(.result.stopReason // empty) == ["end_turn"]' acpx.jsonl
+}
+
+# turn NAME MODEL PROMPT [FLAG]... runs a turn in a new tenon process. NAME.json gets the
+# data of the records that it added, by type, with its requests and its exit code.
+turn() {
+	local records requests code=0 start=$SECONDS
+	records=$(wc -l <journal.jsonl) requests=$(wc -l <requests.jsonl)
+	env --chdir="$repo" "$bin/tenon" run --max-steps 3 --model "$2" "${@:4}" "$3" >"$1.txt" 2>"$1.log" || code=$?
+	cat "$TENON_HOME"/sessions/*.jsonl >journal.jsonl
+	jq --slurp --argjson records "$records" --argjson requests "$requests" --argjson code "$code" --slurpfile sent requests.jsonl '
+		.[$records:] | group_by(.type) | map({(.[0].type): map(.data)}) | add + {requests: $sent[$requests:], code: $code}' journal.jsonl >"$1.json"
+	jq -r --arg head "$1, $2, $((SECONDS - start)) s" '
+		"      \($head): input \([.reply[]?.usage.input]), calls \([.reply[]?.calls[]?.tool]), \(.end[0].reason)"' "$1.json"
+}
+
+part_models() {
+	clone
+	llamacpp 48
+	OLLAMA_HOST=127.0.0.1:11435 ollama serve >ollama.log 2>&1 &
+	await 127.0.0.1:11435
+	# The stops end a reply before the limit does. On a busy machine, more threads wait for each other.
+	cat >Modelfile <<-EOF
+		FROM $gguf
+		TEMPLATE """$(<"$here/chat.gotmpl")
+		"""
+		PARAMETER temperature 0
+		PARAMETER num_predict 48
+		PARAMETER stop "."
+		PARAMETER stop "!"
+		PARAMETER stop ":"
+		PARAMETER num_thread 1
+	EOF
+	OLLAMA_HOST=127.0.0.1:11435 ollama create e2e >create.log 2>&1
+	relay 11434 -upstream http://127.0.0.1:11435
+	export LLAMACPP_HOST=127.0.0.1:8080 OLLAMA_HOST=127.0.0.1:11434
+
+	"$bin/tenon" models >served.txt 2>models.log
+	mkdir -p "$TENON_HOME"
+	printf '[models."ollama/e2e:latest"]\nwindow = 3072\n' >"$TENON_HOME/config.toml"
+	"$bin/tenon" models >set.txt 2>>models.log
+
+	local llama=llamacpp/e2e ollama=ollama/e2e:latest lines
+	: >journal.jsonl
+	turn first $llama 'Call list_dir with the path "cmd".'
+	turn switch $ollama 'Say hello.' --last
+	turn back $llama 'Say hello again.' --last
+	# Each line is 8 tokens. They bring the request to 90% of Ollama's window; tenon compacts above 85%.
+	lines=$(jq '(2780 - .reply[-1].usage.input) / 8 | floor' back.json)
+	turn fill $llama "$(printf 'The weather outside remains pleasant today.\n%.0s' $(seq "$lines"))"$'\nSay hello.' --last
+	turn compact $ollama 'Say hello.' --last
+	curl --silent 127.0.0.1:11435/api/ps >loaded.json
+	rm -rf home/.ollama # it holds a copy of the model
+
+	local defs='
+		def said: [.text[]? | select(.thought | not).text] | add;
+		def answered($model): .code == 0 and .end == [{reason: "done"}] and (said | length > 0)
+			and (.reply | length > 0 and all(.model == $model and .usage.input > 0 and .usage.output > 0));
+		def extends($old): (.messages | length) > ($old.messages | length)
+			and .messages[:$old.messages | length] == $old.messages and .tools == $old.tools;
+		def filled: any(.messages[].content; . // "" | contains("The weather outside remains pleasant today.\n" * 20));
+		def window($model): [splits("\n") | [splits(" +")] | select(.[0] == $model)[1]];'
+	local turns=(--null-input --arg llama "$llama" --arg ollama "$ollama") name
+	for name in first switch back fill compact; do
+		turns+=(--slurpfile "$name" "$name.json")
+		defs+=" \$${name}[0] as \$$name |"
+	done
+	# holds CLAIM FILTER [JQ-ARG]... is check, with each turn's file as a variable.
+	holds() { check "$1" "${turns[@]}" "${@:3}" "$defs $2"; }
+
+	holds "tenon models lists both, with the servers' windows" '$list | window($llama) + window($ollama) == ["8192", "8192"]' --rawfile list served.txt
+	holds "config.toml overrides one window" '$list | window($llama) + window($ollama) == ["8192", "3072"]' --rawfile list set.txt
+	holds "llama.cpp: the model called list_dir, got its result and answered" \
+		'$first | answered($llama) and .reply[0].calls[0].tool == "list_dir" and (.result[0] | .status == "ok" and (.text | contains("tenon/")))'
+	holds "llama.cpp: the second step read the first one's prompt from the cache" \
+		'$first.reply | map(.usage) | (.[0].cache_read // 0) == 0 and .[1].cache_read >= .[0].input * 0.95'
+	holds "Ollama: the request has llama.cpp's call, its result and its answer" '
+		$switch.requests[0].messages as [$system, $prompt, $call, $result, $answer] | $call.tool_calls[0] as $made
+		| [$system, $prompt] == $first.requests[0].messages
+		and ($made.function | .name == "list_dir" and .arguments == ($first.reply[0].calls[0].args | fromjson))
+		and $result == {role: "tool", content: $first.result[0].text, tool_name: "list_dir", tool_call_id: $made.id}
+		and $answer == {role: "assistant", content: ($first | said)}'
+	holds "Ollama: the same tools were offered" \
+		'[$switch, $first | [.requests[0].tools[].function.name]] | .[0] == .[1] and (.[0] | length > 0)'
+	holds "Ollama: the model answered" '$switch | answered($ollama)'
+	holds "Ollama: it loaded the model with the window from config.toml" '$loaded[0].models | map(.context_length) == [3072]' --slurpfile loaded loaded.json
+	holds "back on llama.cpp: the request extends its last one, with Ollama's answer" \
+		'$back.requests[0] | extends($first.requests[-1]) and .messages[-2] == {role: "assistant", content: ($switch | said)}'
+	holds "back on llama.cpp: the model answered" '$back | answered($llama)'
+	holds "back on llama.cpp: a new tenon process read its last prompt from the cache" \
+		'$back.reply[0].usage.cache_read >= $first.reply[-1].usage.input * 0.95'
+	holds "a long prompt filled over 85% of 3072 tokens, and nothing was compacted in 8192" \
+		'$fill | .reply[0].usage.input > 3072 * 0.85 and (.requests[0] | filled) and ([$first, $switch, $back, $fill] | all(.compacted == null))'
+	holds "in Ollama's smaller window, the model was asked for a summary, without tools" \
+		'$compact.requests[0] | .options.num_ctx == 3072 and .tools == null and filled and (.messages[-1].content | contains($first.result[0].text))'
+	holds "the journal has one compacted record, with the model's summary" \
+		'$compact.compacted | length == 1 and (.[0] | .usage.output > 0 and (.summary | length > 0))'
+	holds "the next request has the summary in place of the history" '$compact.requests[1].messages
+		| map(.role) == ["system", "user", "assistant", "user"] and (.[1].content | contains($compact.compacted[0].summary)) and .[3].content == "Say hello."'
+	holds "that turn was answered, with under 70% of the input tokens" \
+		'$compact | answered($ollama) and .reply[0].usage.input < $fill.reply[0].usage.input * 0.7'
+	check "one journal has all five prompts and the first result" --slurp --slurpfile first first.json '
+		map(select(.type == "session" or .type == "prompt").type) == ["session", "prompt", "prompt", "prompt", "prompt", "prompt"]
+		and map(select(.type == "result").data)[0] == ($first[0].result[0] // error("no result"))' journal.jsonl
 }
 
 # check_tools holds seen.json, a client's {tools, results}, against tools.json.
@@ -142,10 +250,11 @@ part_servers() {
 		{name: "files__write_file", args: {path: "written.txt", content: "written over MCP"}},
 		{name: "stdio__toggle-simulated-logging", args: {}}
 	]' >script.json
-	relay -script script.json
+	relay 8080 -script script.json
 
 	local server allow before after
 	mapfile -t allow < <(jq -r '.[] | "--allow=write:" + .name' script.json)
+	wait $! # or that jq may be counted
 	before=(/proc/[0-9]*)
 	env --chdir="$repo" TENON_MODEL=openai/script OPENAI_BASE_URL=http://127.0.0.1:8080/v1 \
 		"$bin/tenon" run "${allow[@]}" "Use the servers." >answer.txt 2>tenon.log
@@ -153,6 +262,7 @@ part_servers() {
 		after=(/proc/[0-9]*)
 		[[ ${after[*]} == "${before[*]}" ]] || sleep 0.2
 	done
+	{ echo "before: ${before[*]}" && grep --text '' "${after[@]/%//cmdline}" | tr '\0' ' '; } >processes.log 2>&1 || true
 
 	# What the model was sent: each tool's text by the tool's name, and the images.
 	jq --slurp '.[1].messages | (map(.tool_calls[]? | {(.id): .function.name}) | add) as $names

@@ -1,8 +1,8 @@
 //go:build e2e
 
-// Relay is the Chat Completions server that tenon talks to in the end-to-end
-// checks. It prints each request, and then either passes it unchanged to a real
-// server or answers it from a script.
+// Relay is the model server that tenon talks to in the end-to-end checks. It
+// prints each chat request, and then either passes it unchanged to a real server
+// or answers it from a script, as Chat Completions.
 package main
 
 import (
@@ -46,7 +46,7 @@ func main() {
 	if next != nil {
 		mux.Handle("/", next)
 	}
-	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
+	chat := func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
@@ -62,7 +62,9 @@ func main() {
 		default:
 			reply(w, object{"content": "Finished."}, "stop")
 		}
-	})
+	}
+	mux.HandleFunc("POST /v1/chat/completions", chat)
+	mux.HandleFunc("POST /api/chat", chat) // Ollama's
 	server := http.Server{Addr: *listen, Handler: mux, ReadHeaderTimeout: time.Minute}
 	log.Fatal(server.ListenAndServe())
 }
