@@ -37,12 +37,13 @@ type Options struct {
 
 // Set is a session's servers. It implements tool.Source.
 type Set struct {
-	opts    Options
-	links   []*link
-	life    context.Context
-	stop    context.CancelFunc
-	wait    sync.Once
-	waitEnd time.Time
+	opts     Options
+	links    []*link
+	life     context.Context
+	stop     context.CancelFunc
+	starting sync.Mutex // Close may come while Start runs
+	wait     sync.Once
+	waitEnd  time.Time
 }
 
 // New makes a set that is empty until Start is called.
@@ -55,6 +56,8 @@ func New(opts Options) *Set {
 // Start connects to the servers side by side, and waits for none. Commands
 // start in dir. It must be called once, before Tools.
 func (s *Set) Start(dir string, servers []Server) {
+	s.starting.Lock()
+	defer s.starting.Unlock()
 	taken := map[string]bool{}
 	for _, server := range servers {
 		prefix := plain(server.Name)
@@ -97,6 +100,8 @@ func (s *Set) Tools(ctx context.Context) (tools []*tool.Tool, problems []string)
 // Close ends every server that the set started.
 func (s *Set) Close() {
 	s.stop()
+	s.starting.Lock()
+	defer s.starting.Unlock()
 	var all sync.WaitGroup
 	for _, l := range s.links {
 		all.Go(l.close)

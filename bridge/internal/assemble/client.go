@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"strings"
 
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/event"
@@ -50,6 +51,9 @@ type described struct {
 func (d described) Info(ctx context.Context) model.Info {
 	name := d.provider.Name + "/" + d.id
 	set, told, table := d.models.settings.Models[name], d.told(ctx), known(name)
+	if bare := strings.TrimSuffix(name, ":latest"); d.provider.API == settings.Ollama { // to which the two are one model
+		set = cmp.Or(set, d.models.settings.Models[bare], d.models.settings.Models[bare+":latest"])
+	}
 	var price *model.Price
 	if set.InputPrice != nil {
 		price = &model.Price{Input: *set.InputPrice, Output: set.OutputPrice, CacheRead: set.CachedPrice}

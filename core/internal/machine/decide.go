@@ -148,7 +148,7 @@ func (s *State) replied(in Replied) []event.Body {
 	case in.Cut:
 		return []event.Body{in.Reply, event.End{Reason: event.OutputLimit}}
 	case !said:
-		problem := fmt.Sprintf("model %q sent an empty reply; send /continue to try again, or choose another model", in.Reply.Model)
+		problem := fmt.Sprintf("model %q sent an empty reply, as when its server drops a call that it cannot parse; send /continue to try again, or choose another model", in.Reply.Model)
 		return []event.Body{in.Reply, event.End{Reason: event.Failed, Error: problem}}
 	}
 	return []event.Body{in.Reply, event.End{Reason: event.Done}}
