@@ -175,11 +175,13 @@ part_models() {
 		'$back.reply[0].usage.cache_read >= $first.reply[-1].usage.input * 0.95'
 	holds "a long prompt filled over 85% of 3072 tokens, and nothing was compacted in 8192" \
 		'$fill | .reply[0].usage.input > 3072 * 0.85 and (.requests[0] | filled) and ([$first, $switch, $back, $fill] | all(.compacted == null))'
-	holds "in Ollama's smaller window, the model was asked for a summary, without tools" \
-		'$compact.requests[0] | .options.num_ctx == 3072 and .tools == null and filled and (.messages[-1].content | contains($first.result[0].text))'
+	holds "in Ollama's smaller window, the model was asked to summarise the history in pieces, without tools" '
+		$compact.requests[:-1] | all(.options.num_ctx == 3072 and .tools == null) and any(filled)
+		and (.[0].messages[-1].content | contains($first.result[0].text))
+		and (.[1:] | length > 0 and all(.messages[-1].content | contains("## summary of what came before")))'
 	holds "the journal has one compacted record, with the model's summary" \
 		'$compact.compacted | length == 1 and (.[0] | .usage.output > 0 and (.summary | length > 0))'
-	holds "the next request has the summary in place of the history" '$compact.requests[1].messages
+	holds "the next request has the summary in place of the history" '$compact.requests[-1].messages
 		| map(.role) == ["system", "user", "assistant", "user"] and (.[1].content | contains($compact.compacted[0].summary)) and .[3].content == "Say hello."'
 	holds "that turn was answered, with under 70% of the input tokens" \
 		'$compact | answered($ollama) and .reply[0].usage.input < $fill.reply[0].usage.input * 0.7'
