@@ -5,6 +5,7 @@ package builtin_test
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -81,7 +82,11 @@ func TestAKeyThatIsPrintedInPiecesIsMasked(t *testing.T) {
 
 // BenchmarkCommand runs one that does nothing, from its arguments to its result.
 func BenchmarkCommand(b *testing.B) {
-	for name, dir := range map[string]string{"empty": b.TempDir(), "goSource": runtime.GOROOT() + "/src"} { //nolint:staticcheck // a benchmark runs where it was built
+	own, err := filepath.Abs("../..")
+	if err != nil {
+		b.Fatal(err)
+	}
+	for name, dir := range map[string]string{"empty": b.TempDir(), "tenon": own, "goSource": runtime.GOROOT() + "/src"} { //nolint:staticcheck // a benchmark runs where it was built
 		for _, access := range []permissions.Risk{"", permissions.Read, permissions.Write} {
 			b.Run(name+"/sandbox="+string(access), func(b *testing.B) {
 				run := commander(b, dir, access)
