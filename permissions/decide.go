@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/permissions/internal/subtree"
 )
 
 // Verdict is what the gate lets an action do.
@@ -188,7 +190,7 @@ func (p Policy) offer(a Action) (always []string) {
 			dir = filepath.Dir(dir)
 		}
 		// A folder that holds the home folder holds too much for one answer.
-		if risk := a.riskTo(path); path.concern(risk) != "" && !strings.HasPrefix(p.Home+string(filepath.Separator), dir+string(filepath.Separator)) && filepath.Dir(dir) != dir {
+		if risk := a.riskTo(path); path.concern(risk) != "" && !subtree.Holds([]string{dir}, p.Home) && filepath.Dir(dir) != dir {
 			add(risk, "*", escapeGlob(filepath.ToSlash(dir))+"/**")
 		}
 	}

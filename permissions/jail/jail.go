@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/internal/subtree"
 )
 
 const (
@@ -43,7 +44,7 @@ func New(f Folders, policies ...permissions.Policy) (*Jail, error) {
 	j := &Jail{real: Folders{Roots: realAll(f.Roots), Library: realAll(f.Library), Private: realAll(f.Private), Home: f.Home}}
 	// A private folder that the user works in is guarded only by the entries for what is inside it.
 	j.real.Private = slices.DeleteFunc(j.real.Private, func(dir string) bool {
-		return slices.ContainsFunc(j.real.Roots, func(root string) bool { _, _, ok := under([]string{dir}, root); return ok })
+		return slices.ContainsFunc(j.real.Roots, func(root string) bool { return subtree.Holds([]string{dir}, root) })
 	})
 	if f.Home != "" {
 		j.real.Home = realAll([]string{f.Home})[0]
@@ -119,10 +120,10 @@ func (j *Jail) Resolve(name string) (Place, error) {
 		return Place{}, fmt.Errorf("%s: %w", name, cause(err))
 	}
 	p := Place{Path: permissions.Path{Name: resolved, Zone: permissions.Outside}, Shown: resolved, Short: resolved}
-	if _, _, ok := under(j.real.Library, resolved); ok {
+	if subtree.Holds(j.real.Library, resolved) {
 		p.Zone = permissions.Library
 	}
-	i, rel, inside := under(j.real.Roots, resolved)
+	i, rel, inside := subtree.Find(j.real.Roots, resolved)
 	if inside {
 		p.Zone, p.root, p.Shown = permissions.Workspace, j.real.Roots[i], filepath.Join(j.shown[i], rel)
 		if p.Short = p.Shown; i == 0 {
@@ -155,9 +156,8 @@ func (j *Jail) Look(name string) (path permissions.Path, exists bool) {
 
 // IsSecret applies the one policy for secret paths to an absolute path.
 func (j *Jail) IsSecret(path string) bool {
-	if _, _, private := under(j.real.Private, path); private {
-		_, _, library := under(j.real.Library, path)
-		return !library
+	if subtree.Holds(j.real.Private, path) {
+		return !subtree.Holds(j.real.Library, path)
 	}
 	return hasSecretName(path) && !isPlainNpmrc(path) || j.rules.Closes(path)
 }
@@ -174,20 +174,6 @@ func Above(dir string) (above []string) {
 		dir = filepath.Dir(dir)
 	}
 	return nil
-}
-
-// under finds the first folder that holds path.
-func under(folders []string, path string) (index int, rel string, ok bool) {
-	const sep = string(filepath.Separator)
-	for i, folder := range folders {
-		if path == folder {
-			return i, ".", true
-		}
-		if rel, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, sep)+sep); ok {
-			return i, rel, true
-		}
-	}
-	return 0, "", false
 }
 
 // realPath is filepath.EvalSymlinks for a path whose end may be missing, or may

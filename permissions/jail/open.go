@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/tenon/tenon/permissions/internal/subtree"
 )
 
 var errSwapped = errors.New("it was replaced by a link or another file after it was checked; try again")
@@ -23,7 +25,7 @@ func (p Place) fail(err error) error {
 // parent opens the folder that holds p. Resolve left no link in the name, so one
 // that is met now was put there since, and is refused even if it stays inside.
 func (p Place) parent(create bool) (dir *os.Root, base string, err error) {
-	_, rel, _ := under([]string{p.root}, p.Name)
+	_, rel, _ := subtree.Find([]string{p.root}, p.Name)
 	elements := strings.Split(rel, string(filepath.Separator))
 	if dir, err = os.OpenRoot(p.root); err != nil {
 		return nil, "", err

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tenon/tenon/permissions/internal/subtree"
 )
 
 // stage is how much of the confining is left to the helper.
@@ -66,6 +68,6 @@ func (l limits) covered() []string {
 // outermost leaves out each path that is inside another.
 func outermost(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return slices.ContainsFunc(paths, func(other string) bool { return other != path && within([]string{other}, path) })
+		return slices.ContainsFunc(paths, func(other string) bool { return other != path && subtree.Holds([]string{other}, path) })
 	})
 }

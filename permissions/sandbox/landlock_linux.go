@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/tenon/tenon/permissions/internal/subtree"
 )
 
 // Landlock is used by its three system calls. Its Go library restricts every
@@ -102,10 +104,10 @@ func (r ruleset) allow(path string, access uint64) {
 // allowExcept opens all under path but what is closed. Landlock can only allow,
 // so each folder on the way to a closed path is opened entry by entry.
 func (r ruleset) allowExcept(path string, closed []string) {
-	if within(closed, path) {
+	if subtree.Holds(closed, path) {
 		return
 	}
-	inside := slices.DeleteFunc(slices.Clone(closed), func(c string) bool { return !within([]string{path}, c) })
+	inside := slices.DeleteFunc(slices.Clone(closed), func(c string) bool { return !subtree.Holds([]string{path}, c) })
 	if len(inside) == 0 {
 		r.allow(path, accessRun)
 		return

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tenon/tenon/permissions/internal/subtree"
 )
 
 // This file has the kinds that another program provides.
@@ -80,13 +82,13 @@ func docker(l limits, argv []string) (Command, error) {
 		fmt.Sprintf("--user=%d:%d", os.Getuid(), os.Getgid()), "--workdir=" + l.dir, "--env=HOME=/tmp",
 	}
 	for _, path := range existing(slices.Concat(l.roots, l.writable, l.pinned, l.frozen)...) {
-		if within(l.writable, path) && !slices.Contains(l.frozen, path) {
+		if subtree.Holds(l.writable, path) && !slices.Contains(l.frozen, path) {
 			args = append(args, mount(path, path, "")...)
 		} else {
 			args = append(args, mount(path, path, ",readonly")...)
 		}
 	}
-	folders, files := foldersAndFiles(slices.DeleteFunc(slices.Concat(l.hidden, l.secret), func(path string) bool { return !within(l.roots, path) }))
+	folders, files := foldersAndFiles(slices.DeleteFunc(slices.Concat(l.hidden, l.secret), func(path string) bool { return !subtree.Holds(l.roots, path) }))
 	for _, path := range files {
 		args = append(args, mount("/dev/null", path, ",readonly")...)
 	}
@@ -98,7 +100,7 @@ func docker(l limits, argv []string) (Command, error) {
 	}
 	// The image has its own programs, so the one that was found here is looked up there.
 	name := argv[0]
-	if !within(l.roots, name) {
+	if !subtree.Holds(l.roots, name) {
 		name = name[strings.LastIndexByte(name, '/')+1:]
 	}
 	return program("docker", slices.Concat(args, []string{l.image, name}, argv[1:])...)

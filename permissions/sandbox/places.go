@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tenon/tenon/permissions/internal/subtree"
 	"github.com/tenon/tenon/permissions/jail"
 )
 
@@ -21,7 +22,7 @@ func toolFolders(f jail.Folders, path string) []string {
 		// A toolchain's libraries are beside its bin folder, unless that is the user's own.
 		folders = append(folders, bin)
 		if prefix := filepath.Dir(bin); slices.Contains([]string{"bin", "shims"}, filepath.Base(bin)) &&
-			!within([]string{prefix}, f.Home) && filepath.Base(prefix) != ".local" && filepath.Dir(prefix) != prefix {
+			!subtree.Holds([]string{prefix}, f.Home) && filepath.Base(prefix) != ".local" && filepath.Dir(prefix) != prefix {
 			folders = append(folders, prefix)
 		}
 	}

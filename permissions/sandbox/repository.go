@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/permissions/internal/subtree"
 	"github.com/tenon/tenon/permissions/jail"
 )
 
@@ -20,14 +21,14 @@ type repository struct {
 // repositories leaves out one that is the home folder, which holds far more than a project.
 func repositories(f jail.Folders) (found []repository) {
 	for _, root := range f.Roots {
-		for dir := root; filepath.Dir(dir) != dir && (dir == root || !within([]string{dir}, f.Home)); dir = filepath.Dir(dir) {
+		for dir := root; filepath.Dir(dir) != dir && (dir == root || !subtree.Holds([]string{dir}, f.Home)); dir = filepath.Dir(dir) {
 			if git := filepath.Join(dir, ".git"); isDir(git) {
 				found = append(found, repository{dir, git, git})
 				break
 			} else if own := pointedAt(git); own != "" {
 				// The file is the workspace's own word, so the folder that it names must agree.
 				owner, _, ok := strings.Cut(own, "/.git/")
-				if ok && (within([]string{owner}, dir) || pointedAt(filepath.Join(own, "gitdir")) == git) {
+				if ok && (subtree.Holds([]string{owner}, dir) || pointedAt(filepath.Join(own, "gitdir")) == git) {
 					found = append(found, repository{dir, own, owner + "/.git"})
 				}
 				break
@@ -69,7 +70,7 @@ func guardStartup(guarded, roots []string) (frozen, pinned []string, tidy func()
 	for _, path := range guarded {
 		if filepath.Base(path) != ".git" || !isDir(path) {
 			frozen = append(frozen, path)
-			for parent := filepath.Dir(path); within(roots, parent) && !slices.Contains(roots, parent); parent = filepath.Dir(parent) {
+			for parent := filepath.Dir(path); subtree.Holds(roots, parent) && !slices.Contains(roots, parent); parent = filepath.Dir(parent) {
 				pinned = append(pinned, parent)
 			}
 			continue

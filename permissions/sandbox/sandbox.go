@@ -22,6 +22,7 @@ import (
 	"syscall"
 
 	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/internal/subtree"
 	"github.com/tenon/tenon/permissions/jail"
 )
 
@@ -146,7 +147,7 @@ func (s *Sandbox) Cover(parts []permissions.Part) permissions.Cover {
 	}
 	// Landlock alone cannot close what is inside a folder that it opens for writing.
 	cover := kinds()[name].cover
-	if cover == permissions.Partial && slices.ContainsFunc(s.closed(), func(path string) bool { return within(folders.Roots, path) }) {
+	if cover == permissions.Partial && slices.ContainsFunc(s.closed(), func(path string) bool { return subtree.Holds(folders.Roots, path) }) {
 		return ""
 	}
 	for _, part := range parts {
@@ -213,7 +214,7 @@ func (s *Sandbox) Wrap(argv []string, access permissions.Risk, getenv func(strin
 	tidy := func() {}
 	if access == permissions.Write {
 		l.writable = outermost(existing(slices.Concat(l.writable, folders.Roots, gitDirs, s.opts.Writable, buildCaches(folders, getenv))...))
-		guarded := slices.DeleteFunc(slices.Concat(found.guarded, gitDirs), func(path string) bool { return !within(l.writable, path) })
+		guarded := slices.DeleteFunc(slices.Concat(found.guarded, gitDirs), func(path string) bool { return !subtree.Holds(l.writable, path) })
 		l.frozen, l.pinned, tidy = guardStartup(guarded, folders.Roots)
 	} else {
 		l.readable = slices.Concat(systemFolders(), toolFolders(folders, getenv("PATH")),
@@ -272,13 +273,6 @@ func existing(paths ...string) (found []string) {
 		}
 	}
 	return found
-}
-
-func within(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
-		return ok && (rest == "" || rest[0] == '/')
-	})
 }
 
 func isDir(path string) bool {
