@@ -102,8 +102,8 @@ func contents(history []model.Message, imagesInResults bool) (out []content) {
 		}
 	}
 	calls := map[int]call{}
-	var pending []part // images that follow the step's last result
-	for i, m := range history {
+	fits := func(image model.Image) bool { return imagesInResults && image.MIME != "image/gif" }
+	for _, m := range wire.LiftImages(history, fits) {
 		switch m.Role {
 		case model.User:
 			add("user", prompt(m)...)
@@ -114,18 +114,8 @@ func contents(history []model.Message, imagesInResults bool) (out []content) {
 			if m.Failed {
 				r.Response = map[string]string{"error": m.Text}
 			}
-			for _, image := range images(m) {
-				if imagesInResults && image.Image.MIME != "image/gif" {
-					r.Parts = append(r.Parts, image)
-				} else {
-					pending = append(pending, image)
-				}
-			}
+			r.Parts = images(m)
 			add("user", part{Result: r})
-			if len(pending) > 0 && (i+1 == len(history) || history[i+1].Role != model.ToolResult) {
-				add("user", append(text("The images from those results:"), pending...)...)
-				pending = nil
-			}
 		}
 	}
 	if len(out) == 0 || out[0].Role != "user" {

@@ -67,7 +67,7 @@ func (c *Client) request(req model.Request) request {
 		out.Messages = append(out.Messages, message{Role: "system", Content: req.System})
 	}
 	tools := map[int]string{} // by call, since many templates pair a result by its tool's name
-	for _, m := range wire.LiftImages(wire.Filled(req.Messages)) {
+	for _, m := range wire.LiftImages(wire.Filled(req.Messages), nil) {
 		next := message{Role: string(m.Role), Content: m.Text, Thinking: m.Thought}
 		for _, image := range m.Images {
 			next.Images = append(next.Images, image.Data)

@@ -93,7 +93,7 @@ func (c *Client) request(req model.Request) chatRequest {
 		out.Messages = append(out.Messages, message{Role: "system", Content: content(model.Message{Text: req.System}, marked)})
 	}
 	previous := model.Assistant
-	for _, m := range wire.LiftImages(wire.Filled(req.Messages)) {
+	for _, m := range wire.LiftImages(wire.Filled(req.Messages), nil) {
 		switch m.Role {
 		case model.User:
 			if previous != model.Assistant && alternating.MatchString(c.Model) {

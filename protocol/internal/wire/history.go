@@ -25,14 +25,22 @@ func Filled(messages []model.Message) []model.Message {
 	return out
 }
 
-// LiftImages is for APIs whose tool results can hold no image. It moves them to a
-// user's message after the step's last result.
-func LiftImages(messages []model.Message) []model.Message {
+// LiftImages moves the images of tool results to a user's message after the step's
+// last result, but for those that fit in a result. If fits is nil, none does.
+func LiftImages(messages []model.Message, fits func(model.Image) bool) []model.Message {
 	out := make([]model.Message, 0, len(messages))
 	var pending []model.Image
 	for i, m := range messages {
 		if m.Role == model.ToolResult {
-			pending, m.Images = append(pending, m.Images...), nil
+			var kept []model.Image
+			for _, image := range m.Images {
+				if fits != nil && fits(image) {
+					kept = append(kept, image)
+				} else {
+					pending = append(pending, image)
+				}
+			}
+			m.Images = kept
 		}
 		out = append(out, m)
 		if len(pending) > 0 && (i+1 == len(messages) || messages[i+1].Role != model.ToolResult) {
