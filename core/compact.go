@@ -21,7 +21,7 @@ func (c *consultation) compact(ctx context.Context, name string, m model.Model, 
 	if way.Model = name; way.Pieces(window) == nil {
 		return way.Compacted, nil
 	}
-	c.tell(event.Retry{Text: "Summarising the conversation to make room…"})
+	c.announce("Summarising the conversation to make room…")
 	for room := window; ; room /= 2 {
 		summary, usage, err := c.summarise(ctx, name, m, way.Pieces(room), room, focus)
 		if faultOf(err).Fault != model.Overflow || room <= window/32 {

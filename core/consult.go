@@ -44,6 +44,11 @@ func (s *Session) consult(g ground, tell func(machine.Input)) *consultation {
 	return &consultation{s, prompt.Build(&s.state, s.journal.Get), chain, g.Retries, tell}
 }
 
+// announce tells the user why the step starts over. A server's words may hold a secret, so they are masked.
+func (c *consultation) announce(format string, args ...any) {
+	c.tell(event.Retry{Text: c.s.host.clean(fmt.Sprintf(format, args...))})
+}
+
 // next is the model's reply, or a compaction that must come first, or the turn's failure.
 func (c *consultation) next(ctx context.Context) machine.Input {
 	tools := c.s.tools(ctx)
@@ -60,11 +65,11 @@ func (c *consultation) next(ctx context.Context) machine.Input {
 				if err == nil || ctx.Err() != nil {
 					return record, err
 				}
-				c.tell(event.Retry{Text: c.s.host.clean(fmt.Sprintf("Model %q could not summarise: %v. Going on as it is.", name, err))})
+				c.announce("Model %q could not summarise: %v. Going on as it is.", name, err)
 			}
 		}
 		reply, err := c.ask(ctx, name, m, info, specs)
-		if fault, ok := errors.AsType[*model.Error](err); ok && fault.Fault == model.Overflow {
+		if fault := faultOf(err); fault.Fault == model.Overflow {
 			// Whatever was thought of the window, it is smaller than this request.
 			window := cmp.Or(fault.Window, min(cmp.Or(info.Window, size), size))
 			if way, ok := c.history.Shorten(window, max(size-window*6/10, size/4), 0); ok {
@@ -91,7 +96,7 @@ func (c *consultation) next(ctx context.Context) machine.Input {
 func (c *consultation) along(ctx context.Context, f func(string, model.Model, model.Info) (machine.Input, error)) (in machine.Input, err error) {
 	for i, name := range c.chain {
 		if i > 0 {
-			c.tell(event.Retry{Text: c.s.host.clean(fmt.Sprintf("%v. Falling back to %q.", err, name))})
+			c.announce("%v. Falling back to %q.", err, name)
 		}
 		var m model.Model
 		if m, err = c.s.host.cfg.Model(name); err != nil {
@@ -152,7 +157,7 @@ func (c *consultation) ask(ctx context.Context, name string, m model.Model, info
 		return reply, err
 	}
 	c.s.blind.Store(name, true)
-	c.tell(event.Retry{Text: c.s.host.clean(fmt.Sprintf("Model %q: %v. It is sent a note in place of each image.", name, err))})
+	c.announce("Model %q: %v. It is sent a note in place of each image.", name, err)
 	return c.ask(ctx, name, m, info, tools)
 }
 
@@ -167,7 +172,7 @@ func (c *consultation) stream(ctx context.Context, name string, m model.Model, r
 		}
 		backoff := firstRetry << min(tries, 6)
 		wait := max(backoff, fault.RetryAfter) + rand.N(backoff/2)
-		c.tell(event.Retry{Text: c.s.host.clean(fmt.Sprintf("Model %q: %v. Trying again in %s.", name, err, wait.Round(100*time.Millisecond)))})
+		c.announce("Model %q: %v. Trying again in %s.", name, err, wait.Round(100*time.Millisecond))
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
