@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/core/internal/picture"
 	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/permissions"
@@ -20,6 +22,9 @@ const (
 
 // ErrPrompt is wrapped by the error for a prompt that cannot be taken as it is.
 var ErrPrompt = errors.New("the prompt is refused")
+
+// ErrNoTurn is Steer's error when the turn has already ended.
+var ErrNoTurn = machine.ErrNoTurn
 
 // Part is a piece of a prompt: text, an image, or a mention of a file, a folder or a URI.
 type Part struct {
@@ -54,8 +59,27 @@ func (s *Session) Prompt(parts ...Part) *Job {
 	})
 }
 
-// interpret checks a prompt, so that a bad one cancels nothing, and returns how to carry it out.
-func (s *Session) interpret(parts []Part) (func() error, error) {
+// Steer adds to the running turn, whose model is told at its next step. A file that
+// it mentions is only named. The job is done once the words are in the journal.
+func (s *Session) Steer(parts ...Part) *Job {
+	return s.submit(func(job *Job) error {
+		if err := checkSize(parts); err != nil {
+			return err
+		} else if s.turn == nil {
+			return ErrNoTurn
+		} else if do, err := s.command(parts); do != nil || err != nil {
+			return cmp.Or(err, fmt.Errorf("%w: a command cannot join a running turn; wait for its end, or cancel it", ErrPrompt))
+		}
+		p, err := s.store(s.grounds, parts)
+		if err != nil {
+			return err
+		}
+		job.begin()
+		return s.feed(event.Steer{Parts: p.Parts})
+	})
+}
+
+func checkSize(parts []Part) error {
 	size, empty := 0, true
 	for _, part := range parts {
 		size += len(part.Text) + len(part.Path) + len(part.URI)
@@ -63,18 +87,40 @@ func (s *Session) interpret(parts []Part) (func() error, error) {
 	}
 	switch {
 	case empty:
-		return nil, fmt.Errorf("%w: it is empty; say what you want done", ErrPrompt)
+		return fmt.Errorf("%w: it is empty; say what you want done", ErrPrompt)
 	case size > maxPrompt || len(parts) > maxParts:
-		return nil, fmt.Errorf("%w: it is over the limit of %d MiB of text or %d parts; put it in a file and name the file", ErrPrompt, maxPrompt>>20, maxParts)
+		return fmt.Errorf("%w: it is over the limit of %d MiB of text or %d parts; put it in a file and name the file", ErrPrompt, maxPrompt>>20, maxParts)
 	}
-	if do, err := s.command(parts); do != nil || err != nil {
+	return nil
+}
+
+// interpret checks a prompt, so that a bad one cancels nothing, and returns how to carry it out.
+func (s *Session) interpret(parts []Part) (func() error, error) {
+	if err := checkSize(parts); err != nil {
+		return nil, err
+	} else if do, err := s.command(parts); do != nil || err != nil {
 		return do, err
 	}
 	g, err := s.ground()
 	if err != nil {
 		return nil, err
 	}
-	p := event.Prompt{Steps: g.MaxSteps}
+	p, err := s.store(g, parts)
+	if err != nil {
+		return nil, err
+	}
+	return func() error {
+		err := s.feed(p)
+		if err == nil && g.Notice != s.told && g.Notice != "" {
+			s.told, err = g.Notice, s.notify("%s", g.Notice)
+		}
+		return err
+	}, nil
+}
+
+// store gives a prompt the form that the journal keeps, and puts its images in blobs.
+func (s *Session) store(g ground, parts []Part) (p event.Prompt, err error) {
+	p.Steps = g.MaxSteps
 	for _, part := range parts {
 		stored := event.Part{Text: s.host.clean(part.Text), URI: s.host.clean(part.URI)}
 		if part.Path != "" {
@@ -86,18 +132,12 @@ func (s *Session) interpret(parts []Part) (func() error, error) {
 			stored.Text, p.Reads = "", append(p.Reads, readOf(stored))
 		} else if part.Image != nil {
 			if stored, err = s.storeImage(part.Image); err != nil {
-				return nil, fmt.Errorf("%w: %w", ErrPrompt, err)
+				return p, fmt.Errorf("%w: %w", ErrPrompt, err)
 			}
 		}
 		p.Parts = append(p.Parts, stored)
 	}
-	return func() error {
-		err := s.feed(p)
-		if err == nil && g.Notice != s.told && g.Notice != "" {
-			s.told, err = g.Notice, s.notify("%s", g.Notice)
-		}
-		return err
-	}, nil
+	return p, nil
 }
 
 // mayRead reports whether a file could be read unasked. What an editor embeds of

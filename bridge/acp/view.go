@@ -44,6 +44,8 @@ func (v *view) show(r event.Record, own bool) {
 	case event.Prompt:
 		v.user(r.Seq, own, b.Parts...)
 		v.expect(b.Reads)
+	case event.Steer:
+		v.user(r.Seq, false, b.Parts...)
 	case event.Command:
 		v.user(r.Seq, own, event.Part{Text: b.Text})
 	case event.Text:

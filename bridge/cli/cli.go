@@ -13,7 +13,6 @@ import (
 
 	"github.com/tenon/tenon/bridge/acp"
 	"github.com/tenon/tenon/bridge/internal/assemble"
-	"github.com/tenon/tenon/bridge/internal/login"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/bridge/mcp"
@@ -24,8 +23,30 @@ import (
 
 // Main runs the program tenon and returns its exit code.
 func Main() int {
-	root := &cobra.Command{Use: "tenon", Short: "A coding agent that never loses its place"}
-	root.AddCommand(chatCommand(), runCommand(), sessionsCommand(), modelsCommand(), permissionsCommand(), trustCommand(), login.Command(), login.Logout(), acp.Command(), mcp.Command())
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use: "tenon", Short: "A coding agent that never loses its place",
+		Example: `  tenon login                      choose a model, and set up your editor
+  tenon chat                       talk to the agent in this folder
+  tenon chat --last                go back to where you were
+  tenon run "what does main do?"   one turn, for a script
+  tenon doctor                     find out what is wrong`,
+	}
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Work:", []*cobra.Command{chatCommand(), runCommand()}},
+		{"Look back:", sessionCommands()},
+		{"Set up:", setupCommands()},
+		{"Serve other programs:", []*cobra.Command{acp.Command(), mcp.Command()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
 	return program.Run(root)
 }
 

@@ -9,10 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/login"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/model"
 )
+
+func setupCommands() []*cobra.Command {
+	return []*cobra.Command{login.Command(), login.Logout(), modelsCommand(), permissionsCommand(), trustCommand()}
+}
 
 func modelsCommand() *cobra.Command {
 	return &cobra.Command{

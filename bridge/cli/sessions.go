@@ -16,6 +16,8 @@ import (
 	"github.com/tenon/tenon/permissions"
 )
 
+func sessionCommands() []*cobra.Command { return []*cobra.Command{sessionsCommand()} }
+
 func sessionsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "sessions", Short: "List, fork and repair sessions", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.AddCommand(listCommand(), forkCommand(), repairCommand())

@@ -88,6 +88,12 @@ func (p Part) Source() string {
 	return p.Path + p.URI
 }
 
+// Steer is what the user said while a turn ran. The model is told at its next
+// step, and the turn is not done before that.
+type Steer struct {
+	Parts []Part `json:"parts"`
+}
+
 // Command is a slash command as the user typed it. The model never sees it.
 type Command struct {
 	Text string `json:"text"`
@@ -216,6 +222,7 @@ func (Header) Type() string    { return "session" }
 func (Settings) Type() string  { return "settings" }
 func (Title) Type() string     { return "title" }
 func (Prompt) Type() string    { return "prompt" }
+func (Steer) Type() string     { return "steer" }
 func (Command) Type() string   { return "command" }
 func (Continue) Type() string  { return "continue" }
 func (Text) Type() string      { return "text" }

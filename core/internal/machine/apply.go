@@ -86,11 +86,16 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		step := t.reply()
 		step.Closed, step.Model, step.Calls = true, b.Model, s.adopt(b.Calls)
 		t.Left--
+		t.hear()
 		if b.Usage != (event.Usage{}) {
 			t.Usage = b.Usage
 		}
 		step.Echo, step.Tokens = b.Echo, b.Usage.Input+b.Usage.Output
 		s.spend(b.Usage)
+	case event.Steer:
+		if t.Unheard = append(t.Unheard, b); len(s.Open()) > 0 {
+			t.hear()
+		}
 	case event.Retry:
 		t.dropAttempt()
 	case event.Context:
@@ -131,6 +136,7 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		if b.Reason == event.Failed {
 			t.dropAttempt()
 		}
+		t.hear()
 		t.step().Closed, t.End, s.Running = true, b, false
 	default:
 		return errors.New("its type is unknown")
@@ -143,6 +149,12 @@ func (s *State) spend(u event.Usage) {
 	s.Spent.Output += u.Output
 	s.Spent.CacheRead += u.CacheRead
 	s.Spent.Cost += u.Cost
+}
+
+// hear puts what the user said after the last step. No request is under way then,
+// so the history shows it at the point where the model first saw it.
+func (t *Turn) hear() {
+	t.step().Steers, t.Unheard = append(t.step().Steers, t.Unheard...), nil
 }
 
 // dropAttempt forgets a reply that broke off by the provider's fault, which the next would say again.

@@ -11,7 +11,7 @@ import (
 )
 
 // Input is something that happened. Besides the types below, these records are
-// inputs that ask to be recorded: Settings, Prompt, Continue, Command, Notice,
+// inputs that ask to be recorded: Settings, Prompt, Steer, Continue, Command, Notice,
 // Context, Text, Retry, Compacted, Output, Result, Rewind and Rewound.
 type Input any
 
@@ -67,6 +67,8 @@ func Decide(s *State, in Input) []event.Body {
 	switch in := in.(type) {
 	case event.Text, event.Retry, event.Context:
 		return when(len(s.Open()) == 0, in.(event.Body))
+	case event.Steer:
+		return []event.Body{in}
 	case Replied:
 		return s.replied(in)
 	case Prepared:
@@ -147,6 +149,8 @@ func (s *State) replied(in Replied) []event.Body {
 		return []event.Body{in.Reply}
 	case in.Cut:
 		return []event.Body{in.Reply, event.End{Reason: event.OutputLimit}}
+	case len(s.Last().Unheard) > 0:
+		return append([]event.Body{in.Reply}, when(s.Last().Left <= 1, event.End{Reason: event.StepLimit})...)
 	case !said:
 		problem := fmt.Sprintf("model %q sent an empty reply, as when its server drops a call that it cannot parse; send /continue to try again, or choose another model", in.Reply.Model)
 		return []event.Body{in.Reply, event.End{Reason: event.Failed, Error: problem}}

@@ -37,6 +37,7 @@ type Turn struct {
 	Since      int     // the first step after the prompt or the last continue
 	Left       int     // steps until the limit
 	End        event.End
+	Unheard    []event.Steer    // that came while the model was replying
 	Usage      event.Usage      // of its last reply
 	Compaction *event.Compacted // the last made in it or after it, which goes with it if it is undone
 }
@@ -51,6 +52,7 @@ type Step struct {
 	Tokens        int // that the conversation took with this reply, if the provider said
 	Context       []event.Context
 	Nudge         string
+	Steers        []event.Steer // which follow its results
 }
 
 // Call is a call and how far it has come.

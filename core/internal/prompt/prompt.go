@@ -65,7 +65,7 @@ func Build(s *machine.State, blob func(name string) ([]byte, error)) *Conversati
 	// Context that was there from the start, or whose place has been summarised away, joins the system prompt.
 	var standing []event.Context
 	for i, t := range s.Turns {
-		c.task = b.userText(t, &model.Message{}, false)
+		c.task = typed(t.Parts)
 		for j, step := range t.Steps {
 			b.at = event.Place{Turn: i, Step: j}
 			if c.end = (event.Place{Turn: i, Step: j + 1}); slices.ContainsFunc(step.Calls, func(c *machine.Call) bool { return c.Result == nil }) {
@@ -74,6 +74,11 @@ func Build(s *machine.State, blob func(name string) ([]byte, error)) *Conversati
 			kept := !b.at.Before(c.past.From)
 			if kept {
 				b.step(t, step)
+			}
+			for _, steer := range step.Steers {
+				if c.task += "\n\n" + typed(steer.Parts); kept {
+					b.user(steer.Parts, nil)
+				}
 			}
 			for _, context := range step.Context {
 				switch {
@@ -134,29 +139,37 @@ func (b *builder) piece(whole string) string {
 	return strings.ReplaceAll(whole, "\n<context source=", "\n&lt;context source=")
 }
 
-// userText is a turn's prompt, and if whole is set what it mentions, whose images go to m.
-func (b *builder) userText(t *machine.Turn, m *model.Message, whole bool) string {
-	var typed, attached strings.Builder
-	for _, part := range t.Parts {
-		switch {
-		case part.Image != "" && whole:
-			attached.WriteString(b.attach(m, part))
-		case part.Source() == "":
-			typed.WriteString(part.Text)
-		default:
-			if fmt.Fprintf(&typed, "[@%s]", part.Source()); part.Text != "" && whole {
-				attached.WriteString(block("mention", part.Source(), b.piece(part.Text)))
-			}
+// typed is the user's own words, with the names of what they mention.
+func typed(parts []event.Part) string {
+	var words strings.Builder
+	for _, part := range parts {
+		if part.Source() == "" {
+			words.WriteString(part.Text)
+		} else {
+			fmt.Fprintf(&words, "[@%s]", part.Source())
 		}
 	}
-	for _, c := range t.Steps[0].Calls {
-		if whole {
-			var args struct{ Path string }
-			_ = json.Unmarshal([]byte(c.Args), &args) // tenon wrote them
-			attached.WriteString(block("mention", args.Path, b.result(c, m)))
+	return words.String()
+}
+
+// user adds a message of the user's, with what it mentions and what reads fetched of that.
+func (b *builder) user(parts []event.Part, reads []*machine.Call) {
+	m := model.Message{Role: model.User}
+	var attached strings.Builder
+	for _, part := range parts {
+		if part.Image != "" {
+			attached.WriteString(b.attach(&m, part))
+		} else if part.Source() != "" && part.Text != "" {
+			attached.WriteString(block("mention", part.Source(), b.piece(part.Text)))
 		}
 	}
-	return typed.String() + attached.String()
+	for _, c := range reads {
+		var args struct{ Path string }
+		_ = json.Unmarshal([]byte(c.Args), &args) // tenon wrote them
+		attached.WriteString(block("mention", args.Path, b.result(c, &m)))
+	}
+	m.Text = typed(parts) + attached.String()
+	b.add(m, "")
 }
 
 func block(tag, source, content string) string {
@@ -195,9 +208,7 @@ func (b *builder) step(t *machine.Turn, step *machine.Step) {
 		if len(b.entries) == 1 && b.past.Summary != "" { // some chat templates insist that the two sides take turns
 			b.add(model.Message{Role: model.Assistant, Text: "I will go on from that summary."}, "")
 		}
-		m := model.Message{Role: model.User}
-		m.Text = b.userText(t, &m, true)
-		b.add(m, "")
+		b.user(t.Parts, step.Calls)
 		return
 	}
 	m := model.Message{Role: model.Assistant, Text: strings.Join(step.Text, ""), Thought: strings.Join(step.Thought, ""), Echo: step.Echo}
