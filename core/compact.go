@@ -43,7 +43,7 @@ func (c *consultation) summarise(ctx context.Context, name string, m model.Model
 		if summary = strings.TrimSpace(next); summary == "" || reply.Cut && len(summary) < stub {
 			return "", spent, errors.New("its summary is empty or cut short")
 		}
-		spent.Input, spent.Output, spent.Cost = spent.Input+reply.Usage.Input, spent.Output+reply.Usage.Output, spent.Cost+reply.Usage.Cost
+		spent = spent.Plus(reply.Usage)
 	}
 	return summary, spent, nil
 }

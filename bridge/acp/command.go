@@ -27,6 +27,8 @@ func Command() *cobra.Command {
 	var flags settings.Flags
 	cmd := &cobra.Command{
 		Use: "acp", Short: "Be an editor's agent, over stdio", Args: cobra.NoArgs,
+		Example: `  tenon acp                     as the command in an editor's settings; "tenon login" prints them
+  tenon acp --mode auto-edit    new sessions edit files unasked`,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			app, err := assemble.New(flags, "an editor", false)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,6 +63,21 @@ func (o *opening) declare(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.resume, "resume", "", "go on in the session whose ID begins with `ID`")
 	cmd.Flags().BoolVar(&o.last, "last", false, "go on in this folder's latest session")
 	cmd.MarkFlagsMutuallyExclusive("resume", "last")
+	complete(cmd, "mode", cobra.FixedCompletions([]string{"plan", "ask", "auto-edit", "auto"}, cobra.ShellCompDirectiveNoFileComp))
+	complete(cmd, "model", completeModels)
+}
+
+func complete(cmd *cobra.Command, flag string, f cobra.CompletionFunc) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, f) // it fails only for a flag that is not declared
+}
+
+// completeModels offers the models that the settings name, since a shell cannot wait for a server.
+func completeModels(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	names := []string{settings.Offline}
+	if s, err := settings.Load(settings.Flags{}); err == nil {
+		names = append(names, s.Named()...)
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return name == "" }), cobra.ShellCompDirectiveNoFileComp
 }
 
 // open starts a session in the current folder, or opens the one that the flags name.

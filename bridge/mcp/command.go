@@ -28,6 +28,9 @@ func Command() *cobra.Command {
 	var client string
 	cmd := &cobra.Command{
 		Use: "mcp", Short: "Lend the read-only tools to an MCP client, over stdio", Args: cobra.NoArgs,
+		Example: `  tenon mcp --print-config claude-code       the settings to give a client
+  tenon mcp --root ~/src/app                 serve one folder
+  tenon mcp --allow write:edit_file          lend a tool that writes, too`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s, log, err := program.Start(flags)
 			if err != nil {

@@ -129,6 +129,11 @@ type Usage struct {
 	Cost       float64 `json:"cost,omitempty"`   // US dollars; zero if free or unknown
 }
 
+// Plus is what two replies took together. A sum has no window.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite, 0, u.Cost + v.Cost}
+}
+
 // Reason is why a turn stopped.
 type Reason string
 

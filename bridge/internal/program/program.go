@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -35,12 +34,17 @@ func Run(cmd *cobra.Command) int {
 	// signal would do that too, but child processes would inherit it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	cmd.Version, cmd.SilenceErrors, cmd.SilenceUsage = version.Number, true, true
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return Exit{2, fmt.Errorf(`%w; see "%s --help"`, err, cmd.CommandPath())}
-	})
-	err := cmd.ExecuteContext(ctx)
+	understood := false // cobra has found the command, and taken its flags and arguments
+	cmd.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := cmd.ValidateFlagGroups()
+		understood = err == nil
+		return err
+	}
+	cmd, err := cmd.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	} else if !understood {
+		err = Exit{2, fmt.Errorf("%s\nSee \"%s --help\".", strings.TrimSpace(err.Error()), cmd.CommandPath())} //nolint:staticcheck // it is printed as it is
 	}
 	exit, ok := errors.AsType[Exit](err)
 	if !ok {
@@ -52,16 +56,3 @@ func Run(cmd *cobra.Command) int {
 	return exit.Code
 }
 
-// Printable makes text safe for a terminal. A control character, or one that
-// reorders text, is shown as its escape: dropping it would hide part of a command.
-func Printable(text string) string {
-	var out strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}

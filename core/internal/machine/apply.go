@@ -49,7 +49,7 @@ func (s *State) apply(r event.Record) error {
 			return errors.New("there is no turn")
 		}
 		s.Last().Compaction, s.Last().Usage = &b, event.Usage{}
-		s.spend(b.Usage)
+		s.Spent = s.Spent.Plus(b.Usage)
 	case event.Rewind:
 		if s.Running || b.Redo && len(s.Undone) == 0 || !b.Redo && s.Last() == nil {
 			return errors.New("there is no turn to rewind")
@@ -91,7 +91,7 @@ func (s *State) advance(t *Turn, r event.Record) error {
 			t.Usage = b.Usage
 		}
 		step.Echo, step.Tokens = b.Echo, b.Usage.Input+b.Usage.Output
-		s.spend(b.Usage)
+		s.Spent = s.Spent.Plus(b.Usage)
 	case event.Steer:
 		if t.Unheard = append(t.Unheard, b); len(s.Open()) > 0 {
 			t.hear()
@@ -142,13 +142,6 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		return errors.New("its type is unknown")
 	}
 	return nil
-}
-
-func (s *State) spend(u event.Usage) {
-	s.Spent.Input += u.Input
-	s.Spent.Output += u.Output
-	s.Spent.CacheRead += u.CacheRead
-	s.Spent.Cost += u.Cost
 }
 
 // hear puts what the user said after the last step. No request is under way then,
