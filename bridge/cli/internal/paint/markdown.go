@@ -34,7 +34,7 @@ var grammar = sync.OnceValue(func() parser.Parser {
 		parser.WithInlineParsers(ranked(
 			extension.NewTaskCheckBoxParser(), parser.NewCodeSpanParser(), parser.NewLinkParser(),
 			parser.NewAutoLinkParser(), parser.NewEmphasisParser(), extension.NewStrikethroughParser())...),
-		parser.WithParagraphTransformers(ranked(extension.NewTableParagraphTransformer())...),
+		parser.WithParagraphTransformers(ranked(wholeRows{})...),
 		parser.WithASTTransformers(ranked(extension.NewTableASTTransformer())...),
 	)
 })
@@ -214,6 +214,10 @@ func (p *page) start(n ast.Node) int {
 	case n.Kind() != ast.KindFencedCodeBlock && n.Lines().Len() > 0:
 		at = n.Lines().At(0).Start
 	}
+	return p.lineAt(at)
+}
+
+func (p *page) lineAt(at int) int {
 	return bytes.LastIndexByte(p.source[:min(max(at, 0), len(p.source)-1)], '\n') + 1
 }
 

@@ -52,7 +52,7 @@ func (st *Stream) settle(s Style) string {
 		open, p.number = list.LastChild(), p.item
 	}
 	if open != nil {
-		keep = p.start(open)
+		keep = min(p.start(open), p.lineAt(open.Pos())) // a table needs the paragraph that it was cut from
 	}
 	p.blank = p.blankBefore(keep)
 	if code, ok := p.last.(*ast.FencedCodeBlock); ok && code.Lines().Len() > 0 {

@@ -1,17 +1,49 @@
 package paint
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
 )
 
 const (
 	columnGap = 3 // " │ "
 	narrowest = 8 // a column is not squeezed below this
 )
+
+// wholeRows finds tables as GitHub does, except that what a row has beyond its
+// last column joins the last cell. GitHub drops it, and a | in code is enough for that.
+type wholeRows struct{}
+
+func (wholeRows) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	parent, next := paragraph.Parent(), paragraph.NextSibling()
+	extension.NewTableParagraphTransformer().Transform(paragraph, reader, pc)
+	table := parent.LastChild()
+	if next != nil {
+		table = next.PreviousSibling()
+	}
+	if table != ast.Node(paragraph) && paragraph.Parent() != nil {
+		// The lines above the table get a node of their own, or a --- below it would make them a heading there.
+		above := ast.NewParagraph()
+		above.SetLines(paragraph.Lines())
+		parent.ReplaceChild(parent, paragraph, above)
+		parser.NewParagraphParser().Close(above, reader, pc)
+	}
+	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
+		if lines := row.LastChild().Lines(); lines.Len() > 0 {
+			cell := lines.At(0)
+			rest, _, _ := bytes.Cut(reader.Source()[cell.Stop:], []byte("\n"))
+			lines.Set(0, cell.WithStop(cell.Stop+len(bytes.TrimRight(rest, "| \t"))))
+		}
+	}
+}
 
 // table narrows its widest columns until it fits, and wraps their cells.
 func (p *page) table(table *gfm.Table, width int) []string {
