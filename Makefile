@@ -32,5 +32,5 @@ sdkcheck: ## Hold the model clients against the vendors' own SDKs, which are lar
 e2e: build ## Drive tenon with a real model and other people's clients
 	bench/e2e/run
 
-dist: ## Pack an archive for each platform into dist/, with checksums
-	bench/dist
+dist: ## Pack the archives and MCP bundles into dist/; TARGETS='linux-amd64 …' packs only those
+	bench/dist $(TARGETS)

@@ -3,7 +3,7 @@
 #
 # shellcheck shell=bash disable=SC2016,SC2329 # single quotes hold jq's variables; functions are called by name
 set -Eeuo pipefail
-: "${here:?}" "${cache:?}" "${bin:?}" "${gguf:?}"
+: "${here:?}" "${cache:?}" "${bin:?}" "${gguf:?}" "${gocache:?}" "${gomodcache:?}"
 trap 'echo "FAIL  parts.sh:$LINENO: $BASH_COMMAND" >&2' ERR
 trap 'exit 130' INT
 
@@ -287,6 +287,53 @@ part_servers() {
 	check "files: a file was written" --raw-input '. == "written over MCP"' "$repo/written.txt"
 	check "http: tenon ended its session" --raw-input --slurp 'contains("Received session termination request")' http.log
 	check "tenon left no process behind" -n --arg before "${before[*]}" --arg after "${after[*]}" '$before == $after'
+}
+
+# installed NAME TENON MCP-COMMAND... uses one installed copy as an editor and an MCP client would.
+installed() {
+	echo "-- $1"
+	local -x TENON_HOME=$PWD/$1-home
+	"$2" --version >"$1-version.txt"
+	acpx --agent "'$2' acp" --cwd "$repo" --approve-reads --format json exec 'which files are here' >"$1-acp.jsonl" 2>"$1-acp.log"
+	node "$cache/npm/sdk-client.mjs" "$here/tools.json" "${@:3}" >seen.json
+	check "--version is $version" --raw-input --arg v "$version" '. == "tenon version " + $v' "$1-version.txt"
+	check "an ACP turn called a tool, named the files and ended" --slurp --arg v "$version" '
+		map(.result.agentInfo.version // empty) == [$v] and map(.result.stopReason // empty) == ["end_turn"]
+		and (map(.params.update // empty) | any(.status == "completed") and (map(select(.sessionUpdate == "agent_message_chunk").content.text) | add | contains("untracked.txt")))
+	' "$1-acp.jsonl"
+	check_tools
+}
+
+part_install() {
+	clone
+	# The modules come from the user's cache, as from a proxy. With the flags of a release, no package is compiled twice.
+	export GOCACHE=$gocache GOMODCACHE=$gomodcache GOPROXY=file://$gomodcache/cache/download GOSUMDB=off GOTOOLCHAIN=local CGO_ENABLED=0
+	go telemetry off
+	local target module version server
+	target=$(go env GOOS)-$(go env GOARCH) module=$(go -C "$repo" list -m) version=$(jq -r .version "$repo/docs/registry/agent.json")
+	cp "$here"/{sdk-client,bundle}.mjs "$cache/npm/"
+
+	DIST_DIR=$PWD/dist "$repo/bench/dist" "$target"
+	(cd dist && sha256sum --check checksums.txt) >checked.txt
+	check "the archive and the bundle match their checksums" --raw-input --slurp --arg t "tenon-$target" '. == "\($t).mcpb: OK\n\($t).tar.gz: OK\n"' checked.txt
+
+	mkdir archive
+	tar -C archive -xzf "dist/tenon-$target.tar.gz"
+	installed archive "$PWD/archive/tenon" "$PWD/archive/tenon-mcp" --root "$repo"
+	{ archive/tenon-acp --version && archive/tenon-mcp --version; } >others.txt
+	check "so is that of tenon-acp and tenon-mcp" --raw-input --slurp --arg v "$version" '. == "tenon-acp version \($v)\ntenon-mcp version \($v)\n"' others.txt
+
+	mcpb unpack "dist/tenon-$target.mcpb" bundle >mcpb.log
+	mcpb validate bundle/manifest.json >>mcpb.log
+	mapfile -t server < <(node "$cache/npm/bundle.mjs" "$PWD/bundle" "$repo")
+	installed bundle "${server[0]}" "${server[@]}"
+	check "the manifest has that version" --arg v "$version" '.version == $v' bundle/manifest.json
+
+	git -C "$repo" tag --force "v$version"
+	git config --global "url.file://$repo.insteadOf" "https://$module"
+	GOPRIVATE=$module GOMODCACHE=$PWD/modules GOBIN=$PWD/gobin GOFLAGS='-trimpath -modcacherw' go install "$module/cmd/tenon@v$version" 2>install.log
+	rm -rf modules
+	installed go-install "$PWD/gobin/tenon" "$PWD/gobin/tenon" mcp --root "$repo"
 }
 
 ip link set lo up
