@@ -19,7 +19,7 @@ func (p *page) inline(spans []span, parent ast.Node, i ink) []span {
 		switch n := n.(type) {
 		case *ast.Text:
 			if n.IsRaw() {
-				spans = append(spans, span{strings.ReplaceAll(string(n.Value(p.source)), "\n", " "), i})
+				spans = append(spans, span{p.verbatim(n), i})
 			} else {
 				spans = append(spans, span{unescape(n.Value(p.source)), i})
 			}
@@ -36,12 +36,6 @@ func (p *page) inline(spans []span, parent ast.Node, i ink) []span {
 			}
 		case *gfm.Strikethrough:
 			spans = p.marked(spans, n, i.and(struck), "~~")
-		case *gfm.TaskCheckBox:
-			if n.IsChecked {
-				spans = append(spans, span{"[x] ", green})
-			} else {
-				spans = append(spans, span{text: "[ ] "})
-			}
 		case *ast.AutoLink:
 			spans = append(spans, span{"<" + string(n.Label(p.source)) + ">", i})
 		case *ast.Link:
@@ -53,6 +47,18 @@ func (p *page) inline(spans []span, parent ast.Node, i ink) []span {
 		}
 	}
 	return spans
+}
+
+// verbatim is the text of a code span. Only a table needs a backslash before a | there.
+func (p *page) verbatim(n *ast.Text) string {
+	code, block := strings.ReplaceAll(string(n.Value(p.source)), "\n", " "), n.Parent()
+	for block.Type() == ast.TypeInline {
+		block = block.Parent()
+	}
+	if block.Kind() == gfm.KindTableCell {
+		return strings.ReplaceAll(code, `\|`, "|")
+	}
+	return code
 }
 
 // marked keeps the marks where no ink can carry their meaning.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
@@ -17,8 +16,8 @@ import (
 	"github.com/tenon/tenon/bridge/internal/program"
 )
 
-// grammar is GitHub's Markdown less HTML and link definitions, which so stay
-// text. A definition could also change rows that are long since in the scrollback.
+// grammar is GitHub's Markdown less HTML, check boxes and link definitions, which so
+// stay text. A definition could also change rows that are long since in the scrollback.
 var grammar = sync.OnceValue(func() parser.Parser {
 	ranked := func(parsers ...any) (list []util.PrioritizedValue) {
 		for rank, p := range parsers {
@@ -28,14 +27,13 @@ var grammar = sync.OnceValue(func() parser.Parser {
 	}
 	return parser.NewParser(
 		parser.WithBlockParsers(ranked(
-			parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(),
+			parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), shallow{parser.NewListParser()},
 			parser.NewListItemParser(), parser.NewCodeBlockParser(), parser.NewATXHeadingParser(),
-			parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(), parser.NewParagraphParser())...),
+			parser.NewFencedCodeBlockParser(), shallow{parser.NewBlockquoteParser()}, parser.NewParagraphParser())...),
 		parser.WithInlineParsers(ranked(
-			extension.NewTaskCheckBoxParser(), parser.NewCodeSpanParser(), parser.NewLinkParser(),
-			parser.NewAutoLinkParser(), parser.NewEmphasisParser(), extension.NewStrikethroughParser())...),
-		parser.WithParagraphTransformers(ranked(wholeRows{})...),
-		parser.WithASTTransformers(ranked(extension.NewTableASTTransformer())...),
+			parser.NewCodeSpanParser(), nearLinks{parser.NewLinkParser().(linkParser)},
+			parser.NewAutoLinkParser(), parser.NewEmphasisParser(), tildes{})...),
+		parser.WithParagraphTransformers(ranked(tables{})...),
 	)
 })
 
@@ -69,9 +67,6 @@ type page struct {
 	item    int      // the number of the last outermost list item
 }
 
-// A margin is what a list item or a quote puts before its first row, and before the rest.
-type margin struct{ first, rest string }
-
 func (p *page) draw() ast.Node {
 	document := grammar().Parse(text.NewReader(p.source))
 	for p.last = document; isContainer(p.last) && p.last.HasChildren(); {
@@ -96,7 +91,7 @@ func (p *page) children(parent ast.Node) {
 			p.list(n)
 		case *ast.Blockquote:
 			bar := p.inked(dim, "│") + " "
-			p.inside(n, margin{bar, bar})
+			p.inside(n, margin{first: bar, rest: bar})
 		case *ast.FencedCodeBlock, *ast.CodeBlock:
 			p.code(n)
 		default:
@@ -118,7 +113,7 @@ func (p *page) list(list *ast.List) {
 		if outermost {
 			p.item = number
 		}
-		p.inside(item, margin{mark + " ", strings.Repeat(" ", ansi.StringWidth(mark)+1)})
+		p.inside(item, margin{first: mark + " ", rest: strings.Repeat(" ", ansi.StringWidth(mark)+1)})
 	}
 }
 
@@ -171,12 +166,13 @@ func (p *page) code(n ast.Node) {
 			if plain, width := p.margin(false); info != "" || marked != plain {
 				p.rows(p.wrap([]span{{info, dim}}, width, true)...)
 			}
+			p.enter()
 		} else {
 			p.from = p.start(n)
 		}
 		p.scanner = newScanner(info)
 	}
-	p.margins = append(p.margins, margin{"  ", "  "})
+	p.margins = append(p.margins, margin{first: "  ", rest: "  "})
 	_, width := p.margin(false)
 	for _, line := range n.Lines().Sliced(0, n.Lines().Len()) {
 		if line.Start >= p.from {
@@ -191,13 +187,15 @@ func (p *page) code(n ast.Node) {
 func (p *page) begin(n ast.Node, apart bool) bool {
 	start := p.start(n)
 	if start < p.from {
-		p.spendMarks()
+		p.enter()
 		return false
 	}
 	if p.started && (apart || p.apart || p.blankBefore(start)) {
 		gap := ""
-		if bytes.Contains(p.lineBefore(start), []byte(">")) && p.blankBefore(start) {
-			gap, _ = p.margin(false) // the quote goes on
+		for _, m := range p.margins {
+			if m.entered && ansi.StringWidth(gap+m.rest) <= p.widestMargin() {
+				gap += m.rest // a quote that goes on keeps its bar
+			}
 		}
 		p.out.WriteString(strings.TrimRight(gap, " ") + "\n")
 	}
@@ -231,39 +229,4 @@ func (p *page) blankBefore(start int) bool {
 		return p.blank
 	}
 	return len(bytes.Trim(p.lineBefore(start), " \t>")) == 0
-}
-
-// margin is what stands before a row, and the width left beside it. However deep the nesting, half of the row is for text.
-func (p *page) margin(first bool) (string, int) {
-	text, cells := "", 0
-	for i := len(p.margins) - 1; i >= 0; i-- {
-		m := p.margins[i]
-		width := ansi.StringWidth(m.rest)
-		if text != "" && cells+width > min(p.room(0)/2, 100) {
-			break
-		}
-		if first {
-			m.rest = m.first
-		}
-		text, cells = m.rest+text, cells+width
-	}
-	return text, p.room(cells)
-}
-
-func (p *page) rows(rows ...string) {
-	for _, row := range rows {
-		margin, _ := p.margin(true)
-		if row == "" {
-			margin = strings.TrimRight(margin, " ")
-		}
-		p.out.WriteString(margin + row + "\n")
-		p.started = true
-		p.spendMarks()
-	}
-}
-
-func (p *page) spendMarks() {
-	for i := range p.margins {
-		p.margins[i].first = p.margins[i].rest
-	}
 }

@@ -32,8 +32,11 @@ func TestMarkdown(t *testing.T) {
 		{"marks stay without colour", "*a* **b** ~~c~~", "*a* b ~~c~~"},
 		{"controls are spelled out", "\x1b[2J &#27; &#x202e;\r\n\r", `\x1b[2J \x1b \u202e` + "\n" + `\r`},
 		{"a table aligns", "a|b\n-|-:\nccc|22", "a   │  b\n────┼───\nccc │ 22"},
+		{"outer bars, empty cells and escaped bars", "| | b |\n|:-|:-:|\n| `x\\|y` | ccc |\n| d |", "      │  b\n──────┼────\n`x|y` │ ccc\nd     │"},
 		{"a row with too many cells loses none", "a|b\n-|-\nc|`d|e`", "a │ b\n──┼──────\nc │ `d|e`"},
 		{"a wide table wraps its cells", "a|b\n-|-\nc|one two three four five", "a │ b\n──┼─────────────────────\nc │ one two three four\n  │ five"},
+		{"records show every heading", "123456789|123456789|123456789\n-|-|-\na", "123456789: a\n123456789:\n123456789:"},
+		{"nesting has an end", strings.Repeat(">", 34) + "a", strings.Repeat("│ ", 6) + ">>a"},
 		{"a wider one becomes records", "a|b|c\n-|-|-\n123456789|123456789|123456789", "a: 123456789\nb: 123456789\nc: 123456789"},
 	} {
 		if got := (paint.Style{Width: 24}).Markdown(c.source); got != c.want {
@@ -43,6 +46,20 @@ func TestMarkdown(t *testing.T) {
 }
 
 var sgr = regexp.MustCompile("\x1b\\[([0-9;]+)m([^\x1b\n]*)\x1b\\[m")
+
+func TestInks(t *testing.T) {
+	got := paint.Style{Color: true}.Markdown("**a *b*** ~~c~~ ~5 ms or~6 `d`")
+	if got, want := sgr.ReplaceAllString(got, "$1($2)"), "1(a )1;3(b) 9(c) ~5 ms or~6 36(d)"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestLinksFarFromTheEndOfTheLineStayText(t *testing.T) {
+	far := "[a](b) " + strings.Repeat("c", 9000)
+	if got := (paint.Style{}).Markdown(far + " [d](e)"); got != far+" d (e)" {
+		t.Errorf("got %.20s…%s", got, got[len(got)-20:])
+	}
+}
 
 func TestCode(t *testing.T) {
 	for _, c := range []struct{ language, source, want string }{
@@ -83,7 +100,7 @@ func document(r *rand.Rand) (text string, words []string) {
 	starts := []string{"", "", "", "", "- ", "* ", "1. ", "7) ", "> ", "  ", "   ", "    ", "\t", "# "}
 	bodies := []string{
 		"", "", "", "W", "W W W W W W W W", "**W** *W* `W` ~~W~~", "[W](W 'W')", "![W](W)", "<W> </W>", "[W]: W", "[ ] W", "```", "```go", "~~~ W",
-		"---", "===", "W | W", "W | W\n-|-", "W | W | W", "/* W", "W */", "界界界 W 👩‍👩‍👧 é\tW", "\x1b[31m W \u009b \u202e \a \xff", "&#27; &#x9b; &rlm; &#13; W", "W\r", "W\rW",
+		"---", "===", "W | W", "W | W\n-|-", "W | W | W", "|", "| | W |\n|:-|-:|", "|-|", "/* W", "W */", "界界界 W 👩‍👩‍👧 é\tW", "\x1b[31m W \u009b \u202e \a \xff", "&#27; &#x9b; &rlm; &#13; W", "W\r", "W\rW",
 	}
 	for range r.IntN(14) {
 		for range r.IntN(3) {

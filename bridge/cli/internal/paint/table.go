@@ -1,16 +1,11 @@
 package paint
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
 )
 
 const (
@@ -18,40 +13,13 @@ const (
 	narrowest = 8 // a column is not squeezed below this
 )
 
-// wholeRows finds tables as GitHub does, except that what a row has beyond its
-// last column joins the last cell. GitHub drops it, and a | in code is enough for that.
-type wholeRows struct{}
-
-func (wholeRows) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
-	parent, next := paragraph.Parent(), paragraph.NextSibling()
-	extension.NewTableParagraphTransformer().Transform(paragraph, reader, pc)
-	table := parent.LastChild()
-	if next != nil {
-		table = next.PreviousSibling()
-	}
-	if table != ast.Node(paragraph) && paragraph.Parent() != nil {
-		// The lines above the table get a node of their own, or a --- below it would make them a heading there.
-		above := ast.NewParagraph()
-		above.SetLines(paragraph.Lines())
-		parent.ReplaceChild(parent, paragraph, above)
-		parser.NewParagraphParser().Close(above, reader, pc)
-	}
-	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
-		if lines := row.LastChild().Lines(); lines.Len() > 0 {
-			cell := lines.At(0)
-			rest, _, _ := bytes.Cut(reader.Source()[cell.Stop:], []byte("\n"))
-			lines.Set(0, cell.WithStop(cell.Stop+len(bytes.TrimRight(rest, "| \t"))))
-		}
-	}
-}
-
 // table narrows its widest columns until it fits, and wraps their cells.
 func (p *page) table(table *gfm.Table, width int) []string {
 	var cells [][][]span
 	widths := make([]int, len(table.Alignments))
 	for row, i := table.FirstChild(), bold; row != nil; row, i = row.NextSibling(), "" {
 		var texts [][]span
-		for cell := row.FirstChild(); cell != nil && len(texts) < len(widths); cell = cell.NextSibling() {
+		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
 			spans := p.inline(nil, cell, i)
 			for _, line := range p.wrap(spans, width, true) {
 				widths[len(texts)] = max(widths[len(texts)], ansi.StringWidth(line), 1)
@@ -114,8 +82,9 @@ func (p *page) tableRow(cells [][]span, widths []int, aligned []gfm.Alignment) [
 // records is a table for a window too narrow for its columns: each cell follows its heading.
 func (p *page) records(cells [][][]span, width int) (rows []string) {
 	if len(cells) == 1 {
-		cells = append(cells, make([][]span, len(cells[0])))
+		cells = append(cells, nil)
 	}
+	cells[1] = append(cells[1], make([][]span, len(cells[0])-len(cells[1]))...) // so that every heading is shown
 	for n, texts := range cells[1:] {
 		if n > 0 {
 			rows = append(rows, "")
