@@ -1,0 +1,207 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/tenon/tenon/bridge/cli/internal/chat"
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
+)
+
+// lineChat is the chat for a pipe or a dumb terminal: a prompt, its turn, and the
+// next prompt. Answers to questions are read from the same lines.
+type lineChat struct {
+	screen
+	session *core.Session
+	life    context.Context
+	typed   bool // the input is a terminal, which echoes it
+	lines   chan string
+	readErr error // set before lines is closed
+	left    bool
+	shown   int
+	args    map[int]string // of the step's calls
+}
+
+func (c *lineChat) read(in io.Reader) {
+	defer close(c.lines)
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, maxInput)
+	for lines.Scan() {
+		c.lines <- strings.TrimPrefix(lines.Text(), "\ufeff")
+	}
+	if c.readErr = lines.Err(); errors.Is(c.readErr, bufio.ErrTooLong) {
+		c.readErr = fmt.Errorf("a line of input is over %d MiB; put it in a file and name the file", maxInput>>20)
+	}
+}
+
+// input asks for a line, and reports false at the end of the input or of ctx.
+func (c *lineChat) input(ctx context.Context, prompt string) (line string, ok bool) {
+	c.endLine()
+	c.write(prompt)
+	select {
+	case line, ok = <-c.lines:
+	case <-ctx.Done():
+	}
+	if ok && c.typed {
+		c.midLine, line = false, strings.Join(append([]string{line}, c.waiting()...), "\n") // a paste is one message
+	} else {
+		c.write(line + "\n")
+	}
+	return strings.TrimSpace(line), ok
+}
+
+// waiting takes the lines that a terminal already holds. A pipe's are meant as answers.
+func (c *lineChat) waiting() (lines []string) {
+	for c.typed {
+		select {
+		case line, ok := <-c.lines:
+			if !ok {
+				return lines
+			}
+			lines = append(lines, line)
+		case <-time.After(25 * time.Millisecond):
+			return lines
+		}
+	}
+	return nil
+}
+
+func runLines(life context.Context, session *core.Session, in io.Reader, out io.Writer) error {
+	c := &lineChat{screen: screen{out: out}, session: session, life: life, lines: make(chan string), typed: isTerminal(os.Stdin)}
+	go c.read(in)
+	c.line(greeting(session.Status()))
+	for _, r := range c.session.Records() {
+		c.record(c.life, r, false)
+	}
+	for !c.left && c.life.Err() == nil {
+		c.next()
+	}
+	c.endLine()
+	select {
+	case _, open := <-c.lines:
+		if !open {
+			return c.readErr
+		}
+	default:
+	}
+	return nil
+}
+
+// next takes one prompt. Ctrl-C ends the chat while it waits for that, and the turn after.
+func (c *lineChat) next() {
+	ctx, stop := signal.NotifyContext(c.life, os.Interrupt)
+	defer stop()
+	line, ok := c.input(ctx, "\n> ")
+	switch {
+	case !ok || line == "/exit":
+		c.left = true
+	case line == "":
+	case line == "/help":
+		for _, command := range core.Commands() {
+			c.line(fmt.Sprintf("/%-9s %s", command.Name, command.Description))
+		}
+		c.line("/exit      Leave; so does Ctrl-D. Ctrl-C stops a turn.")
+	default:
+		job := c.session.Prompt(partsOf(line, c.session.Status().Workspace)...)
+		defer context.AfterFunc(ctx, func() {
+			if c.life.Err() == nil {
+				c.session.Cancel()
+			}
+		})()
+		for r, own := range job.Records(c.shown) {
+			c.record(ctx, r, own)
+		}
+		if _, err := job.Wait(); err != nil {
+			c.line("Error: " + err.Error())
+		}
+	}
+}
+
+func (c *lineChat) record(ctx context.Context, r event.Record, own bool) {
+	c.shown = r.Seq
+	c.show(r.Body)
+	switch b := r.Body.(type) {
+	case event.Prompt:
+		if !own {
+			var text strings.Builder
+			for _, part := range b.Parts {
+				if part.Source() != "" {
+					part.Text = "@" + part.Source()
+				}
+				text.WriteString(part.Text)
+			}
+			c.line("\n> " + text.String())
+		}
+	case event.Command:
+		if !own {
+			c.line("\n> " + b.Text)
+		}
+	case event.Reply:
+		c.args = map[int]string{}
+		for _, call := range b.Calls {
+			c.args[call.ID] = call.Args
+		}
+	case event.Judged:
+		if own && c.session.Asking(r.Seq) {
+			c.ask(ctx, r.Seq, b)
+		}
+	case event.End:
+		if b.Reason == event.Failed {
+			c.line("Error: " + b.Error)
+		} else if b.Reason != event.Done {
+			c.line("Stopped: " + stopped(b) + ". Send /continue to go on.")
+		}
+	}
+}
+
+func (c *lineChat) ask(ctx context.Context, seq int, j event.Judged) {
+	if early := c.waiting(); len(early) > 0 { // they cannot be the answer to a question that was not yet shown
+		c.line("Not sent, since it was typed before this question: " + strings.Join(early, " "))
+	}
+	prompt := "Answer: "
+	if q := j.Action.Question; q != nil {
+		c.line(q.Text)
+		for i, choice := range q.Choices {
+			c.line(fmt.Sprintf("  %d. %s", i+1, choice))
+		}
+	} else {
+		c.preview(j)
+		c.line("Asking because " + j.Decision.Reason + ".")
+		if prompt = "Allow? [y, n, or say why not] "; j.Decision.Always != nil {
+			prompt = "Allow? [y, a to always allow " + j.Decision.Subject() + " here, n, or say why not] "
+		}
+	}
+	line, ok := c.input(ctx, prompt)
+	if c.left = line == "/exit"; c.left || !ok {
+		c.session.Dismiss(seq, nil)
+		return
+	}
+	choice, words := chat.Meaning(line, j)
+	c.session.Answer(seq, choice, words)
+}
+
+// preview shows what a call would do, where its title does not say it all.
+func (c *lineChat) preview(j event.Judged) {
+	if j.Action.Command == "" && len(j.Action.Paths) == 0 && j.Action.Risk != permissions.Read {
+		c.line(c.args[j.Call])
+	}
+	for _, change := range j.Action.Changes {
+		before, beforeErr := c.session.Snapshot(change.Before)
+		after, afterErr := c.session.Snapshot(change.After)
+		if beforeErr == nil && afterErr == nil && j.Action.Kind != event.KindMove {
+			unified := string(diff.Diff("a", []byte(before), "b", []byte(after)))
+			c.write(unified[max(strings.Index(unified, "@@"), 0):])
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package chat
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/tenon/tenon/core/event"
+)
+
+// What is shown of a call that asks nothing. The journal has all of it.
+const (
+	diffLines = 40
+	headLines = 5
+	tailLines = 15
+	maxLine   = 1000 // bytes of a line of output
+)
+
+// call is one that has no result yet. Calls run side by side, so each is printed
+// whole when it is settled, and until then is among the live lines.
+type call struct {
+	id        int
+	args      string
+	action    *event.Action // nil until it is judged
+	announced bool
+	started   bool
+	output    output
+}
+
+func (t *transcript) call(id int) *call {
+	for _, c := range t.calls {
+		if c.id == id {
+			return c
+		}
+	}
+	t.calls = append(t.calls, &call{id: id})
+	return t.calls[len(t.calls)-1]
+}
+
+func (t *transcript) title(a *event.Action) string {
+	s := t.style
+	s.Width = max(s.Width-2, 1)
+	switch {
+	case a.Question != nil:
+		lines := []string{beside(s.Accent("? "), s.Markdown(a.Question.Text))}
+		for i, choice := range a.Question.Choices {
+			lines = append(lines, t.hanging(s.Accent(fmt.Sprintf("  %d. ", i+1)), plain, choice))
+		}
+		return strings.Join(lines, "\n")
+	case a.Command != "":
+		return t.hanging(s.Accent("$ "), s.Bold, a.Command)
+	}
+	return beside(s.Accent("• "), s.Markdown(a.Title))
+}
+
+// announce prints a call's title and diffs, once.
+func (t *transcript) announce(c *call, limit int) {
+	if c.announced || c.action == nil {
+		return
+	}
+	c.announced = true
+	title := t.title(c.action)
+	if t.tight && limit > 0 {
+		t.add(title)
+	} else {
+		t.block(title)
+	}
+	t.tight = true
+	for _, change := range c.action.Changes {
+		before, beforeErr := t.session.Snapshot(change.Before)
+		after, afterErr := t.session.Snapshot(change.After)
+		// What is not text, or is only moved, has its title to say it all.
+		if beforeErr == nil && afterErr == nil && before != after && c.action.Kind != event.KindMove {
+			t.add(t.clip(t.style.Diff(t.short(change.Path), before, after), limit))
+		}
+	}
+}
+
+func (t *transcript) answered(a event.Answer) {
+	c := t.call(a.Call)
+	t.announce(c, diffLines)
+	switch {
+	case a.Choice == event.Always:
+		t.add(t.hanging("  ", t.style.Good, "Allowed, now and always."))
+	case a.Choice == event.Reject:
+		t.add(t.hanging("  ", t.style.Bad, strings.TrimSpace("Rejected. "+a.Text)))
+	case a.Text != "":
+		t.add(t.clip(t.hanging(t.style.Accent("  > "), t.style.Bold, a.Text), promptLines))
+	case a.Choice == event.Approve:
+		t.add(t.hanging("  ", t.style.Good, "Allowed."))
+	}
+}
+
+func (t *transcript) result(r event.Result) {
+	c := t.call(r.Call)
+	t.calls = slices.DeleteFunc(t.calls, func(other *call) bool { return other == c })
+	if r.Status == event.NotRun && !c.started {
+		return
+	}
+	t.announce(c, diffLines)
+	for _, line := range c.output.lines() {
+		t.add(t.hanging("  ", t.style.Dim, line))
+	}
+	switch r.Status {
+	case event.OK, event.NotRun, event.Rejected:
+	case event.DryRun:
+		t.add(t.hanging("  ", t.style.Dim, r.Text))
+	case event.Unknown:
+		t.add(t.hanging("  ", t.style.Warn, "It was interrupted, and may have run in whole or in part."))
+	default:
+		why, _, _ := strings.Cut(r.Text, "\n")
+		if r.Exit != nil {
+			why = fmt.Sprint("Exit code ", *r.Exit)
+		}
+		t.add(t.clip(t.hanging("  ", t.style.Bad, cmp.Or(why, string(r.Status))), headLines))
+	}
+}
+
+// output keeps the first and the last lines that a call printed.
+type output struct {
+	kept    []string
+	dropped int
+	partial string
+}
+
+func (o *output) write(text string) {
+	for line := range strings.Lines(text) {
+		o.partial += line
+		// A progress bar draws itself anew after each carriage return.
+		o.partial = o.partial[strings.LastIndexByte(strings.TrimRight(o.partial, "\r\n"), '\r')+1:]
+		if len(o.partial) > maxLine {
+			o.partial = strings.ToValidUTF8(o.partial[:maxLine], "") + "…"
+		}
+		if !strings.HasSuffix(line, "\n") {
+			return
+		}
+		if o.kept, o.partial = append(o.kept, o.partial), ""; len(o.kept) > headLines+tailLines {
+			o.kept, o.dropped = slices.Delete(o.kept, headLines, headLines+1), o.dropped+1
+		}
+	}
+}
+
+// lines leaves out a program's own colours, which would be shown as escapes.
+func (o *output) lines() []string {
+	lines := slices.Clone(o.kept)
+	if o.partial != "" {
+		lines = append(lines, o.partial)
+	}
+	for i, line := range lines {
+		lines[i] = ansi.Strip(strings.TrimRight(line, "\r\n"))
+	}
+	if o.dropped > 0 {
+		lines = slices.Insert(lines, headLines, fmt.Sprintf("… %d more lines", o.dropped))
+	}
+	return lines
+}

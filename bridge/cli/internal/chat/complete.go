@@ -1,0 +1,99 @@
+package chat
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+type entry struct{ name, about string }
+
+// menu is what the word before the cursor could become.
+type menu struct {
+	from    int // where that word starts in the draft
+	entries []entry
+	picked  int // counted from 1, as Tab goes round
+}
+
+func (m *model) suggest() {
+	before := m.draft.before()
+	from := strings.LastIndexAny(strings.ReplaceAll(before, `\ `, "__"), " \t\n") + 1
+	word := before[from:]
+	var all []entry
+	matches := strings.HasPrefix
+	switch {
+	case strings.HasPrefix(word, "@"):
+		all = paths(m.Session.Status().Workspace, word)
+	case from == 0 && strings.HasPrefix(word, "/"):
+		for _, c := range commands() {
+			all = append(all, entry{c.name, c.about})
+		}
+	case before[:from] == "/mode ":
+		all = modes()
+	case before[:from] == "/model ":
+		matches = strings.Contains // few know a model by its provider
+		for _, name := range m.models {
+			all = append(all, entry{name: name})
+		}
+	}
+	m.menu = menu{from: from, entries: slices.DeleteFunc(all, func(e entry) bool { return !matches(strings.ToLower(e.name), strings.ToLower(word)) })}
+}
+
+// paths lists the folder that a mention has got to. Hidden names wait for their dot.
+func paths(workspace, word string) (entries []entry) {
+	typed, start := filepath.Split(strings.ReplaceAll(word[1:], `\ `, " "))
+	dir := typed
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(workspace, dir)
+	}
+	files, _ := os.ReadDir(dir) // what cannot be listed has no completions
+	for _, f := range files {
+		name := f.Name()
+		if name[0] == '.' && start == "" {
+			continue
+		}
+		if f.IsDir() {
+			name += "/"
+		} else if f.Type()&os.ModeSymlink != 0 {
+			if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.IsDir() {
+				name += "/"
+			}
+		}
+		entries = append(entries, entry{name: "@" + strings.ReplaceAll(typed+name, " ", `\ `)})
+	}
+	return entries
+}
+
+// complete fills in as much as all entries share, and after that goes round them.
+func (m *model) complete() tea.Cmd {
+	word, entries := m.draft.before()[m.menu.from:], m.menu.entries
+	if len(entries) > 0 {
+		with := shared(entries)
+		if len(entries) == 1 && !strings.HasSuffix(with, "/") {
+			with += " "
+		} else if len(entries) > 1 && (m.menu.picked > 0 || len(with) <= len(word)) {
+			m.menu.picked = m.menu.picked%len(entries) + 1
+			with = entries[m.menu.picked-1].name
+		}
+		if m.draft.replace(m.menu.from, m.draft.at, with); m.menu.picked == 0 {
+			m.suggest()
+		}
+	}
+	if m.models == nil && strings.HasPrefix(m.draft.text, "/model ") {
+		return m.list(false)
+	}
+	return nil
+}
+
+func shared(entries []entry) string {
+	first := entries[0].name
+	for at, g := range graphemes(first) {
+		if slices.ContainsFunc(entries, func(e entry) bool { return !strings.HasPrefix(e.name, first[:at]+g) }) {
+			return first[:at]
+		}
+	}
+	return first
+}

@@ -1,0 +1,156 @@
+package chat
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+)
+
+// editor is text with a cursor. The text area of bubbles is not used because its
+// imports search PATH, and start tmux with our environment, before main in every
+// tenon process; and it turns tabs into spaces.
+type editor struct {
+	text   string
+	at     int    // the cursor, in bytes
+	killed string // for Ctrl-Y
+}
+
+// graphemes yields each character as the user sees it, with where it starts.
+func graphemes(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for at := 0; at < len(text); {
+			g, _ := ansi.FirstGraphemeCluster(text[at:], ansi.GraphemeWidth)
+			if !yield(at, g) {
+				return
+			}
+			at += len(g)
+		}
+	}
+}
+
+func (e *editor) before() string { return e.text[:e.at] }
+
+func (e *editor) insert(text string) { e.replace(e.at, e.at, text) }
+
+func (e *editor) replace(from, to int, with string) {
+	e.text, e.at = e.text[:from]+with+e.text[to:], from+len(with)
+}
+
+func (e *editor) kill(from, to int) {
+	e.killed = e.text[from:to]
+	e.replace(from, to, "")
+}
+
+func (e *editor) press(key tea.KeyPressMsg) {
+	switch key.String() {
+	case "left", "ctrl+b":
+		e.at = e.left()
+	case "right", "ctrl+f":
+		e.at = e.right()
+	case "alt+left", "ctrl+left", "alt+b":
+		e.at = e.wordStart(inWord)
+	case "alt+right", "ctrl+right", "alt+f":
+		e.at = e.wordEnd()
+	case "home", "ctrl+a":
+		e.at = e.lineStart()
+	case "end", "ctrl+e":
+		e.at = e.lineEnd()
+	case "backspace", "shift+backspace", "ctrl+h":
+		e.replace(e.left(), e.at, "")
+	case "delete", "ctrl+d":
+		e.replace(e.at, e.right(), "")
+	case "ctrl+w":
+		e.kill(e.wordStart(func(r rune) bool { return !unicode.IsSpace(r) }), e.at)
+	case "alt+backspace", "ctrl+backspace":
+		e.kill(e.wordStart(inWord), e.at)
+	case "alt+d", "alt+delete", "ctrl+delete":
+		e.kill(e.at, e.wordEnd())
+	case "ctrl+u":
+		e.kill(min(e.lineStart(), e.left()), e.at)
+	case "ctrl+k":
+		e.kill(e.at, max(e.lineEnd(), e.right()))
+	case "ctrl+y":
+		e.insert(e.killed)
+	default:
+		e.insert(key.Text)
+	}
+}
+
+func (e *editor) left() (last int) {
+	for at := range graphemes(e.before()) {
+		last = at
+	}
+	return last
+}
+
+func (e *editor) right() int {
+	for _, g := range graphemes(e.text[e.at:]) {
+		return e.at + len(g)
+	}
+	return e.at
+}
+
+func inWord(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) }
+
+func (e *editor) wordStart(in func(rune) bool) int {
+	return len(strings.TrimRightFunc(strings.TrimRightFunc(e.before(), func(r rune) bool { return !in(r) }), in))
+}
+
+func (e *editor) wordEnd() int {
+	return len(e.text) - len(strings.TrimLeftFunc(strings.TrimLeftFunc(e.text[e.at:], func(r rune) bool { return !inWord(r) }), inWord))
+}
+
+func (e *editor) lineStart() int { return strings.LastIndexByte(e.before(), '\n') + 1 }
+
+func (e *editor) lineEnd() int { return e.at + strings.IndexByte(e.text[e.at:]+"\n", '\n') }
+
+// span is a row's part of the text.
+type span struct{ from, to int }
+
+// layout wraps the text at spaces, and finds the cursor's row and column.
+func (e *editor) layout(width int) (rows []span, y, x int) {
+	from, gap, used := 0, 0, 0
+	for at, g := range graphemes(e.text) {
+		if g == "\n" {
+			rows, from, used = append(rows, span{from, at}), at+1, 0
+			continue
+		}
+		if used += cells(g); used > width && at > from {
+			if gap <= from || cells(e.text[gap:at]+g) > width {
+				gap = at
+			}
+			rows, from, used = append(rows, span{from, gap}), gap, cells(e.text[gap:at]+g)
+		}
+		if g == " " {
+			gap = at + 1
+		}
+	}
+	rows = append(rows, span{from, len(e.text)})
+	for y+1 < len(rows) && rows[y+1].from <= e.at {
+		y++
+	}
+	return rows, y, cells(e.text[rows[y].from:e.at])
+}
+
+// climb moves the cursor by rows, and reports whether there was such a row.
+func (e *editor) climb(by, width int) bool {
+	rows, y, x := e.layout(width)
+	if y += by; y < 0 || y >= len(rows) {
+		return false
+	}
+	row := rows[y]
+	wrapped := y+1 < len(rows) && rows[y+1].from == row.to // so its end is the next row's start
+	e.at = row.to
+	for at, g := range graphemes(e.text[row.from:row.to]) {
+		if x -= cells(g); x < 0 || wrapped && row.from+at+len(g) == row.to {
+			e.at = row.from + at
+			break
+		}
+	}
+	return true
+}
+
+func cells(text string) int { return ansi.StringWidth(plain(text)) }

@@ -1,0 +1,149 @@
+package chat
+
+import (
+	"fmt"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// A paste that is longer than this stands in the draft as a label.
+const (
+	maxShownLines = 10
+	maxShownBytes = 2000
+)
+
+type paste struct{ label, text string }
+
+// input takes a key or a paste.
+func (m *model) input(msg tea.Msg) (cmd tea.Cmd) {
+	if m.leaving {
+		return nil
+	}
+	warned, before := m.warned, m.draft.text
+	m.warned, m.hint = false, ""
+	key, isKey := msg.(tea.KeyPressMsg)
+	if isKey {
+		cmd = m.press(key, warned)
+	} else if pasted, ok := msg.(tea.PasteMsg); ok {
+		m.insert(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(pasted.Content))
+	}
+	if key.Code != tea.KeyTab {
+		m.suggest()
+	}
+	return tea.Batch(cmd, m.listen(before == "" && key.Text != ""))
+}
+
+func (m *model) press(key tea.KeyPressMsg, warned bool) tea.Cmd {
+	switch key.String() {
+	case "ctrl+c":
+		return m.interrupt(warned)
+	case "esc":
+		if m.turn != nil {
+			m.stop()
+		}
+	case "ctrl+d":
+		if m.draft.text == "" {
+			return m.leave()
+		}
+		m.draft.press(key)
+	case "ctrl+z":
+		return tea.Suspend
+	case "enter":
+		if !strings.HasSuffix(m.draft.before(), `\`) {
+			return m.submit()
+		}
+		m.draft.replace(m.draft.at-1, m.draft.at, "\n")
+	case "alt+enter", "shift+enter", "ctrl+j":
+		m.draft.insert("\n")
+	case "tab":
+		return m.complete()
+	case "shift+tab":
+		return m.nextMode()
+	case "up", "ctrl+p":
+		m.climb(-1)
+	case "down", "ctrl+n":
+		m.climb(1)
+	default:
+		m.draft.press(key)
+	}
+	return nil
+}
+
+// interrupt stops the turn, or else clears the draft. With neither, or twice in a row, it leaves.
+func (m *model) interrupt(warned bool) tea.Cmd {
+	switch {
+	case warned || m.turn == nil && m.draft.text == "":
+		return m.leave()
+	case m.turn != nil:
+		m.stop()
+	default:
+		m.history.note(m.message())
+		m.clear()
+	}
+	m.warned, m.hint = true, "Ctrl-C again leaves"
+	return nil
+}
+
+// climb moves a row up or down, and past the draft's edge through the history.
+func (m *model) climb(by int) {
+	if m.draft.climb(by, m.draftWidth()) {
+		return
+	}
+	if text, ok := m.history.move(by, m.message()); ok {
+		m.draft, m.pastes = editor{}, nil
+		m.insert(text)
+	}
+}
+
+func (m *model) insert(text string) {
+	if lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1; lines > maxShownLines || len(text) > maxShownBytes {
+		size := fmt.Sprint(lines, " lines")
+		if lines <= maxShownLines {
+			size = fmt.Sprint(len(text), " bytes")
+		}
+		label := fmt.Sprintf("[paste %d: %s]", len(m.pastes)+1, size)
+		m.pastes, text = append(m.pastes, paste{label, text}), label
+	}
+	m.draft.insert(text)
+}
+
+// message is the draft with each paste in its label's place.
+func (m *model) message() string {
+	var pairs []string
+	for _, p := range m.pastes {
+		pairs = append(pairs, p.label, p.text)
+	}
+	return strings.NewReplacer(pairs...).Replace(m.draft.text)
+}
+
+func (m *model) clear() { m.draft, m.pastes, m.menu = editor{}, nil, menu{} }
+
+func (m *model) submit() (cmd tea.Cmd) {
+	text := strings.TrimRight(strings.TrimLeft(m.message(), "\n"), " \t\n")
+	name, arg := cutCommand(text)
+	switch c, known := findCommand(name); {
+	case text == "":
+		m.clear()
+		return nil
+	case known && c.run != nil:
+		m.prompt(text)
+		cmd = c.run(m, arg)
+	case known && m.turn != nil: // the session would cancel the turn to run it
+		m.hint = "Not during a turn; Ctrl-C stops it"
+		return nil
+	case !known && name != "" && arg == "":
+		m.hint = "No such command; /help lists them"
+		return nil
+	case m.question.heeds():
+		m.answer(text)
+		return nil
+	default:
+		m.outgoing = append(m.outgoing, text)
+	}
+	if err := m.history.add(text); err != nil {
+		m.warn("Prompts are not kept for the next chat: " + err.Error())
+	}
+	m.clear()
+	return cmd
+}

@@ -1,0 +1,151 @@
+package chat
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
+)
+
+// pause is a time with no key. One must pass with the question in view before any
+// key counts for it, and one after a key before that counts as the whole answer:
+// "a" may be the start of "add a test first".
+const pause = 350 * time.Millisecond
+
+// question is the one that is being put.
+type question struct {
+	seq int // of its record; 0 for none
+	event.Judged
+	phase phase
+	keyed bool // the draft is one key, pressed after the question was seen
+	wait  int  // numbers the pauses, since a key starts one anew
+}
+
+type phase int
+
+const (
+	printing phase = iota // its lines are on their way to the scrollback
+	shown                 // but keys may still be meant for something else
+	seen
+)
+
+// quiet says that a pause has passed.
+type quiet struct{ seq, wait int }
+
+func (q question) open() bool { return q.seq > 0 }
+
+// heeds reports whether the draft is an answer. One begun earlier never is.
+func (q question) heeds() bool { return q.open() && q.phase == seen }
+
+// pose puts the first question that is still open, and drops one that is not.
+func (m *model) pose() tea.Cmd {
+	q := &m.question
+	if q.open() && !m.Session.Asking(q.seq) {
+		*q = question{}
+	}
+	for !q.open() && len(m.asked) > 0 {
+		r := m.asked[0]
+		if m.asked = m.asked[1:]; m.turn != nil && m.Session.Asking(r.Seq) {
+			*q = question{seq: r.Seq, Judged: r.Body.(event.Judged)}
+			m.present(q.Judged)
+		}
+	}
+	if !q.open() || q.phase != printing || m.printing || len(m.lines) > 0 {
+		return nil
+	}
+	q.phase = shown
+	return m.listen(false)
+}
+
+// listen starts a pause. Lone says that a key has just begun the draft.
+func (m *model) listen(lone bool) tea.Cmd {
+	q := &m.question
+	if !q.open() || q.phase == printing {
+		return nil
+	}
+	q.wait++
+	q.keyed = lone && q.phase == seen
+	return after(pause, quiet{q.seq, q.wait})
+}
+
+func (m *model) afterQuiet(msg quiet) {
+	switch q := &m.question; {
+	case msg != quiet{q.seq, q.wait}:
+	case m.draft.text == "":
+		q.phase = seen
+	case q.keyed:
+		if _, words := Meaning(m.draft.text, q.Judged); words != m.draft.text {
+			m.answer(m.draft.text)
+		}
+	}
+}
+
+func (m *model) answer(text string) {
+	choice, words := Meaning(text, m.question.Judged)
+	m.Session.Answer(m.question.seq, choice, words)
+	m.question = question{}
+	m.clear()
+}
+
+// Meaning reads what the user said to a question. Other words than those
+// offered reject a call, and are the reason.
+func Meaning(text string, j event.Judged) (choice event.Choice, words string) {
+	if q := j.Action.Question; q != nil && text != "" {
+		if n, err := strconv.Atoi(text); err == nil && n >= 1 && n <= len(q.Choices) {
+			text = q.Choices[n-1]
+		}
+		return event.Approve, text
+	}
+	switch strings.ToLower(text) {
+	case "y", "yes":
+		return event.Approve, ""
+	case "a", "always":
+		if j.Decision.Always != nil {
+			return event.Always, ""
+		}
+		return event.Reject, ""
+	case "n", "no":
+		return event.Reject, ""
+	}
+	return event.Reject, text
+}
+
+// present prints all that there is to judge a call by. None of it is clipped.
+func (t *transcript) present(j event.Judged) {
+	c := t.call(j.Call)
+	t.announce(c, 0)
+	if j.Action.Question != nil {
+		return
+	}
+	if j.Action.Command == "" && len(j.Action.Paths) == 0 && j.Action.Risk != permissions.Read {
+		t.add(t.hanging("  ", plain, c.args))
+	}
+	t.add(t.hanging("  ", t.style.Warn, "Asking because "+j.Decision.Reason+"."))
+	if j.Decision.Always != nil {
+		t.add(t.hanging("  ", t.style.Dim, "Always would allow "+j.Decision.Subject()+" in this project."))
+	}
+}
+
+// offered is the line that says how to answer.
+func (m *model) offered() string {
+	s, q := m.style, m.question
+	key := func(k, rest string) string { return s.Accent("["+k+"]") + rest }
+	switch asks := q.Action.Question; {
+	case !q.heeds() && m.draft.text != "":
+		return s.Warn("To answer, first send or clear (Ctrl-U) what you were typing")
+	case !q.heeds():
+		return s.Dim("…")
+	case asks != nil && len(asks.Choices) > 0:
+		return s.Bold("Answer: ") + key(fmt.Sprint("1-", len(asks.Choices)), " or your own words")
+	case asks != nil:
+		return s.Bold("Answer:")
+	case q.Decision.Always != nil:
+		return s.Bold("Allow? ") + key("y", "es ") + key("a", "lways ") + key("n", "o, or say why not")
+	}
+	return s.Bold("Allow? ") + key("y", "es ") + key("n", "o, or say why not")
+}

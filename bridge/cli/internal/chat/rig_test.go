@@ -1,0 +1,232 @@
+package chat
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/builtin"
+	"github.com/tenon/tenon/core/event"
+	llm "github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/secret"
+)
+
+const (
+	enter, altEnter, tab, shiftTab = "\r", "\x1b\r", "\t", "\x1b[Z"
+	up, down, left                 = "\x1b[A", "\x1b[B", "\x1b[D"
+	ctrlC, ctrlD, ctrlU            = "\x03", "\x04", "\x15"
+
+	key = "not-a-real-key-0123456789"
+)
+
+func pasted(text string) string { return "\x1b[200~" + text + "\x1b[201~" }
+
+// rig is the whole chat in a bubble of fake time: bytes go in as from a terminal, to a
+// real session whose model the test plays. Each step returns when all has come to rest.
+type rig struct {
+	*testing.T
+	host          *core.Host
+	work, data    string
+	width, height int
+	color         bool
+
+	chunks  chan llm.Chunk
+	output  chan string // of the tool "noisy", which ends when this is closed
+	request llm.Request
+	granted []string
+
+	session    *core.Session
+	program    *tea.Program
+	model      *model
+	keys       *io.PipeWriter
+	scrollback strings.Builder
+	left       bool
+}
+
+func withChat(t *testing.T, test func(r *rig)) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{T: t, work: t.TempDir(), data: t.TempDir(), width: 80, height: 24, chunks: make(chan llm.Chunk), output: make(chan string)}
+		noisy := tool.New(tool.Spec{Name: "noisy", Risk: permissions.Read}, func(context.Context, *tool.Workspace, struct{}) (tool.Plan, error) {
+			return tool.Plan{Action: event.Action{Title: "Make noise"}, Run: func(_ context.Context, show func(string)) (tool.Result, error) {
+				for text := range r.output {
+					show(text)
+				}
+				return tool.Result{Text: "made"}, nil
+			}}, nil
+		})
+		r.host = core.NewHost(core.Config{
+			Dir: r.data, Tools: append(builtin.Tools(), noisy), Model: func(string) (llm.Model, error) { return r, nil },
+			Grant: func(_ string, rules []string) error { r.granted = rules; return nil },
+		})
+		session, err := r.host.New(r.work, event.Settings{Mode: permissions.ModeAsk, Model: "test/one"}, core.Options{})
+		r.must(err)
+		r.start(session)
+		defer r.quit()
+		test(r)
+	})
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) start(session *core.Session) {
+	secrets := &secret.Masker{}
+	secrets.Add(key)
+	r.session, r.left = session, false
+	r.model = newModel(Config{
+		Session: session, Models: r, Mask: secrets.Mask, DataDir: r.data, Color: r.color,
+		Parts: func(text string) []core.Part { return []core.Part{{Text: text}} },
+	}, r.width, r.height)
+	in, keys := io.Pipe()
+	r.keys = keys
+	r.scrollback.Reset()
+	r.program = tea.NewProgram(r.model, tea.WithInput(in), tea.WithOutput(io.Discard), tea.WithWindowSize(r.width, r.height),
+		tea.WithEnvironment([]string{"TERM=xterm"}), tea.WithoutSignalHandler(), tea.WithFilter(r.watch))
+	go func() {
+		if _, err := r.program.Run(); err != nil {
+			r.Error(err)
+		}
+		r.left = true
+	}()
+	synctest.Wait()
+}
+
+// watch keeps what is printed, and holds each print to the room that the renderer needs.
+func (r *rig) watch(_ tea.Model, msg tea.Msg) tea.Msg {
+	if reflect.TypeOf(msg) == reflect.TypeOf(tea.Println()()) {
+		text := reflect.ValueOf(msg).Field(0).String()
+		if rows := strings.Count(text+"\n"+r.model.View().Content, "\n") + 1; rows > r.height {
+			r.Errorf("a print and the live lines take %d rows of %d", rows, r.height)
+		}
+		r.scrollback.WriteString(text + "\n")
+	}
+	return msg
+}
+
+func (r *rig) quit() {
+	r.program.Send(signalled{})
+	r.program.Wait()
+	r.keys.Close()
+	r.wait(time.Minute) // for the timers that are out
+}
+
+// again leaves, and opens the session in a new chat.
+func (r *rig) again() {
+	r.quit()
+	session, err := r.host.Open(r.session.ID(), core.Options{})
+	r.must(err)
+	r.start(session)
+}
+
+func (r *rig) press(keys ...string) {
+	for _, k := range keys {
+		_, err := io.WriteString(r.keys, k)
+		r.must(err)
+		if synctest.Wait(); strings.Contains(k, "\x1b") {
+			r.wait(pause / 2) // an escape is held back in case it starts a longer one
+		}
+	}
+}
+
+func (r *rig) wait(d time.Duration) {
+	<-time.After(d)
+	synctest.Wait()
+}
+
+func (r *rig) live() string   { return r.model.View().Content }
+func (r *rig) screen() string { return r.scrollback.String() + r.live() }
+
+// heard is the user's last message as the model got it.
+func (r *rig) heard() string {
+	for i := len(r.request.Messages) - 1; i >= 0; i-- {
+		if m := r.request.Messages[i]; m.Role == llm.User {
+			text, _, _ := strings.Cut(m.Text, "\n\n<context")
+			return text
+		}
+	}
+	return ""
+}
+
+func (r *rig) told() string { return r.request.Messages[len(r.request.Messages)-1].Text }
+
+func (r *rig) send(c llm.Chunk) {
+	r.Helper()
+	select {
+	case r.chunks <- c:
+		synctest.Wait()
+	default:
+		r.Fatalf("the model is not being asked; the screen is:\n%s", r.screen())
+	}
+}
+
+func (r *rig) say(text string) { r.Helper(); r.send(llm.Chunk{Text: text, Reply: &llm.Reply{}}) }
+
+func (r *rig) call(name string, args map[string]any) {
+	r.Helper()
+	encoded, _ := json.Marshal(args)
+	r.send(llm.Chunk{Reply: &llm.Reply{Calls: []event.Call{{Tool: name, Args: string(encoded)}}}})
+}
+
+func (r *rig) write(content string) {
+	r.Helper()
+	r.call("write_file", map[string]any{"path": "a.txt", "content": content})
+}
+
+func (r *rig) written() bool {
+	_, err := os.Stat(filepath.Join(r.work, "a.txt"))
+	return err == nil
+}
+
+func (r *rig) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk, error] {
+	r.request = req
+	return func(yield func(llm.Chunk, error) bool) {
+		for {
+			select {
+			case c := <-r.chunks:
+				if !yield(c, nil) || c.Reply != nil {
+					return
+				}
+			case <-ctx.Done():
+				yield(llm.Chunk{}, ctx.Err())
+				return
+			}
+		}
+	}
+}
+
+func (r *rig) Choices(context.Context, string) []string { return []string{"test/one", "test/two"} }
+
+func (r *rig) Check(name string) error {
+	if !strings.HasPrefix(name, "test/") {
+		return errors.New("no such provider")
+	}
+	return nil
+}
+
+func numbered(format string, n int) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, format, i+1)
+	}
+	return text.String()
+}

@@ -1,0 +1,192 @@
+package chat
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/bridge/cli/internal/paint"
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
+)
+
+const (
+	replayedTurns = 30
+	promptLines   = 20 // that are shown of a prompt
+)
+
+// transcript turns records into lines for the scrollback.
+type transcript struct {
+	session *core.Session
+	style   paint.Style
+	shown   int      // the Seq of the last record
+	lines   []string // finished, and not yet printed
+	tight   bool     // the last block is one line about a call, which the next such may follow directly
+
+	text     paint.Stream
+	speaking bool   // part of the reply is in lines
+	thought  string // the end of what the model is thinking
+	calls    []*call
+	asked    []event.Record // questions that have not been put
+	aside    []string       // what the user said in the middle of a reply or a call, which waits for its end
+}
+
+// show is the one place where a type of record gets its look.
+func (t *transcript) show(r event.Record) {
+	switch b := r.Body.(type) {
+	case event.Prompt:
+		t.prompt(t.words(b.Parts))
+	case event.Steer:
+		t.aside = append(t.aside, t.words(b.Parts))
+	case event.Command:
+		t.prompt(b.Text)
+	case event.Text:
+		t.stream(b)
+	case event.Reply:
+		t.endReply()
+		for _, c := range b.Calls {
+			t.call(c.ID).args = c.Args
+		}
+	case event.Notice:
+		t.block(t.style.Markdown(b.Text))
+	case event.Retry:
+		t.endReply()
+		t.warn(b.Text)
+	case event.Compacted:
+		t.block(t.wrapped(t.style.Dim, b.Words()))
+	case event.Judged:
+		t.call(b.Call).action = &b.Action
+		if b.Decision.Verdict == permissions.Ask {
+			t.asked = append(t.asked, r)
+		}
+	case event.Answer:
+		t.answered(b)
+	case event.Start:
+		t.call(b.Call).started = true
+	case event.Output:
+		t.call(b.Call).output.write(b.Text)
+	case event.Result:
+		t.result(b)
+	case event.End:
+		t.ended(b)
+	}
+}
+
+func (t *transcript) catchUp() {
+	for _, r := range t.session.Records()[t.shown:] {
+		t.show(r)
+		t.flushAside()
+		t.shown = r.Seq
+	}
+}
+
+// replay shows the last turns of a session that was opened again.
+func (t *transcript) replay() {
+	var starts []int
+	for i, r := range t.session.Records() {
+		if _, ok := r.Body.(event.Prompt); ok {
+			starts = append(starts, i)
+		}
+	}
+	if earlier := len(starts) - replayedTurns; earlier > 0 {
+		t.shown = starts[earlier]
+		t.block(t.wrapped(t.style.Dim, fmt.Sprintf("… %d earlier turns are in: tenon sessions show %s", earlier, t.session.ID())))
+	}
+	t.catchUp()
+	t.asked = nil
+}
+
+func (t *transcript) words(parts []event.Part) string {
+	var text strings.Builder
+	for _, part := range parts {
+		if part.Path != "" {
+			part.Path = t.short(part.Path)
+		}
+		if part.Source() != "" {
+			part.Text = "@" + part.Source()
+		} else if part.Image != "" {
+			part.Text = "[image]"
+		}
+		text.WriteString(part.Text)
+	}
+	return text.String()
+}
+
+func (t *transcript) short(path string) string {
+	if rel, err := filepath.Rel(t.session.Status().Workspace, path); err == nil && filepath.IsLocal(rel) {
+		return rel
+	}
+	return path
+}
+
+func (t *transcript) prompt(text string) {
+	t.block(t.clip(t.hanging(t.style.Accent("> "), t.style.Bold, text), promptLines))
+}
+
+func (t *transcript) stream(piece event.Text) {
+	if piece.Thought {
+		t.thought += piece.Text
+		t.thought = strings.ToValidUTF8(t.thought[max(len(t.thought)-1000, 0):], "")
+		return
+	}
+	t.thought = ""
+	t.speak(t.text.Add(t.style, piece.Text))
+}
+
+func (t *transcript) speak(lines string) {
+	if lines == "" {
+		return
+	} else if !t.speaking {
+		lines = "\n" + lines
+	}
+	t.speaking = true
+	t.add(strings.TrimSuffix(lines, "\n"))
+}
+
+func (t *transcript) endReply() {
+	t.speak(t.text.Flush(t.style))
+	t.speaking, t.thought = false, ""
+}
+
+func (t *transcript) flushAside() {
+	if t.speaking || slices.ContainsFunc(t.calls, func(c *call) bool { return c.started }) {
+		return
+	}
+	for _, words := range t.aside {
+		t.prompt(words)
+	}
+	t.aside = nil
+}
+
+// settle prints what is still in the live lines when a turn stops.
+func (t *transcript) settle() {
+	t.endReply()
+	for _, c := range slices.Clone(t.calls) {
+		if c.started {
+			t.result(event.Result{Call: c.id, Status: event.NotRun})
+		}
+		c.announced = false // it is shown anew if the turn is continued
+	}
+	t.flushAside()
+}
+
+func (t *transcript) ended(end event.End) {
+	t.settle()
+	const goOn = " Send /continue to go on."
+	switch end.Reason {
+	case event.Done:
+	case event.Failed:
+		t.fail(end.Error)
+		t.add(t.wrapped(t.style.Dim, "Send /continue to try again."))
+	case event.StepLimit:
+		t.warn("The turn reached its step limit." + goOn)
+	case event.OutputLimit:
+		t.warn("The model reached its output limit." + goOn)
+	case event.Looping:
+		t.warn("The model kept repeating the same calls. Give it a hint, or send /continue.")
+	default:
+		t.warn("The turn was " + string(end.Reason) + "." + goOn)
+	}
+}
