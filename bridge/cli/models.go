@@ -16,12 +16,14 @@ import (
 )
 
 func setupCommands() []*cobra.Command {
-	return []*cobra.Command{login.Command(), login.Logout(), modelsCommand(), permissionsCommand(), trustCommand()}
+	return []*cobra.Command{login.Command(), login.Logout(), configCommand(), modelsCommand(), permissionsCommand(), trustCommand()}
 }
 
 func modelsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "models", Short: "List the models that your keys and local servers offer", Args: cobra.NoArgs,
+		Long:    "List the models of every provider that has its key, and of every local server that runs,\nby the names that --model, TENON_MODEL and config.toml take.",
+		Example: "  tenon models\n  tenon models | grep claude\n  OLLAMA_HOST=gpu-box tenon models",
 		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
 			offered, problems := app.Models.Offered(cmd.Context())
 			slices.SortFunc(offered, func(a, b model.Info) int { return cmp.Compare(a.ID, b.ID) })

@@ -55,8 +55,14 @@ func (h *here) workspace() (*tool.Workspace, permissions.Policy, error) {
 func permissionsCommand() *cobra.Command {
 	var flags settings.Flags
 	list := inProject(&flags, listRules)
-	cmd := &cobra.Command{Use: "permissions", Short: "List, revoke and explain this folder's rules", Args: cobra.NoArgs, RunE: list}
-	revoke := &cobra.Command{Use: "revoke RULE...", Short: `Forget rules that "always" made`, RunE: inProject(&flags, revokeRules)}
+	cmd := &cobra.Command{
+		Use: "permissions", Short: "List, revoke and explain this folder's rules", Args: cobra.NoArgs, RunE: list,
+		Example: "  tenon permissions\n  tenon permissions explain --mode auto 'rm -rf build'\n  tenon permissions revoke --all",
+	}
+	revoke := &cobra.Command{
+		Use: "revoke RULE...", Short: `Forget rules that "always" made`, RunE: inProject(&flags, revokeRules),
+		Example: "  tenon permissions revoke 'write:run_command(go test)'\n  tenon permissions revoke --all",
+	}
 	revoke.Flags().Bool("all", false, "forget all of them")
 	explain := &cobra.Command{
 		Use: "explain COMMAND", Short: "Say what the gate would decide and why, and run nothing", RunE: inProject(&flags, explain),
@@ -206,6 +212,9 @@ func trustCommand() *cobra.Command {
 	var revoke bool
 	cmd := &cobra.Command{
 		Use: "trust", Short: "Let this folder's .tenon/config.toml loosen the settings, until it changes", Args: cobra.NoArgs,
+		Long: "Until it is trusted, a project's own file can only tighten your settings. Trusted, it can also allow calls, choose\n" +
+			"the model and start MCP servers, so read it first. Any change to the file ends the trust.",
+		Example: "  tenon config          see what waits for trust\n  tenon trust\n  tenon trust --revoke",
 		RunE: inProject(&settings.Flags{}, func(h *here, _ *cobra.Command, _ []string) (err error) {
 			switch {
 			case revoke:

@@ -6,20 +6,24 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/sandbox"
 )
 
 // maxFile is the size in bytes of the largest settings file.
 const maxFile = 1 << 20
 
+// file is all the settings there are. A new one needs a field here, and its use in For.
 type file struct {
 	Model     any                      `toml:"model"` // a name, or a list of them
 	Retries   *int                     `toml:"retries"`
@@ -55,22 +59,51 @@ func (f file) chain() (names []string) {
 	return names
 }
 
-func (f file) check() error {
-	if slices.Contains(f.chain(), "") {
-		return errors.New(`model must be a name such as "ollama/qwen3", or a list of names`)
-	} else if f.Retries != nil && (*f.Retries < 0 || *f.Retries > 20) {
-		return errors.New("retries must be from 0 to 20")
+func nameOrNil(name string) any {
+	if name == "" {
+		return nil
 	}
-	for name, entry := range f.Providers {
-		if err := entry.check(name); err != nil {
-			return err
+	return name
+}
+
+func defaults() file {
+	f := file{Retries: new(4), Mode: string(permissions.ModeAsk), MaxSteps: event.DefaultSteps}
+	f.Sandbox.Kind, f.Sandbox.Network = "auto", new(false)
+	return f
+}
+
+// check finds the values that have the right type and still cannot be used.
+func (f file) check() (mistakes []mistake) {
+	note := func(err error, k ...string) {
+		if err != nil {
+			mistakes = append(mistakes, mistake{k, err})
 		}
 	}
-	if f.MaxSteps < 0 {
-		return fmt.Errorf("the step limit is %d; it must be 1 or more", f.MaxSteps)
+	if slices.Contains(f.chain(), "") {
+		note(errors.New(`model must be a name such as "ollama/qwen3", or a list of names`), "model")
+	}
+	if f.Retries != nil && *f.Retries > 20 {
+		note(errors.New("retries must be from 0 to 20"), "retries")
+	}
+	for _, l := range f.leaves() {
+		if n, ok := l.value.(int); ok && n < 0 {
+			note(fmt.Errorf("%s is %d; it cannot be negative", l.key, n), l.key...)
+		} else if x, ok := l.value.(float64); ok && (x < 0 || math.IsNaN(x) || math.IsInf(x, 0)) {
+			note(fmt.Errorf("%s is %v; it must be a number from 0 up", l.key, x), l.key...)
+		}
+	}
+	for name, entry := range f.Providers {
+		field, err := entry.check(name)
+		note(err, "providers", name, field)
 	}
 	_, err := permissions.ParseMode(cmp.Or(f.Mode, string(permissions.ModeAsk)))
-	return cmp.Or(err, event.CheckEffort(f.Effort), f.addRules(&Project{}, "", ""))
+	note(err, "mode")
+	note(event.CheckEffort(f.Effort), "effort")
+	note(sandbox.Options{Kind: f.Sandbox.Kind, Image: "any"}.Check(), "sandbox", "kind") // the image may be in another file
+	note(file{Allow: f.Allow}.addRules(&Project{}, "", ""), "allow")
+	note(file{Ask: f.Ask}.addRules(&Project{}, "", ""), "ask")
+	note(file{Deny: f.Deny}.addRules(&Project{}, "", ""), "deny")
+	return mistakes
 }
 
 // ModelFacts is what the user says of a model. Prices are US dollars a million tokens.
@@ -105,10 +138,10 @@ func readSmall(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s must be an ordinary file of at most %d MiB; move it away", path, maxFile>>20)
 	}
 	data, err := os.ReadFile(path)
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		return nil, fmt.Errorf("%s is in UTF-16; save it as UTF-8", path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+	return data, err
 }
 
 func readFile(path string) (f file, content []byte, err error) {
@@ -116,14 +149,15 @@ func readFile(path string) (f file, content []byte, err error) {
 		return f, nil, err
 	}
 	err = toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(&f)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return f, nil, fmt.Errorf("%s, line %d: there is no setting %q; check its spelling and the table that it is under", path, line, strings.Join(unknown.Errors[0].Key(), "."))
-	} else if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		return f, nil, fmt.Errorf("%s, line %d: %w; mend that line", path, line, bad)
-	} else if err = cmp.Or(err, f.check()); err != nil {
-		return f, nil, fmt.Errorf("%s: %w", path, err)
+	if err != nil || slices.Contains(f.chain(), "") { // the decoder lets a model be of any type
+		if diagnosis := diagnose(path, content); diagnosis != nil {
+			return file{}, nil, diagnosis
+		} else if err != nil {
+			return file{}, nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if err = locate(path, content, f.check()); err != nil {
+		return file{}, nil, err
 	}
 	return f, content, nil
 }

@@ -23,13 +23,14 @@ type StoredKey struct {
 	BaseURL string `json:"base_url"`
 }
 
-func (s *Settings) loginFile() string { return filepath.Join(s.ConfigDir, "login.json") }
+// LoginFile is where the login is kept.
+func (s *Settings) LoginFile() string { return filepath.Join(s.ConfigDir, "login.json") }
 
 // Login reads the stored sign-in, which is empty if there is none.
 func (s *Settings) Login() (login Login, err error) {
-	data, err := readSmall(s.loginFile())
+	data, err := readSmall(s.LoginFile())
 	if err == nil && data != nil && json.Unmarshal(data, &login) != nil {
-		err = fmt.Errorf(`%s is damaged; run "tenon logout", then "tenon login"`, s.loginFile())
+		err = fmt.Errorf(`%s is damaged; run "tenon logout", then "tenon login"`, s.LoginFile())
 	}
 	return login, err
 }
@@ -46,12 +47,12 @@ func (s *Settings) SaveLogin(model string, p Provider) error {
 		}
 		login.Keys[p.Name] = StoredKey{p.Key, p.BaseURL}
 	}
-	return writeJSON(s.loginFile(), login)
+	return writeJSON(s.LoginFile(), login)
 }
 
 // Logout forgets the stored keys and model.
 func (s *Settings) Logout() error {
-	if err := os.Remove(s.loginFile()); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(s.LoginFile()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,8 +13,6 @@ import (
 	"github.com/tenon/tenon/permissions/jail"
 	"github.com/tenon/tenon/permissions/sandbox"
 )
-
-const defaultRetries = 4
 
 // FromAnswers is the source of the rules that "always" made.
 const FromAnswers = "answered"
@@ -33,6 +30,8 @@ type Project struct {
 	File    string   // the workspace's own settings
 	Ignored []string // those of its keys that wait for "tenon trust"
 	content []byte
+	whole   file // as it is written
+	own     file // what of that is in force
 	memory  memory
 	given   Flags
 }
@@ -45,42 +44,28 @@ type Sourced struct{ Effect, Rule, Source string }
 // folders above in each one's repository.
 func (s *Settings) For(workspace string, dirs ...string) (*Project, error) {
 	p := &Project{File: filepath.Join(workspace, ".tenon", "config.toml"), memory: s.recall(workspace), given: s.Flags}
-	own, content, err := readFile(p.File)
-	if err != nil {
+	var err error
+	if p.File != s.UserFile() { // as it is if the workspace holds TENON_HOME
+		if p.whole, p.content, err = readFile(p.File); err != nil {
+			return nil, err
+		}
+	}
+	if p.own = p.whole; p.memory.Trusted != digest(p.content) {
+		p.Ignored = p.own.tighten(s.user)
+	} else if err := s.checkTrusted(p); err != nil {
 		return nil, err
 	}
-	if p.File == s.userFile() { // the workspace holds TENON_HOME
-		own, content = file{}, nil
-	}
-	if p.content = content; p.memory.Trusted != digest(content) {
-		p.Ignored = own.tighten(s.user)
-	}
-	if len(own.Providers)+len(own.Models) > 0 {
-		return nil, fmt.Errorf("%s: providers and models hold for every project; move them to %s", p.File, s.userFile())
-	}
-	user := s.user
-	if p.Chain = own.chain(); p.Chain == nil {
-		p.Chain = user.chain()
-	}
-	p.Model, p.Retries = cmp.Or(s.Model, s.envModel, append(p.Chain, "")[0]), *cmp.Or(own.Retries, user.Retries, new(defaultRetries))
-	p.Mode = cmp.Or(s.Mode, own.Mode, user.Mode, string(permissions.ModeAsk))
-	p.Effort, p.MaxSteps = cmp.Or(own.Effort, user.Effort), cmp.Or(s.MaxSteps, own.MaxSteps, user.MaxSteps)
-	p.Servers = map[string]MCPServer{}
-	maps.Copy(p.Servers, user.Servers)
-	maps.Copy(p.Servers, own.Servers)
-	network := cmp.Or(own.Sandbox.Network, user.Sandbox.Network, new(false))
-	p.Sandbox = sandbox.Options{
-		Kind: cmp.Or(own.Sandbox.Kind, user.Sandbox.Kind), Image: cmp.Or(own.Sandbox.Image, user.Sandbox.Image), Network: *network,
-		Readable: s.absolute(workspace, user.Sandbox.Read, own.Sandbox.Read), Writable: s.absolute(workspace, user.Sandbox.Write, own.Sandbox.Write),
-		MemoryMB: cmp.Or(own.Sandbox.MemoryMB, user.Sandbox.MemoryMB),
-	}
-	if err := p.Sandbox.Check(); err != nil {
-		return nil, err
+	if s.settle(p, workspace); p.Sandbox.Check() != nil {
+		k, path, content := key{"sandbox", "kind"}, p.File, p.content
+		if p.own.Sandbox.Kind == "" {
+			path, content = s.UserFile(), s.content
+		}
+		return nil, locate(path, content, []mistake{{k, p.Sandbox.Check()}})
 	}
 	for _, from := range []struct {
 		source string
 		file   file
-	}{{"--allow", file{Allow: s.Allow}}, {FromAnswers, file{Allow: p.memory.Allow}}, {p.File, own}, {s.userFile(), user}} {
+	}{{"--allow", file{Allow: s.Allow}}, {FromAnswers, file{Allow: p.memory.Allow}}, {p.File, p.own}, {s.UserFile(), s.user}} {
 		if err := from.file.addRules(p, from.source, ""); err != nil {
 			return nil, err
 		}
@@ -102,8 +87,40 @@ func (s *Settings) For(workspace string, dirs ...string) (*Project, error) {
 	return p, nil
 }
 
-func (s *Settings) absolute(workspace string, lists ...[]string) (paths []string) {
-	for _, path := range slices.Concat(lists...) {
+// settle gives p all but its rules.
+func (s *Settings) settle(p *Project, workspace string) {
+	all := merge(s.flagged(), file{Model: nameOrNil(s.envModel)}, p.own, s.user, defaults())
+	if p.Chain = p.own.chain(); p.Chain == nil {
+		p.Chain = s.user.chain()
+	}
+	p.Model = cmp.Or(s.Model, s.envModel, append(p.Chain, "")[0])
+	p.Mode, p.Effort, p.MaxSteps, p.Retries, p.Servers = all.Mode, all.Effort, all.MaxSteps, *all.Retries, all.Servers
+	p.Sandbox = sandbox.Options{
+		Kind: all.Sandbox.Kind, Image: all.Sandbox.Image, Network: *all.Sandbox.Network, MemoryMB: all.Sandbox.MemoryMB,
+		Readable: s.absolute(workspace, all.Sandbox.Read), Writable: s.absolute(workspace, all.Sandbox.Write),
+	}
+}
+
+// Bare is the user's own settings in a workspace for which For fails. It has no rules, so it must run no turn.
+func (s *Settings) Bare(workspace string) *Project {
+	p := &Project{given: s.Flags}
+	s.settle(p, workspace)
+	return p
+}
+
+// checkTrusted refuses the keys that not even trust lets a project have.
+func (s *Settings) checkTrusted(p *Project) error {
+	var mistakes []mistake
+	for name, count := range map[string]int{"providers": len(p.whole.Providers), "models": len(p.whole.Models)} {
+		if count > 0 {
+			mistakes = append(mistakes, mistake{key{name}, fmt.Errorf("%s hold for every project; move them to %s", name, s.UserFile())})
+		}
+	}
+	return locate(p.File, p.content, mistakes)
+}
+
+func (s *Settings) absolute(workspace string, list []string) (paths []string) {
+	for _, path := range list {
 		if rest, ok := strings.CutPrefix(path, "~/"); ok {
 			path = filepath.Join(s.Home, rest)
 		} else if !filepath.IsAbs(path) {
@@ -140,7 +157,7 @@ func (f file) addRules(p *Project, source, base string) error {
 // the rest. It starts from nothing, so a key that it does not know is dropped.
 func (f *file) tighten(user file) (ignored []string) {
 	kept := file{Ask: f.Ask, Deny: f.Deny}
-	if permissions.Mode(f.Mode).Stricter(permissions.Mode(cmp.Or(user.Mode, string(permissions.ModeAsk)))) {
+	if usual := cmp.Or(user.Mode, string(permissions.ModeAsk)); f.Mode == usual || permissions.Mode(f.Mode).Stricter(permissions.Mode(usual)) {
 		kept.Mode = f.Mode
 	}
 	if f.MaxSteps <= cmp.Or(user.MaxSteps, event.DefaultSteps) {
@@ -152,19 +169,15 @@ func (f *file) tighten(user file) (ignored []string) {
 	if user.Sandbox.MemoryMB == 0 || f.Sandbox.MemoryMB <= user.Sandbox.MemoryMB {
 		kept.Sandbox.MemoryMB = f.Sandbox.MemoryMB
 	}
-	for key, dropped := range map[string]bool{
-		"model": f.Model != nil, "providers": len(f.Providers) > 0, "models": len(f.Models) > 0, "retries": f.Retries != nil,
-		"effort": f.Effort != "", "allow": len(f.Allow) > 0, "mcp_servers": len(f.Servers) > 0, "max_steps": f.MaxSteps != kept.MaxSteps,
-		"mode":    f.Mode != kept.Mode && f.Mode != cmp.Or(user.Mode, string(permissions.ModeAsk)),
-		"sandbox": f.Sandbox.Kind+f.Sandbox.Image != "" || len(f.Sandbox.Read)+len(f.Sandbox.Write) > 0 || f.Sandbox.Network != kept.Sandbox.Network || f.Sandbox.MemoryMB != kept.Sandbox.MemoryMB,
-	} {
-		if dropped {
-			ignored = append(ignored, key)
+	keys := kept.keys()
+	for _, l := range f.leaves() {
+		if !keys[l.key.String()] {
+			ignored = append(ignored, l.key[0])
 		}
 	}
 	*f = kept
 	slices.Sort(ignored)
-	return ignored
+	return slices.Compact(ignored)
 }
 
 func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
@@ -175,6 +188,11 @@ func (p *Project) Content() string { return string(p.content) }
 // Trust lets the workspace's own file do all that the user's can, for as long as
 // it has the content that p has. With no project it takes the trust back.
 func (s *Settings) Trust(workspace string, p *Project) error {
+	if p != nil {
+		if err := s.checkTrusted(p); err != nil {
+			return err
+		}
+	}
 	return s.amend(workspace, func(m *memory) {
 		if m.Trusted = ""; p != nil {
 			m.Trusted = digest(p.content)

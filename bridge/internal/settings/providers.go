@@ -32,6 +32,7 @@ type Provider struct {
 	Title   string
 	API     API
 	BaseURL string
+	URLVar  string // that may give BaseURL
 	Headers map[string]string
 	KeyVar  string
 	Key     string
@@ -42,6 +43,19 @@ type Provider struct {
 // Ready reports whether the provider has the key that it needs, if it needs one.
 func (p Provider) Ready() bool { return p.Key != "" || p.Keyless }
 
+// KeyInVariable reports whether p's key is from the environment, which comes before a stored one.
+func (s *Settings) KeyInVariable(p Provider) bool {
+	return strings.TrimSpace(os.Getenv(p.KeyVar)) != ""
+}
+
+// AddressFrom names the setting that changes p's address.
+func (s *Settings) AddressFrom(p Provider) string {
+	if p.URLVar != "" && s.user.Providers[p.Name].BaseURL == "" {
+		return p.URLVar
+	}
+	return fmt.Sprintf("base_url under [%s] in %s", key{"providers", p.Name}, s.UserFile())
+}
+
 // providerEntry adds a provider, or changes a preset.
 type providerEntry struct {
 	API     API               `toml:"api"`
@@ -50,17 +64,18 @@ type providerEntry struct {
 	Headers map[string]string `toml:"headers"`
 }
 
-func (e providerEntry) check(name string) error {
+// check names the field that is wrong, if it is one of them.
+func (e providerEntry) check(name string) (field string, err error) {
 	u, err := url.Parse(e.BaseURL)
 	switch isPreset := slices.ContainsFunc(presets(), func(p Provider) bool { return p.Name == name }); {
 	case name == "" || name == Offline || strings.Contains(name, "/"):
-		return fmt.Errorf("a provider cannot be called %q; choose a name with no slash", name)
+		return "", fmt.Errorf("a provider cannot be called %q; choose a name with no slash", name)
 	case !slices.Contains([]API{"", Chat, Responses, Anthropic, Gemini, Ollama}, e.API):
-		return fmt.Errorf("provider %q: there is no api %q; use chat, responses, anthropic, gemini or ollama", name, e.API)
+		return "api", fmt.Errorf("provider %q: there is no api %q; use chat, responses, anthropic, gemini or ollama", name, e.API)
 	case (e.BaseURL != "" || !isPreset) && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https"):
-		return fmt.Errorf("provider %q needs a base_url such as http://localhost:8080/v1", name)
+		return "base_url", fmt.Errorf("provider %q needs a base_url such as http://localhost:8080/v1", name)
 	}
-	return nil
+	return "", nil
 }
 
 func presets() []Provider {
@@ -68,14 +83,16 @@ func presets() []Provider {
 		return Provider{Name: name, Title: title, API: api, BaseURL: base, KeyVar: strings.ToUpper(name) + "_API_KEY", Default: model}
 	}
 	local := func(name, title string, api API, port string) Provider {
-		base := localURL(os.Getenv(strings.ToUpper(name)+"_HOST"), port)
+		variable := strings.ToUpper(name) + "_HOST"
+		base := localURL(os.Getenv(variable), port)
 		if api == Chat {
 			base += "/v1"
 		}
-		return Provider{Name: name, Title: title, API: api, BaseURL: base, Keyless: true}
+		return Provider{Name: name, Title: title, API: api, BaseURL: base, URLVar: variable, Keyless: true}
 	}
 	openai := hosted("openai", "OpenAI", Responses, "https://api.openai.com/v1", "gpt-6.2-sol")
 	if base := os.Getenv("OPENAI_BASE_URL"); base != "" {
+		openai.URLVar = "OPENAI_BASE_URL"
 		openai.Title, openai.API, openai.BaseURL, openai.Default, openai.Keyless = "The server at OPENAI_BASE_URL", Chat, base, "", true
 	}
 	return []Provider{

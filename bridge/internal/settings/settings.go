@@ -62,24 +62,41 @@ type Settings struct {
 
 	envModel string
 	user     file
+	content  []byte // of the user's file
 }
 
 // Load reads the environment and the user's file under the flags.
-func Load(flags Flags) (s *Settings, err error) {
-	s = &Settings{Flags: flags, Secrets: &secret.Masker{}, envModel: os.Getenv("TENON_MODEL")}
-	if err := cmp.Or(file{Mode: flags.Mode, MaxSteps: flags.MaxSteps, Allow: flags.Allow}.check(), s.findFolders()); err != nil {
+func Load(flags Flags) (*Settings, error) {
+	s, broken, err := Salvage(flags)
+	if err = cmp.Or(err, broken); err != nil {
 		return nil, err
 	}
-	if s.user, _, err = readFile(s.userFile()); err != nil {
-		return nil, err
-	}
-	s.System, s.Log = cmp.Or(flags.System, os.Getenv("TENON_SYSTEM_PROMPT")), cmp.Or(flags.Log, os.Getenv("TENON_LOG"))
-	s.Models, s.Environ = s.user.Models, sync.OnceValue(s.childEnviron)
-	s.learnSecrets()
 	return s, nil
 }
 
-func (s *Settings) userFile() string { return filepath.Join(s.ConfigDir, "config.toml") }
+// Salvage is Load, but takes a broken file for an empty one. The rules and the addresses
+// in that file are then missing, so such settings must run no turn and reach no server.
+func Salvage(flags Flags) (s *Settings, broken, err error) {
+	s = &Settings{Flags: flags, Secrets: &secret.Masker{}, envModel: os.Getenv("TENON_MODEL")}
+	if mistakes := s.flagged().check(); len(mistakes) > 0 {
+		return nil, nil, mistakes[0].err
+	} else if err := s.findFolders(); err != nil {
+		return nil, nil, err
+	}
+	s.user, s.content, broken = readFile(s.UserFile())
+	s.System, s.Log = cmp.Or(flags.System, os.Getenv("TENON_SYSTEM_PROMPT")), cmp.Or(flags.Log, os.Getenv("TENON_LOG"))
+	s.Models, s.Environ = s.user.Models, sync.OnceValue(s.childEnviron)
+	s.learnSecrets()
+	return s, broken, nil
+}
+
+// flagged is the flags that a file has keys for.
+func (s *Settings) flagged() file {
+	return file{Model: nameOrNil(s.Model), Mode: s.Mode, MaxSteps: s.MaxSteps, Allow: s.Allow}
+}
+
+// UserFile is the user's own settings.
+func (s *Settings) UserFile() string { return filepath.Join(s.ConfigDir, "config.toml") }
 
 // Named lists the models that the flags, the environment and the user's file name.
 func (s *Settings) Named() []string {

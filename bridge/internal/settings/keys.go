@@ -1,0 +1,128 @@
+package settings
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The functions here walk the type file, so a field that is added to it is merged,
+// listed, checked for its type and suggested with no more said.
+
+// key is the path to a setting, a table at a time.
+type key []string
+
+// anyName stands in a key for a name that the user chooses.
+const anyName = "NAME"
+
+func (k key) with(name string) key { return append(slices.Clip(k), name) }
+
+// String is the key as TOML writes it.
+func (k key) String() string {
+	parts := slices.Clone(k)
+	for i, part := range parts {
+		if part == "" || strings.Trim(strings.ToLower(part), "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
+			parts[i] = strconv.Quote(part)
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
+// slot is a key that a file may have.
+type slot struct {
+	key key
+	typ reflect.Type
+}
+
+// slots lists all that may stand under at, which is a table of type t.
+func slots(at key, t reflect.Type) (all []slot) {
+	switch t.Kind() {
+	case reflect.Map:
+		return slots(at.with(anyName), t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			k := at.with(field.Tag.Get("toml"))
+			all = append(append(all, slot{k, field.Type}), slots(k, field.Type)...)
+		}
+	}
+	return all
+}
+
+// leaf is a value that is set.
+type leaf struct {
+	key   key
+	value any
+	// unit is what a layer sets as a whole: a value, or a named table such as one MCP
+	// server. It is nil for a list, since the lists of all layers add up.
+	unit   key
+	secret bool // a variable or a header, which may hold anything
+}
+
+func (f file) leaves() []leaf { return leaves(nil, nil, reflect.ValueOf(f)) }
+
+func leaves(at, unit key, v reflect.Value) (all []leaf) {
+	switch kind := v.Kind(); {
+	case kind == reflect.Struct:
+		for field, value := range v.Fields() {
+			all = append(all, leaves(at.with(field.Tag.Get("toml")), unit, value)...)
+		}
+	case kind == reflect.Map:
+		byName := map[string]reflect.Value{}
+		for name, entry := range v.Seq2() {
+			byName[name.String()] = entry
+		}
+		for _, name := range slices.Sorted(maps.Keys(byName)) {
+			k, whole := at.with(name), unit
+			if whole == nil {
+				whole = k
+			}
+			if entry := byName[name]; entry.Kind() == reflect.String {
+				all = append(all, leaf{k, entry.Interface(), whole, true})
+			} else if inner := leaves(k, whole, entry); inner != nil {
+				all = append(all, inner...)
+			} else {
+				all = append(all, leaf{k, struct{}{}, whole, false})
+			}
+		}
+	case v.IsZero(), kind == reflect.Slice && v.Len() == 0:
+	case unit == nil && kind != reflect.Slice:
+		return leaves(at, at, v)
+	default:
+		all = []leaf{{key: at, value: reflect.Indirect(v).Interface(), unit: unit}}
+	}
+	return all
+}
+
+// merge gives each unit the value of the first file that sets it, and joins the lists.
+func merge(files ...file) (all file) {
+	for _, f := range files {
+		fill(reflect.ValueOf(&all).Elem(), reflect.ValueOf(f))
+	}
+	return all
+}
+
+func fill(v, under reflect.Value) {
+	switch v.Kind() {
+	case reflect.Struct:
+		for i := range v.NumField() {
+			fill(v.Field(i), under.Field(i))
+		}
+	case reflect.Slice:
+		v.Set(reflect.AppendSlice(v, under))
+	case reflect.Map:
+		if v.IsNil() {
+			v.Set(reflect.MakeMap(v.Type()))
+		}
+		for name, entry := range under.Seq2() {
+			if !v.MapIndex(name).IsValid() {
+				v.SetMapIndex(name, entry)
+			}
+		}
+	default:
+		if v.IsZero() {
+			v.Set(under)
+		}
+	}
+}
