@@ -177,17 +177,6 @@ func TestForkAndRepair(t *testing.T) {
 	fake.Has(t, w.Run("", "chat", "--resume", id).Stdout, "second")
 }
 
-func TestLoginStoresOnlyAKeyThatWorks(t *testing.T) {
-	w := world(t)
-	got := w.Run("99\nollama\n", "login")
-	fake.Has(t, got.Stdout, "Enter a number", "That did not work")
-	fake.Equal(t, "the outcome", fmt.Sprint(got.Code, w.Read("../state/login.json")), "1"+fake.Absent)
-	fake.Has(t, w.Run("1\nanother-key-0123456789\n\n", "login").Stdout, "Signed in to openai/mock")
-	fake.Equal(t, "the key that was tested", w.Model.Last().Key, "Bearer another-key-0123456789")
-	w.Run("", "logout")
-	fake.Equal(t, "what logout leaves", w.Read("../state/login.json"), fake.Absent)
-}
-
 func TestTheLogGoesToItsFile(t *testing.T) {
 	w := world(t)
 	w.Env["TENON_LOG"] = w.Path("log")

@@ -16,7 +16,7 @@ import (
 )
 
 func setupCommands() []*cobra.Command {
-	return []*cobra.Command{login.Command(), login.Logout(), configCommand(), modelsCommand(), permissionsCommand(), trustCommand()}
+	return []*cobra.Command{login.Wizard(), login.Logout(), configCommand(), modelsCommand(), permissionsCommand(), trustCommand()}
 }
 
 func modelsCommand() *cobra.Command {

@@ -31,7 +31,12 @@ func New(flags settings.Flags, owner string, unattended bool) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools, models := builtin.Tools(), &Models{settings: s, listings: map[string]*listing{}}
+	return From(s, log, owner, unattended)
+}
+
+// From is New for settings that are already loaded.
+func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool) (*App, error) {
+	tools, models := builtin.Tools(), NewModels(s)
 	for _, text := range s.Allow {
 		grant, _ := permissions.ParseGrant(text) // the settings have checked it
 		if !strings.Contains(text, "__") && !slices.ContainsFunc(tools, func(t *tool.Tool) bool { return grant.Reaches(t.Name, permissions.Read) }) {

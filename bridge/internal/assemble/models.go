@@ -31,6 +31,11 @@ type Models struct {
 	details  sync.Map            // by name, what a local server said of a model
 }
 
+// NewModels asks no server until it is used.
+func NewModels(s *settings.Settings) *Models {
+	return &Models{settings: s, listings: map[string]*listing{}}
+}
+
 // listing is a provider's answer to "which models do you have".
 type listing struct {
 	done   chan struct{}

@@ -1,19 +1,14 @@
-// Package login is the terminal dialogue that chooses a provider and stores its key.
+// Package login is the terminal dialogue that chooses a provider and a model, stores
+// the key, and shows how to add tenon to the editors at hand.
 package login
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
-	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -21,145 +16,92 @@ import (
 	"github.com/tenon/tenon/bridge/internal/assemble"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
-	"github.com/tenon/tenon/core/model"
 )
 
-const testPatience = 2 * time.Minute // a local server may have to load the model
-
-// Command is "login".
+// Command is "login" as an editor runs it, which needs no settings for editors.
 func Command() *cobra.Command {
 	return &cobra.Command{
-		Use: "login", Short: "Choose a provider and store its key", Args: cobra.NoArgs,
+		Use: "login", Short: "Choose a provider and a model, and store the key", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := settings.Load(settings.Flags{})
+			_, err := signIn(cmd)
+			return err
+		},
+	}
+}
+
+// Wizard is "tenon login".
+func Wizard() *cobra.Command {
+	var only string
+	cmd := &cobra.Command{
+		Use: "login", Short: "Set tenon up: a provider, its key, a model and your editor", Args: cobra.NoArgs,
+		Long: "Choose a provider and a model, and see the settings to paste into the editors on this machine.\n" +
+			"The key is tested with one short request before it is stored. Keys of other providers are kept,\nand no settings file is changed.",
+		Example: "  tenon login\n  tenon login --editor zed\n  printf '%s\\n' anthropic \"$KEY\" claude-haiku-5-5 | tenon login",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			self, err := os.Executable()
 			if err != nil {
 				return err
+			} else if only != "" {
+				return showEditor(cmd, only, self)
 			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-			defer stop()
-			if state, err := term.GetState(int(os.Stdin.Fd())); err == nil {
-				defer term.Restore(int(os.Stdin.Fd()), state) //nolint:errcheck // in case of Ctrl-C while the echo is off
-			}
-			done := make(chan error, 1)
-			go func() { done <- dialogue{s, bufio.NewReader(os.Stdin), cmd.OutOrStdout()}.run(ctx) }()
-			select {
-			case err = <-done:
-			case <-ctx.Done():
-				err = program.Exit{Code: 130, Err: errors.New("interrupted; nothing was stored")}
+			s, err := signIn(cmd)
+			if err == nil {
+				fmt.Fprint(cmd.OutOrStdout(), program.Printable(nextSteps(s, self)))
 			}
 			return err
 		},
 	}
+	cmd.Flags().StringVar(&only, "editor", "", "only print the settings for the editor `NAME`: zed, jetbrains, neovim or emacs")
+	_ = cmd.RegisterFlagCompletionFunc("editor", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return editorNames(), cobra.ShellCompDirectiveNoFileComp
+	}) // the flag is declared
+	return cmd
+}
+
+func signIn(cmd *cobra.Command) (*settings.Settings, error) {
+	s, err := settings.Load(settings.Flags{})
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+	defer stop()
+	d := &dialogue{settings: s, models: assemble.NewModels(s), in: bufio.NewReaderSize(os.Stdin, maxAnswer), out: cmd.OutOrStdout()}
+	if state, err := term.GetState(int(os.Stdin.Fd())); err == nil {
+		d.terminal = true
+		defer term.Restore(int(os.Stdin.Fd()), state) //nolint:errcheck // in case of Ctrl-C while the echo is off
+	}
+	err = d.run(ctx)
+	if err != nil {
+		fmt.Fprintln(d.out)
+	}
+	if errors.Is(err, context.Canceled) {
+		err = program.Exit{Code: 130, Err: errors.New("interrupted; nothing was stored")}
+	}
+	return s, err
 }
 
 // Logout is "logout".
 func Logout() *cobra.Command {
 	return &cobra.Command{
-		Use: "logout", Short: "Forget the stored keys", Args: cobra.NoArgs,
+		Use: "logout", Short: "Forget the stored keys and model", Args: cobra.NoArgs,
+		Long:    `Forget all that "tenon login" stored. Keys in the environment, the settings and the sessions stay.`,
+		Example: "  tenon logout",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := settings.Load(settings.Flags{})
+			s, _, err := settings.Salvage(settings.Flags{}) // a mistake in the settings must not keep a key on the disk
 			if err == nil {
 				err = s.Logout()
 			}
-			if err == nil {
-				fmt.Fprintln(cmd.OutOrStdout(), "No key is stored now. Keys in the environment still count.")
+			if err != nil {
+				return err
 			}
-			return err
+			fmt.Fprintln(cmd.OutOrStdout(), "No key is stored now.")
+			all, _ := s.Providers() // with no login there is no error
+			for _, p := range all {
+				if p.Key != "" {
+					fmt.Fprintf(cmd.OutOrStdout(), "The key in %s still counts.\n", program.Printable(p.KeyVar))
+				}
+			}
+			return nil
 		},
 	}
-}
-
-type dialogue struct {
-	settings *settings.Settings
-	in       *bufio.Reader
-	out      io.Writer
-}
-
-func (d dialogue) run(ctx context.Context) error {
-	all, err := d.settings.Providers()
-	if err != nil {
-		return err
-	}
-	for i, p := range all {
-		fmt.Fprintf(d.out, "%d. %s\n", i+1, p.Title)
-	}
-	for {
-		answer, err := d.ask("Provider: ", false)
-		if err != nil {
-			return err
-		}
-		i := slices.IndexFunc(all, func(p settings.Provider) bool { return strings.EqualFold(p.Name, answer) })
-		if n, err := strconv.Atoi(answer); err == nil {
-			i = n - 1
-		}
-		if i < 0 || i >= len(all) {
-			fmt.Fprintf(d.out, "Enter a number from 1 to %d.\n", len(all))
-			continue
-		}
-		// An editor closes this terminal when the program ends, so a failure asks again.
-		if err = d.signIn(ctx, all[i]); err == nil || errors.Is(err, errEnded) {
-			return err
-		}
-		fmt.Fprintf(d.out, "That did not work, and nothing was stored: %s\n", program.Printable(d.settings.Secrets.Mask(err.Error())))
-	}
-}
-
-func (d dialogue) signIn(ctx context.Context, p settings.Provider) (err error) {
-	if p.KeyVar != "" {
-		if p.Key, err = d.ask("Key (it is not shown): ", true); err != nil {
-			return err
-		}
-		if d.settings.Secrets.Add(p.Key); !p.Ready() {
-			return errors.New("the key is empty")
-		}
-	}
-	name := p.Default
-	if name == "" {
-		ctx, cancel := context.WithTimeout(ctx, testPatience)
-		defer cancel()
-		listed, err := assemble.Client(p, model.Info{}).List(ctx)
-		if err != nil {
-			return err
-		} else if len(listed) == 0 {
-			return errors.New("the server has no model; give it one first")
-		}
-		name = listed[0].ID
-	}
-	answer, err := d.ask(fmt.Sprintf("Model [%s]: ", program.Printable(name)), false)
-	if err != nil {
-		return err
-	}
-	name = cmp.Or(answer, name)
-	fmt.Fprintln(d.out, "Testing it with one short request…")
-	ctx, cancel := context.WithTimeout(ctx, testPatience)
-	defer cancel()
-	req := model.Request{System: "Answer in one word.", Messages: []model.Message{{Role: model.User, Text: "Say OK."}}}
-	for _, err = range assemble.Client(p, model.Info{ID: name}).Stream(ctx, req) {
-		break // the first chunk shows that the key and the model work
-	}
-	if name = p.Name + "/" + name; err == nil {
-		err = d.settings.SaveLogin(name, p)
-	}
-	if err == nil {
-		fmt.Fprintf(d.out, "Signed in to %s.\n", program.Printable(name))
-	}
-	return err
-}
-
-var errEnded = errors.New("the input ended; nothing was stored")
-
-func (d dialogue) ask(question string, hidden bool) (string, error) {
-	fmt.Fprint(d.out, question)
-	if fd := int(os.Stdin.Fd()); hidden && term.IsTerminal(fd) {
-		key, err := term.ReadPassword(fd)
-		if fmt.Fprintln(d.out); err != nil {
-			return "", errEnded
-		}
-		return strings.TrimSpace(string(key)), nil
-	}
-	line, err := d.in.ReadSlice('\n')
-	if err != nil && len(line) == 0 {
-		return "", errEnded
-	}
-	return strings.TrimSpace(string(line)), nil
 }

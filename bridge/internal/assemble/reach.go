@@ -1,0 +1,89 @@
+package assemble
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/core/model"
+)
+
+// Try sends a model one short request. Its first chunk shows that the key and the name work.
+func Try(ctx context.Context, p settings.Provider, id string) error {
+	req := model.Request{System: "Answer in one word.", Messages: []model.Message{{Role: model.User, Text: "Say OK."}}}
+	for _, err := range Client(p, model.Info{ID: id}).Stream(ctx, req) {
+		return err
+	}
+	return nil
+}
+
+// Reach shows that a model can be used and says how, or else why not and what would mend it.
+// A server that needs no key is taken at its list's word, which spares it loading the model.
+func (m *Models) Reach(ctx context.Context, name string) (how, fix string, err error) {
+	p, id, err := m.find(name)
+	if err != nil {
+		return "", "", err
+	}
+	if p.Keyless && p.Key == "" {
+		listed := m.list(p, false).wait(ctx)
+		if slices.ContainsFunc(listed, func(info model.Info) bool { return info.ID == id || info.ID == id+":latest" }) {
+			return "listed by " + p.BaseURL, "", nil
+		}
+	}
+	if err := Try(ctx, p, id); err != nil {
+		return "", m.Remedy(p, id, err), err
+	}
+	return "answered from " + p.BaseURL, "", nil
+}
+
+// Fault is the kind of a model's error.
+func Fault(err error) model.Fault {
+	if known, ok := errors.AsType[*model.Error](err); ok {
+		return known.Fault
+	}
+	return model.Refused
+}
+
+// Remedy says what would mend the failure of a request to a provider.
+func (m *Models) Remedy(p settings.Provider, id string, err error) string {
+	switch fault := Fault(err); {
+	case fault == model.Unreachable && p.Keyless:
+		return fmt.Sprintf("start the server, or give its address with %s", m.settings.AddressFrom(p))
+	case fault == model.Unreachable:
+		return "check the network and HTTPS_PROXY; " + m.settings.AddressFrom(p) + " sets the address"
+	case fault == model.WrongKey && m.settings.KeyInVariable(p):
+		return fmt.Sprintf(`put a valid key in %s, or unset it and run "tenon login"`, p.KeyVar)
+	case fault == model.WrongKey:
+		return `run "tenon login" and enter a valid key`
+	case fault == model.UnknownModel && p.API == settings.Ollama:
+		return fmt.Sprintf(`run "ollama pull %s", or choose one that "tenon models" lists`, id)
+	case fault == model.UnknownModel:
+		return `choose one that "tenon models" lists`
+	case fault == model.SpentQuota:
+		return "add credit at the provider, or choose another model"
+	case fault == model.Transient, errors.Is(err, context.DeadlineExceeded):
+		return "try again in a while"
+	}
+	return fmt.Sprintf("check that %s serves the %s API; %s sets the address", p.BaseURL, p.API, m.settings.AddressFrom(p))
+}
+
+// Running asks the servers that need no key for their models, side by side, and counts
+// those of each that answers soon.
+func (m *Models) Running(ctx context.Context, providers []settings.Provider) map[string]int {
+	ctx, cancel := context.WithTimeout(ctx, probePatience)
+	defer cancel()
+	listings, running := map[string]*listing{}, map[string]int{}
+	for _, p := range providers {
+		if p.Keyless {
+			listings[p.Name] = m.list(p, true)
+		}
+	}
+	for name, l := range listings {
+		if models := l.wait(ctx); len(models) > 0 || l.failed() && l.err == nil {
+			running[name] = len(models)
+		}
+	}
+	return running
+}

@@ -1,0 +1,258 @@
+package login
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/core/model"
+)
+
+const (
+	listPatience = 20 * time.Second
+	testPatience = 2 * time.Minute // a local server may have to load the model
+	maxShown     = 15              // models in a list
+)
+
+func (d *dialogue) run(ctx context.Context) error {
+	all, err := d.settings.Providers()
+	if err != nil {
+		return err
+	}
+	login, _ := d.settings.Login() // whose error is the one above
+	all = append(all, settings.Provider{Name: settings.Offline, Title: "None for now"})
+	usual := d.showProviders(ctx, all, login.Model)
+	for {
+		answer, err := d.ask(ctx, withDefault("Provider", usual), false)
+		if err != nil {
+			return err
+		}
+		answer = cmp.Or(answer, usual)
+		i := slices.IndexFunc(all, func(p settings.Provider) bool {
+			return strings.EqualFold(p.Name, answer) || strings.EqualFold(p.Title, answer)
+		})
+		if n, err := strconv.Atoi(answer); err == nil {
+			i = n - 1
+		}
+		if i < 0 || i >= len(all) {
+			d.say("Enter a number from 1 to %d.", len(all))
+			continue
+		} else if all[i].Name == settings.Offline {
+			return d.store(settings.Offline, settings.Provider{})
+		}
+		// An editor closes this terminal when the program ends, so a failure asks again.
+		if err = d.signIn(ctx, all[i], login.Model); err == nil || errors.Is(err, errEnded) {
+			return err
+		} else if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		usual = all[i].Name
+		d.say("That did not work, and nothing was stored: %v", err)
+	}
+}
+
+func withDefault(question, usual string) string {
+	if usual == "" {
+		return question
+	}
+	return question + " [" + usual + "]"
+}
+
+// showProviders returns the one to suggest: the one in use, or else the first that is ready.
+func (d *dialogue) showProviders(ctx context.Context, all []settings.Provider, current string) (usual string) {
+	if current != "" {
+		d.say("You are signed in to %s. Ctrl-C leaves it so.", current)
+	}
+	d.say("Where should tenon's model come from?\n")
+	running, width := d.models.Running(ctx, all), 0
+	for _, p := range all {
+		width = max(width, len(p.Title))
+	}
+	for i, p := range all {
+		var notes []string
+		count, runs := running[p.Name]
+		if runs {
+			notes = append(notes, fmt.Sprintf("running at %s with %d %s", p.BaseURL, count, map[bool]string{true: "model", false: "models"}[count == 1]))
+		}
+		if d.settings.KeyInVariable(p) {
+			notes = append(notes, "key in "+p.KeyVar)
+		} else if p.Key != "" {
+			notes = append(notes, "key stored")
+		}
+		if strings.HasPrefix(current, p.Name+"/") || usual == "" && (count > 0 || p.Key != "") {
+			usual = p.Name
+		}
+		if p.Name == settings.Offline {
+			notes = append(notes, `"offline", which only matches plain requests`)
+		} else if p.Keyless && notes == nil {
+			notes = append(notes, "not found")
+		}
+		d.say("%s", strings.TrimRight(fmt.Sprintf("%3d. %-*s  %s", i+1, width, p.Title, strings.Join(notes, "; ")), " "))
+	}
+	d.say("\nFor another server, set OPENAI_BASE_URL or add [providers.NAME] to config.toml.")
+	return usual
+}
+
+func (d *dialogue) signIn(ctx context.Context, p settings.Provider, current string) error {
+	known := p.Key
+	offered, err := d.connect(ctx, &p)
+	if err != nil {
+		return err
+	}
+	usual := p.Default
+	if id, ok := strings.CutPrefix(current, p.Name+"/"); ok {
+		usual = id
+	}
+	if len(offered) > 0 && !slices.Contains(offered, usual) && (usual == "" || p.Keyless) {
+		usual = offered[0]
+	}
+	for {
+		id, err := d.pick(ctx, offered, usual)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(offered, id) && id != usual {
+			id = strings.TrimPrefix(id, p.Name+"/") // as "tenon models" shows it
+		}
+		d.say("Testing %s with one short request…", id)
+		patience, cancel := context.WithTimeout(ctx, testPatience)
+		err = assemble.Try(patience, p, id)
+		cancel()
+		switch {
+		case assemble.Fault(err) == model.UnknownModel: // the key need not be typed again
+			d.say("That did not work; choose another model: %v", err)
+			if id == usual {
+				usual = ""
+			}
+			continue
+		case err != nil:
+			return d.advise(p, id, err)
+		case p.Key == known: // it is stored already, or is the environment's to keep
+			p.Key = ""
+		}
+		return d.store(p.Name+"/"+id, p)
+	}
+}
+
+// connect gives p its key, and lists its models. A server that has no list may still work.
+func (d *dialogue) connect(ctx context.Context, p *settings.Provider) (offered []string, err error) {
+	for needsKey := p.KeyVar != ""; ; needsKey = true {
+		if needsKey {
+			if err := d.askKey(ctx, p); err != nil {
+				return nil, err
+			}
+		}
+		patience, cancel := context.WithTimeout(ctx, listPatience)
+		listed, err := assemble.Client(*p, model.Info{}).List(patience)
+		cancel()
+		switch fault := assemble.Fault(err); {
+		case fault == model.WrongKey && !needsKey:
+			d.say("This server wants a key.")
+			continue
+		case err == nil && len(listed) == 0 && p.Default == "":
+			return nil, errors.New("the server has no model; give it one first")
+		case fault == model.Unreachable, fault == model.WrongKey && p.Default == "", ctx.Err() != nil:
+			return nil, d.advise(*p, "", err)
+		case fault == model.WrongKey: // a key may be allowed to use models and not to list them
+			patience, cancel := context.WithTimeout(ctx, testPatience)
+			err := assemble.Try(patience, *p, p.Default)
+			if cancel(); assemble.Fault(err) == model.WrongKey {
+				return nil, err
+			}
+		case err != nil:
+			d.say("Its models could not be listed: %v", err)
+		}
+		for _, info := range listed {
+			offered = append(offered, info.ID)
+		}
+		return offered, nil
+	}
+}
+
+func (d *dialogue) askKey(ctx context.Context, p *settings.Provider) error {
+	login, _ := d.settings.Login() // the dialogue began by reading it
+	if stored, ok := login.Keys[p.Name]; ok && stored.BaseURL != p.BaseURL {
+		d.say("A key that you enter takes the place of the one stored for %s.", stored.BaseURL)
+	}
+	enter := ""
+	switch {
+	case d.settings.KeyInVariable(*p):
+		enter = "; Enter takes " + p.KeyVar
+	case p.Key != "":
+		enter = "; Enter keeps the stored one"
+	case p.Keyless:
+		enter = "; Enter for none"
+	}
+	key, err := d.ask(ctx, "Key (it is not shown"+enter+")", true)
+	d.settings.Secrets.Add(key)
+	if p.Key = cmp.Or(key, p.Key); err == nil && !p.Ready() {
+		err = errors.New("the key is empty")
+	}
+	return err
+}
+
+func (d *dialogue) advise(p settings.Provider, id string, err error) error {
+	if assemble.Fault(err) == model.WrongKey { // whose remedy is this dialogue
+		return err
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		return errors.New("the server did not answer in time; try again in a while")
+	}
+	return fmt.Errorf("%w; %s", err, d.models.Remedy(p, id, err))
+}
+
+// pick takes a model's number or name. At a terminal, a part of a name narrows the list,
+// and the same answer again is taken as it is, since a server may have more than it lists.
+func (d *dialogue) pick(ctx context.Context, offered []string, usual string) (string, error) {
+	shown, filter := offered, ""
+	if i := slices.Index(offered, usual); i > 0 {
+		shown = slices.Concat([]string{usual}, offered[:i], offered[i+1:])
+	}
+	for {
+		for i, id := range shown[:min(len(shown), maxShown)] {
+			d.say("%3d. %s", i+1, id)
+		}
+		if len(shown) > maxShown {
+			d.say("     and %d more; type a part of a name to find it", len(shown)-maxShown)
+		}
+		answer, err := d.ask(ctx, withDefault("Model", usual), false)
+		answer = cmp.Or(answer, usual)
+		matches := slices.DeleteFunc(slices.Clone(offered), func(id string) bool { return !strings.Contains(strings.ToLower(id), strings.ToLower(answer)) })
+		switch n, notNumber := strconv.Atoi(answer); {
+		case err != nil:
+			return "", err
+		case answer == "":
+		case notNumber == nil && n >= 1 && n <= min(len(shown), maxShown):
+			return shown[n-1], nil
+		case !d.terminal || len(matches) == 0 || answer == filter || answer == usual || slices.Contains(offered, answer):
+			return answer, nil
+		default:
+			shown, filter, usual = matches, answer, matches[0]
+		}
+	}
+}
+
+// store saves the login, and says what would still come before it.
+func (d *dialogue) store(name string, p settings.Provider) error {
+	if err := d.settings.SaveLogin(name, p); err != nil {
+		return fmt.Errorf("%w; make that folder writable, or set TENON_HOME to another; %w", err, errEnded)
+	}
+	if d.say("Signed in to %s.", name); p.Key != "" {
+		d.say("The key is in %s, which only you can read.", d.settings.LoginFile())
+		if d.settings.KeyInVariable(p) {
+			d.say("Note: %s comes before the stored key; unset it to use this one.", p.KeyVar)
+		}
+	}
+	dir, _ := os.Getwd() // with none, only the user's own settings count
+	if project, err := d.settings.For(dir); err == nil && project.Model != "" && project.Model != name {
+		d.say(`Note: your settings name %s, which comes first; "tenon config model" shows where.`, project.Model)
+	}
+	return nil
+}
