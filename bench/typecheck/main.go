@@ -1,5 +1,5 @@
-// Command typecheck checks the types of packages for another system without compiling
-// anything. "go vet" would first compile all that they import.
+// Command typecheck checks the types of packages, and of all that they import, for another
+// system. It compiles nothing, where "go vet" would first compile every import.
 //
 // Usage: typecheck OS-ARCH PATTERN...
 package main
@@ -25,7 +25,6 @@ type listed struct {
 	ImportPath, Dir string
 	GoFiles         []string
 	ImportMap       map[string]string
-	DepOnly         bool
 
 	checked map[string]*types.Package
 }
@@ -50,7 +49,7 @@ func main() {
 
 func check(target string, patterns []string) error {
 	system, arch, _ := strings.Cut(target, "-")
-	list := exec.Command("go", append([]string{"list", "-deps", "-json=ImportPath,Dir,GoFiles,ImportMap,DepOnly"}, patterns...)...)
+	list := exec.Command("go", append([]string{"list", "-deps", "-json=ImportPath,Dir,GoFiles,ImportMap"}, patterns...)...)
 	list.Env, list.Stderr = append(os.Environ(), "GOOS="+system, "GOARCH="+arch, "CGO_ENABLED=0"), os.Stderr
 	out, err := list.Output()
 	if err != nil {
@@ -72,7 +71,7 @@ func check(target string, patterns []string) error {
 				return err
 			}
 		}
-		config := types.Config{Importer: p, IgnoreFuncBodies: p.DepOnly, Sizes: types.SizesFor("gc", arch)}
+		config := types.Config{Importer: p, Sizes: types.SizesFor("gc", arch)}
 		if checked[p.ImportPath], err = config.Check(p.ImportPath, positions, files, nil); err != nil {
 			return err
 		}
