@@ -140,6 +140,7 @@ type Summary struct {
 	Workspace string    `json:"workspace"`
 	Title     string    `json:"title"`
 	Updated   time.Time `json:"updated"`
+	Size      int64     `json:"bytes"` // of its journal
 }
 
 // In reports whether the session's workspace is dir, by whatever name.
@@ -155,16 +156,22 @@ func (s Summary) In(dir string) bool {
 // List returns the sessions that have had a prompt, the latest first.
 func (h *Host) List() ([]Summary, error) {
 	found, err := h.store.List()
-	list := make([]Summary, len(found))
-	for i, s := range found {
-		list[i] = Summary(s)
+	list := make([]Summary, 0, len(found))
+	for _, s := range found {
+		if s.Title != "" {
+			list = append(list, Summary(s))
+		}
 	}
 	return list, err
 }
 
-// Delete removes a session for good. One that does not exist is no error.
+// IndexDir is a folder for what is made from the sessions and can be made again.
+// Deleting a session removes it, so that the session's text is left nowhere.
+func (h *Host) IndexDir() string { return h.store.IndexDir() }
+
+// Delete removes a session for good, unless it is running. One that does not exist is no error.
 func (h *Host) Delete(id string) error {
-	j, err := h.store.Open(id)
+	j, err := h.lock(id)
 	if err == nil {
 		err = j.Delete()
 	}

@@ -21,11 +21,12 @@ import (
 type Summary struct {
 	ID        string
 	Workspace string // empty if the header cannot be read
-	Title     string
+	Title     string // empty until the first prompt
 	Updated   time.Time
+	Size      int64
 }
 
-// List returns the sessions that have had a prompt, the latest first. It reads
+// List returns the sessions, the latest first. It reads
 // each only as far as its title, so the time does not depend on their lengths.
 func (s *Store) List() ([]Summary, error) {
 	entries, err := os.ReadDir(s.Dir)
@@ -39,10 +40,9 @@ func (s *Store) List() ([]Summary, error) {
 		if !ok || entry.IsDir() {
 			continue
 		}
-		if summary := summarise(filepath.Join(s.Dir, entry.Name()), in); summary.Title != "" {
-			summary.ID = id
-			list = append(list, summary)
-		}
+		summary := summarise(filepath.Join(s.Dir, entry.Name()), in)
+		summary.ID = id
+		list = append(list, summary)
 	}
 	slices.SortFunc(list, func(a, b Summary) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.ID, b.ID)) })
 	return list, nil
@@ -56,7 +56,7 @@ func summarise(path string, in *bufio.Reader) (s Summary) {
 	}
 	defer f.Close()
 	if info, err := f.Stat(); err == nil {
-		s.Updated = info.ModTime()
+		s.Updated, s.Size = info.ModTime(), info.Size()
 	}
 	in.Reset(f)
 	for first := true; ; first = false {

@@ -4,6 +4,7 @@
 package journal
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/rand"
 	"encoding/hex"
@@ -19,7 +20,10 @@ import (
 	"github.com/tenon/tenon/internal/durable"
 )
 
-const extension = ".jsonl"
+const (
+	extension = ".jsonl"
+	idLength  = 16
+)
 
 // ErrUnknown says that there is no such session.
 var ErrUnknown = errors.New("there is no such session")
@@ -65,7 +69,7 @@ func (s *Store) Create(bodies ...event.Body) (*Journal, []event.Record, error) {
 }
 
 func (s *Store) fresh() *Journal {
-	var id [8]byte
+	var id [idLength / 2]byte
 	rand.Read(id[:])
 	return s.journal(hex.EncodeToString(id[:]))
 }
@@ -77,13 +81,17 @@ func (s *Store) journal(id string) *Journal {
 // Open finds a session's journal. It reads nothing until it is locked.
 func (s *Store) Open(id string) (*Journal, error) {
 	j := s.journal(id)
-	if id == "" || len(id) > 64 || strings.Trim(id, "0123456789abcdefghijklmnopqrstuvwxyz-") != "" {
+	if !validID(id) {
 		return nil, j.unknown()
 	}
 	if _, err := os.Stat(j.path); errors.Is(err, fs.ErrNotExist) {
 		return nil, j.unknown()
 	}
 	return j, nil
+}
+
+func validID(id string) bool {
+	return id != "" && len(id) <= 64 && strings.Trim(id, "0123456789abcdefghijklmnopqrstuvwxyz-") == ""
 }
 
 func (j *Journal) unknown() error {
@@ -140,16 +148,21 @@ func encodeAll(records []event.Record) ([]byte, error) {
 	return buf.Bytes(), nil
 }
 
-// Delete removes the session, unless another process is running it.
+// IndexDir is for what is made from the journals, and can be made again.
+func (s *Store) IndexDir() string { return filepath.Join(s.Dir, ".index") }
+
+// Delete removes the session, whose lock must be held, and lets go of that.
 func (j *Journal) Delete() error {
-	if err := j.Lock(); err != nil {
-		return err
-	}
+	prompted := summarise(j.path, bufio.NewReader(nil)).Title != ""
 	j.closeFile()
 	err := os.Remove(j.path)
 	j.Unlock()
 	if err != nil {
 		return err
 	}
-	return os.RemoveAll(j.dir)
+	// The journal goes first, so that an index made from here on cannot hold its text.
+	if prompted {
+		err = os.RemoveAll(j.store.IndexDir())
+	}
+	return errors.Join(err, os.RemoveAll(j.dir))
 }

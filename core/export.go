@@ -1,0 +1,58 @@
+package core
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/journal"
+	"github.com/tenon/tenon/core/internal/redact"
+)
+
+const maxExport = 256 << 20 // bytes of JSON
+
+// Export gives a session as the JSON that Import takes, with its secrets masked. Like Read, it changes nothing.
+func (h *Host) Export(id string) ([]byte, error) {
+	stored, err := h.Read(id)
+	if err != nil {
+		return nil, err
+	}
+	j, err := h.store.Open(id)
+	if err != nil {
+		return nil, err
+	}
+	b := journal.Bundle{ID: id, Records: stored.Records}
+	if b.Spills, err = j.Spills(); err != nil {
+		return nil, err
+	}
+	h.pack(&b, func(name string) ([]byte, bool) {
+		data, err := j.Get(name) // a file that was only read has a hash and no blob
+		return data, err == nil
+	})
+	data, err := b.Encode()
+	if len(data) > maxExport {
+		return nil, fmt.Errorf("session %s is over the limit of %d MiB for an export; copy its journal and its folder from %s instead", id, maxExport>>20, h.store.Dir)
+	}
+	return data, err
+}
+
+// pack gives a bundle the blobs that its records name, and masks those and its
+// spills. A blob that masking changes has a new name, in the records too.
+func (h *Host) pack(b *journal.Bundle, find func(name string) ([]byte, bool)) {
+	blobs, renamed := map[string][]byte{}, map[string]string{}
+	redact.Strings(b.Records, func(s string) string {
+		if len(s) == 2*sha256.Size && renamed[s] == "" {
+			if data, ok := find(s); ok {
+				data = redact.Blob(h.cfg.Secrets, data)
+				renamed[s] = event.Hash(data)
+				blobs[renamed[s]] = data
+			}
+		}
+		return cmp.Or(renamed[s], s)
+	})
+	b.Blobs = blobs
+	for i, spill := range b.Spills {
+		b.Spills[i] = h.cfg.Secrets.Mask(spill)
+	}
+}

@@ -1,0 +1,155 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/internal/durable"
+)
+
+// bundleFormat is the version of an export, described in docs/sessions.md. As in a
+// journal, a new type of record needs no new version.
+const bundleFormat = 1
+
+// Bundle is a whole session, apart from any store.
+type Bundle struct {
+	ID      string
+	Records []event.Record
+	Blobs   map[string][]byte // by name
+	Spills  []string
+}
+
+type bundleJSON struct {
+	Format  int               `json:"tenon_export"`
+	ID      string            `json:"id"`
+	Records []recordJSON      `json:"records"`
+	Blobs   map[string][]byte `json:"blobs,omitempty"`
+	Spills  []string          `json:"output,omitempty"`
+}
+
+type recordJSON struct {
+	Seq  int             `json:"seq"`
+	Time time.Time       `json:"time"`
+	Type string          `json:"type"`
+	Data json.RawMessage `json:"data"`
+}
+
+// Encode gives the bundle as JSON.
+func (b Bundle) Encode() ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	file := bundleJSON{bundleFormat, b.ID, nil, b.Blobs, b.Spills}
+	for _, r := range b.Records {
+		if err := enc.Encode(r.Body); err != nil {
+			return nil, err
+		}
+		file.Records = append(file.Records, recordJSON{r.Seq, r.Time, r.Body.Type(), bytes.Clone(buf.Bytes())})
+		buf.Reset()
+	}
+	enc.SetIndent("", " ")
+	err := enc.Encode(file)
+	return buf.Bytes(), err
+}
+
+// DecodeBundle checks all but what the records mean.
+func DecodeBundle(data []byte) (b Bundle, err error) {
+	var file bundleJSON
+	err = json.Unmarshal(data, &file)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return b, fmt.Errorf("it is not JSON, at line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+	}
+	switch {
+	case file.Format > bundleFormat:
+		return b, ErrNewer
+	case file.Format < 1:
+		return b, errors.New(`it has no "tenon_export" version, so it is no exported session`)
+	case err != nil:
+		return b, err
+	}
+	b = Bundle{ID: file.ID, Blobs: file.Blobs, Spills: file.Spills}
+	for i, r := range file.Records {
+		body, err := decodeBody(r.Type, r.Data)
+		header, _ := body.(event.Header)
+		switch {
+		case r.Type == "" || r.Time.IsZero() || r.Time.UTC().Year() > 9999 || r.Time.UTC().Year() < 1:
+			err = errors.New("it lacks a type or a time")
+		case r.Seq != i+1:
+			err = fmt.Errorf("its seq is %d, so a record is missing or out of order", r.Seq)
+		case header.Format > Format:
+			err = ErrNewer
+		}
+		if err != nil {
+			return b, fmt.Errorf("record %d (%.40q): %w", i+1, r.Type, err)
+		}
+		b.Records = append(b.Records, event.Record{Seq: r.Seq, Time: r.Time.UTC(), Body: body})
+	}
+	for name, data := range b.Blobs {
+		if event.Hash(data) != name {
+			return b, fmt.Errorf("blob %.12q does not match its name", name)
+		}
+	}
+	return b, nil
+}
+
+// Spills returns the results that Spill has stored.
+func (j *Journal) Spills() (texts []string, err error) {
+	entries, err := os.ReadDir(j.spillDir())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") { // a write that is under way
+			continue
+		}
+		data, err := os.ReadFile(filepath.Join(j.spillDir(), entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, string(data))
+	}
+	return texts, err
+}
+
+// Add stores a bundle as a session that was last used at updated, and returns
+// its ID: the bundle's own if that is free. The journal appears last, and whole.
+func (s *Store) Add(b Bundle, updated time.Time) (id string, err error) {
+	if err := durable.MakeDir(s.Dir); err != nil {
+		return "", err
+	}
+	// A short ID could not be told from the start of another. Making the folder claims it.
+	j := s.journal(b.ID)
+	if !validID(b.ID) || len(b.ID) < idLength || j.Size() >= 0 || os.Mkdir(j.dir, 0o700) != nil {
+		j = s.fresh()
+	}
+	if err := j.fill(b); err != nil {
+		_ = os.RemoveAll(j.dir)
+		return "", err
+	}
+	if updated.Before(time.Now()) {
+		_ = os.Chtimes(j.path, updated, updated) // only its place in a list depends on this
+	}
+	return j.ID, nil
+}
+
+func (j *Journal) fill(b Bundle) error {
+	for _, data := range b.Blobs {
+		if _, err := j.Put(data); err != nil {
+			return err
+		}
+	}
+	for _, text := range b.Spills {
+		if _, err := j.Spill(text); err != nil {
+			return err
+		}
+	}
+	return j.writeWhole(b.Records)
+}
