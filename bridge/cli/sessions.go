@@ -1,28 +1,66 @@
 package cli
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/bridge/cli/internal/timeline"
 	"github.com/tenon/tenon/bridge/internal/assemble"
-	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/permissions"
 )
 
-func sessionCommands() []*cobra.Command { return []*cobra.Command{sessionsCommand()} }
-
-func sessionsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "sessions", Short: "List, fork and repair sessions", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(listCommand(), forkCommand(), repairCommand())
-	return cmd
+func sessionCommands() []*cobra.Command {
+	cmd := &cobra.Command{
+		Use: "sessions", Short: "List, show, export, import and delete sessions", Args: cobra.NoArgs,
+		Long: "List, show, export, import and delete sessions. Any unique start of a session's ID will do.",
+		Example: `  tenon sessions list
+  tenon sessions show 3fa9
+  tenon sessions export 3fa9 -o session.md`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(listCommand(), showCommand(), exportCommand(), importCommand(), forkCommand(), repairCommand(), deleteCommand(), pruneCommand())
+	return []*cobra.Command{cmd, historyCommand()}
 }
+
+// completeSessions offers the IDs of sessions, the latest first, each with its title.
+func completeSessions(cmd *cobra.Command, _ []string, prefix string) (ids []string, _ cobra.ShellCompDirective) {
+	if app, err := assemble.New(settings.Flags{}, cmd.CommandPath(), true); err == nil {
+		all, _ := app.Host.List() // a shell has no place for an error
+		for _, s := range all {
+			if strings.HasPrefix(s.ID, prefix) {
+				ids = append(ids, cobra.CompletionWithDesc(s.ID, cell(s.Title, 72)))
+			}
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+func completeOneSession(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return completeSessions(cmd, args, prefix)
+}
+
+// needs checks that a command has one argument, or with many at least one.
+func needs(what string, many bool) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 || len(args) > 1 && !many || slices.Contains(args, "") {
+			return fmt.Errorf("give %s", what)
+		}
+		return nil
+	}
+}
+
+const oneID = `one session's ID, as "tenon sessions list" shows it`
 
 // withApp is the body of a subcommand. If that has an argument, it is a session's ID or the start of one.
 func withApp(f func(cmd *cobra.Command, app *assemble.App, id string) error) func(*cobra.Command, []string) error {
@@ -39,33 +77,33 @@ func withApp(f func(cmd *cobra.Command, app *assemble.App, id string) error) fun
 	}
 }
 
-func listCommand() *cobra.Command {
-	var asJSON bool
+func showCommand() *cobra.Command {
+	var all bool
 	cmd := &cobra.Command{
-		Use: "list", Short: "List the sessions, the latest first", Args: cobra.NoArgs,
-		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
-			all, err := app.Host.List()
-			if err != nil {
+		Use: "show ID", Short: "Print what happened in a session, even one that is running", Args: needs(oneID, false), ValidArgsFunction: completeOneSession,
+		Example: `  tenon sessions show 3fa9
+  tenon sessions show 3fa9 --all | less`,
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, id string) error {
+			stored, err := app.Host.Read(id)
+			if len(stored.Records) == 0 {
 				return err
-			} else if asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(all)
+			} else if err != nil {
+				stored.State = stateUnreadable
 			}
-			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "ID\tUPDATED\tWORKSPACE\tTITLE")
-			for _, s := range all {
-				fmt.Fprintln(table, program.Printable(strings.Join([]string{s.ID, s.Updated.Format("2006-01-02 15:04"), s.Workspace, s.Title}, "\t")))
-			}
-			return table.Flush()
+			_, failed := io.WriteString(cmd.OutOrStdout(), timeline.Text(id, stored, all))
+			return cmp.Or(err, failed)
 		}),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	cmd.Flags().BoolVar(&all, "all", false, "shorten nothing, and add the model's thoughts and instructions")
 	return cmd
 }
 
 func forkCommand() *cobra.Command {
 	var turn int
 	cmd := &cobra.Command{
-		Use: "fork ID", Short: "Copy a session's conversation into a new one, and print its ID", Args: cobra.ExactArgs(1),
+		Use: "fork ID", Short: "Copy a session's conversation into a new one, and print its ID", Args: needs(oneID, false), ValidArgsFunction: completeOneSession,
+		Example: `  tenon sessions fork 3fa9
+  tenon chat --resume "$(tenon sessions fork 3fa9 --turn 2)"`,
 		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, id string) error {
 			if cmd.Flags().Changed("turn") && turn < 1 {
 				return fmt.Errorf("--turn is %d; turns count from 1", turn)
@@ -83,7 +121,8 @@ func forkCommand() *cobra.Command {
 
 func repairCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "repair ID", Short: "Recover what a damaged journal still holds, and keep the original", Args: cobra.ExactArgs(1),
+		Use: "repair ID", Short: "Recover what a damaged journal still holds, and keep the original", Args: needs(oneID, false), ValidArgsFunction: completeOneSession,
+		Example: "  tenon sessions repair 3fa9",
 		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, id string) error {
 			dir, err := os.Getwd()
 			if err != nil {

@@ -1,0 +1,90 @@
+package history
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/core/event"
+)
+
+// Open is the status of a call that has no result.
+const Open = "open"
+
+// kept is how many bytes of a call's arguments, and of its result, are in the index.
+const kept = 2 << 10
+
+// Call is a tool call as the index has it.
+type Call struct {
+	Session   string    `json:"session"`
+	Workspace string    `json:"workspace"`
+	ID        int       `json:"call"`
+	Time      time.Time `json:"time"`
+	Tool      string    `json:"tool"`
+	Status    string    `json:"status"`
+	Title     string    `json:"title"` // for a command, the command
+	Args      string    `json:"args"`  // their values, one a line
+	Result    string    `json:"result"`
+}
+
+// text is what a query is matched against.
+func (c *Call) text() string {
+	return fold(c.Tool + "\n" + c.Title + "\n" + c.Args + "\n" + c.Result)
+}
+
+func fold(text string) string { return strings.ReplaceAll(strings.ToLower(text), "\x00", " ") }
+
+func callsOf(records []event.Record) map[int]*Call {
+	calls := map[int]*Call{}
+	for _, r := range records {
+		var made []event.Call
+		switch b := r.Body.(type) {
+		case event.Prompt:
+			made = b.Reads
+		case event.Reply:
+			made = b.Calls
+		case event.Judged:
+			if c := calls[b.Call]; c != nil {
+				c.Title = clip(cmp.Or(b.Action.Command, b.Action.Title))
+			}
+		case event.Result:
+			if c := calls[b.Call]; c != nil {
+				c.Status, c.Result = string(b.Status), clip(b.Text)
+			}
+		}
+		for _, c := range made {
+			var args any = c.Args
+			_ = json.Unmarshal([]byte(c.Args), &args) // what is not JSON is searched as it is
+			calls[c.ID] = &Call{ID: c.ID, Time: r.Time, Tool: c.Tool, Status: Open, Args: clip(strings.Join(values(args), "\n"))}
+		}
+	}
+	return calls
+}
+
+// values lists the strings in a JSON value, so that a query need not know JSON's escapes.
+func values(v any) (texts []string) {
+	switch v := v.(type) {
+	case string:
+		return []string{v}
+	case []any:
+		for _, item := range v {
+			texts = append(texts, values(item)...)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			texts = append(texts, values(v[key])...)
+		}
+	}
+	return texts
+}
+
+// clip keeps both ends, since a command's verdict is at its end.
+func clip(text string) string {
+	if len(text) <= kept {
+		return text
+	}
+	return strings.ToValidUTF8(text[:kept/2]+"\n…\n"+text[len(text)-kept/2:], "")
+}

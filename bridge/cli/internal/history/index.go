@@ -1,0 +1,178 @@
+// Package history searches the tool calls of all sessions. Its SQLite index is made
+// from the journals alone, so any doubt about it is settled by making it again.
+package history
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/internal/database"
+)
+
+// version changes with the schema, and with what is put in it.
+const version = 1
+
+// Trigrams find any part of a word, as in a path or a name in code. They are kept
+// with no positions and no text, so they only narrow down what Search then checks.
+const schema = `
+CREATE TABLE sessions (id TEXT PRIMARY KEY, stamp TEXT, fault TEXT);
+CREATE TABLE calls (key INTEGER PRIMARY KEY, session TEXT, id INTEGER, time INTEGER, tool TEXT, status TEXT, title TEXT, args TEXT, result TEXT);
+CREATE INDEX by_session ON calls (session);
+CREATE INDEX by_time ON calls (time, id);
+CREATE VIRTUAL TABLE trigrams USING fts5(text, content='', contentless_delete=1, detail=none, tokenize='trigram case_sensitive 1');
+PRAGMA user_version = %d;`
+
+var errStale = errors.New("the index is out of date")
+
+// Found is what a search gives.
+type Found struct {
+	Calls  []Call   // the latest first
+	Faults []string // of the sessions that could be read only in part
+}
+
+// Search brings the index up to date, and looks in it.
+func Search(ctx context.Context, host *core.Host, q Query) (found Found, err error) {
+	dir := host.IndexDir()
+	if _, err := os.Stat(filepath.Dir(dir)); errors.Is(err, os.ErrNotExist) {
+		return found, nil
+	}
+	// One process at a time, since SQLite's own locks do not cover replacing the file.
+	lock := flock.New(dir+".lock", flock.SetPermissions(0o600))
+	defer lock.Close()
+	if _, err = lock.TryLockContext(ctx, 20*time.Millisecond); err == nil {
+		// The second try mends the index. The third is for a session deleted meanwhile, which removes it.
+		for range 3 {
+			if found, err = search(ctx, host, q); err == nil || ctx.Err() != nil {
+				return found, err
+			}
+			err = errors.Join(err, os.RemoveAll(dir))
+		}
+	}
+	return found, fmt.Errorf("the index in %s: %w; make room, or mend the folder", dir, err)
+}
+
+func search(ctx context.Context, host *core.Host, q Query) (Found, error) {
+	// It is opened before any journal is read, so a deletion from here on takes this very file away.
+	db, err := database.Open(filepath.Join(host.IndexDir(), "history.db"))
+	if err != nil {
+		return Found{}, err
+	}
+	defer db.Close()
+	var is int
+	switch err = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&is); {
+	case err != nil, is == version:
+	case is == 0:
+		_, err = db.ExecContext(ctx, "BEGIN;"+fmt.Sprintf(schema, version)+"COMMIT")
+	default:
+		err = errStale
+	}
+	if err != nil {
+		return Found{}, err
+	}
+	sessions, err := host.List()
+	if err == nil {
+		err = catchUp(ctx, db, host, sessions)
+	}
+	if err != nil {
+		return Found{}, err
+	}
+	return q.run(ctx, db, sessions)
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// pairs runs a query of two columns.
+func pairs[K comparable, V any](ctx context.Context, db querier, query string, args ...any) (map[K]V, error) {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	found := map[K]V{}
+	for rows.Next() {
+		var key K
+		var value V
+		if err := rows.Scan(&key, &value); err != nil {
+			return nil, err
+		}
+		found[key] = value
+	}
+	return found, rows.Err()
+}
+
+func stamp(s core.Summary) string { return fmt.Sprint(s.Size, s.Updated.UnixNano()) }
+
+// catchUp reads only the sessions that have changed.
+func catchUp(ctx context.Context, db *sql.DB, host *core.Host, sessions []core.Summary) error {
+	known, err := pairs[string, string](ctx, db, "SELECT id, stamp FROM sessions")
+	if err != nil {
+		return err
+	}
+	var changed []core.Summary
+	for _, s := range sessions {
+		if known[s.ID] != stamp(s) {
+			changed = append(changed, s)
+		}
+		delete(known, s.ID)
+	}
+	if len(known) > 0 { // a journal was removed by hand, and only a new file is sure to hold none of it
+		return errStale
+	}
+	// Each batch is kept, so a first search that is stopped need not start again.
+	for len(changed) > 0 {
+		tx, err := db.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		for size := int64(0); len(changed) > 0 && size < 16<<20 && err == nil; changed = changed[1:] {
+			size, err = size+changed[0].Size, update(ctx, tx, host, changed[0])
+		}
+		if err != nil {
+			return errors.Join(err, tx.Rollback())
+		} else if err := tx.Commit(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// update writes only the calls that are new, or were open.
+func update(ctx context.Context, tx *sql.Tx, host *core.Host, s core.Summary) error {
+	stored, fault := host.Read(s.ID)
+	calls, words := callsOf(stored.Records), ""
+	if fault != nil && !errors.Is(fault, core.ErrUnknownSession) {
+		words = fault.Error()
+	}
+	held, err := pairs[int64, string](ctx, tx, "SELECT key, id || ' ' || time || ' ' || status FROM calls WHERE session = ?", s.ID)
+	exec := func(query string, args ...any) {
+		if err == nil {
+			_, err = tx.ExecContext(ctx, query, args...)
+		}
+	}
+	for key, was := range held {
+		var id int
+		_, _ = fmt.Sscan(was, &id)
+		if c := calls[id]; c != nil && c.Status != Open && was == fmt.Sprint(id, c.Time.UnixMilli(), " ", c.Status) {
+			delete(calls, id)
+			continue
+		}
+		exec("DELETE FROM calls WHERE key = ?", key)
+		exec("DELETE FROM trigrams WHERE rowid = ?", key)
+	}
+	for _, c := range calls {
+		exec("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", s.ID, c.ID, c.Time.UnixMilli(), c.Tool, c.Status, c.Title, c.Args, c.Result)
+		exec("INSERT INTO trigrams (rowid, text) VALUES (last_insert_rowid(), ?)", c.text())
+	}
+	exec("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)", s.ID, stamp(s), words)
+	return err
+}

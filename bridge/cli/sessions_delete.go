@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/core"
+)
+
+func deleteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "delete ID...", Aliases: []string{"rm"}, Short: "Delete sessions for good, with their snapshots",
+		Args: needs(`the IDs of sessions, as "tenon sessions list" shows them`, true), ValidArgsFunction: completeSessions,
+		Example: `  tenon sessions delete 3fa9
+  tenon sessions delete 3fa9 b07c`,
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) (failed error) {
+			// A slip in one ID deletes none.
+			var doomed []core.Summary
+			for _, prefix := range cmd.Flags().Args() {
+				id, err := findSession(app.Host, prefix, "")
+				if err != nil {
+					return err
+				}
+				s, err := app.Host.Skim(id)
+				if errors.Is(err, core.ErrUnknownSession) {
+					return err
+				} else if found := (core.Summary{ID: id, Title: s.Title}); !slices.Contains(doomed, found) {
+					doomed = append(doomed, found)
+				}
+			}
+			for _, s := range doomed {
+				if err := app.Host.Delete(s.ID); err != nil {
+					failed = errors.Join(failed, err)
+				} else {
+					fmt.Fprintln(cmd.OutOrStdout(), "Deleted", s.ID, cell(s.Title, 72))
+				}
+			}
+			return failed
+		}),
+	}
+}
+
+func pruneCommand() *cobra.Command {
+	var before moment
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use: "prune", Short: "Delete old sessions, and those that never had a prompt", Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Long: "Delete the sessions that never had a prompt and are a day old, and with --older-than all that were last used before then.\n" +
+			"A session that is running is never deleted.",
+		Example: `  tenon sessions prune --older-than 30d --dry-run
+  tenon sessions prune --older-than 2026-01-31
+  tenon sessions prune`,
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
+			pruned, err := app.Host.Prune(before.Time, dryRun)
+			rows := [][]string{{"ID", "AGE", "WORKSPACE", "TITLE"}}
+			for _, s := range pruned {
+				rows = append(rows, []string{s.ID, age(s.Updated), shortFolder(s.Workspace, app.Settings.Home), cmp.Or(s.Title, "(no prompt)")})
+			}
+			out, verb, noun := cmd.OutOrStdout(), "Deleted", "sessions"
+			if len(pruned) > 0 {
+				err = errors.Join(err, printTable(out, rows))
+			}
+			if dryRun {
+				verb = "Would delete"
+			}
+			if len(pruned) == 1 {
+				noun = "session"
+			}
+			if fmt.Fprintf(out, "%s %d %s.\n", verb, len(pruned), noun); before.IsZero() {
+				fmt.Fprintln(cmd.ErrOrStderr(), "Sessions that have had a prompt are kept; add --older-than, such as 30d, to prune those.")
+			}
+			return err
+		}),
+	}
+	cmd.Flags().Var(&before, "older-than", "delete the sessions last used before `WHEN`: an age such as 12h, 30d or 2w, or a date")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only list what would be deleted")
+	return cmd
+}

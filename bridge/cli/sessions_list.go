@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/bridge/cli/internal/timeline"
+	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/program"
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/event"
+)
+
+// stateUnreadable is that of a journal that is damaged, or is a newer tenon's.
+const stateUnreadable = "unreadable"
+
+type listed struct {
+	core.Summary
+	State string      `json:"state"`
+	Turns int         `json:"turns"`
+	Model string      `json:"model"`
+	Usage event.Usage `json:"usage"`
+}
+
+func listCommand() *cobra.Command {
+	var asJSON bool
+	var scope scope
+	cmd := &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Short: "List the sessions, the latest first", Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Example: `  tenon sessions list
+  tenon sessions list --workspace . --since 7d
+  tenon sessions list --json | jq -r '.[] | select(.state == "interrupted").id'`,
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
+			all, err := app.Host.List()
+			if err = cmp.Or(err, scope.resolve()); err != nil {
+				return err
+			}
+			all = slices.DeleteFunc(all, func(s core.Summary) bool {
+				return s.Updated.Before(scope.since.Time) || scope.workspace != "" && !s.In(scope.workspace)
+			})
+			if scope.limit > 0 {
+				all = all[:min(len(all), int(scope.limit))]
+			}
+			list := describe(app, all)
+			if asJSON {
+				return program.WriteJSON(cmd.OutOrStdout(), list)
+			} else if len(list) == 0 {
+				fmt.Fprintln(cmd.ErrOrStderr(), `No session was found. "tenon chat" starts one.`)
+				return nil
+			}
+			return printSessions(cmd.OutOrStdout(), app.Settings.Home, list)
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	scope.declare(cmd, "sessions", 0)
+	return cmd
+}
+
+// describe reads the journals side by side.
+func describe(app *assemble.App, all []core.Summary) []listed {
+	list, workers := make([]listed, len(all)), runtime.GOMAXPROCS(0)
+	var wg sync.WaitGroup
+	for first := range workers {
+		wg.Go(func() {
+			for i := first; i < len(all); i += workers {
+				s, err := app.Host.Skim(all[i].ID)
+				if list[i] = (listed{all[i], s.State, s.Turns, s.Settings.Model, s.Spent}); err != nil {
+					list[i].State = stateUnreadable
+				}
+				list[i].Title = cmp.Or(s.Title, all[i].Title)
+			}
+		})
+	}
+	wg.Wait()
+	return list
+}
+
+func printSessions(out io.Writer, home string, list []listed) error {
+	rows := [][]string{{"ID", "AGE", "STATE", "TURNS", "USAGE", "WORKSPACE", "TITLE"}}
+	for _, s := range list {
+		rows = append(rows, []string{s.ID, age(s.Updated), s.State, fmt.Sprint(s.Turns), cmp.Or(timeline.Usage(s.Usage), "-"), shortFolder(s.Workspace, home), s.Title})
+	}
+	return printTable(out, rows)
+}
+
+func shortFolder(dir, home string) string {
+	if rest, ok := strings.CutPrefix(dir+string(os.PathSeparator), home+string(os.PathSeparator)); ok && home != "" {
+		return filepath.Join("~", rest)
+	}
+	return dir
+}
+
+func age(t time.Time) string {
+	switch d := time.Since(t); {
+	case t.IsZero():
+		return "-"
+	case d < time.Minute:
+		return "now"
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	default:
+		return fmt.Sprintf("%dd", d/(24*time.Hour))
+	}
+}
