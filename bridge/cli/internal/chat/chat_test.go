@@ -108,6 +108,8 @@ func TestTabCompletes(t *testing.T) {
 			{tab, `see @my\ dir/note-a.txt`},
 			{tab, `see @my\ dir/note-b.txt`},
 			{" /he" + tab, `see @my\ dir/note-b.txt /he`},
+			{ctrlU + "@B.t" + tab, `@my\ dir/note-b.txt `},
+			{"@note" + tab + tab, `@my\ dir/note-b.txt @my\ dir/note-b.txt`},
 		} {
 			r.press(step[0])
 			fake.Equal(r, "the draft", r.model.draft.text, step[1])

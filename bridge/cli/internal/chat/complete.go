@@ -9,6 +9,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
+const maxSearched = 20_000 // names
+
 type entry struct{ name, about string }
 
 // menu is what the word before the cursor could become.
@@ -62,19 +64,49 @@ func paths(workspace, word string) (entries []entry) {
 				name += "/"
 			}
 		}
-		entries = append(entries, entry{name: "@" + strings.ReplaceAll(typed+name, " ", `\ `)})
+		entries = append(entries, mention(typed+name))
 	}
 	return entries
 }
 
+// search finds paths below the workspace by part of their name. It is cut off in a
+// huge tree, since the user is waiting.
+func search(workspace, part string) (entries []entry) {
+	part = strings.ToLower(strings.ReplaceAll(part, `\ `, " "))
+	for queue, budget := []string{""}, maxSearched; len(queue) > 0 && budget > 0; queue = queue[1:] {
+		files, _ := os.ReadDir(filepath.Join(workspace, queue[0])) // as in paths
+		budget -= len(files)
+		for _, f := range files {
+			name := queue[0] + f.Name()
+			if f.Name()[0] == '.' || f.Name() == "node_modules" {
+				continue
+			} else if f.IsDir() {
+				name += "/"
+				queue = append(queue, name)
+			}
+			if strings.Contains(strings.ToLower(f.Name()), part) {
+				entries = append(entries, mention(name))
+			}
+		}
+	}
+	return entries
+}
+
+func mention(path string) entry { return entry{name: "@" + strings.ReplaceAll(path, " ", `\ `)} }
+
 // complete fills in as much as all entries share, and after that goes round them.
 func (m *model) complete() tea.Cmd {
-	word, entries := m.draft.before()[m.menu.from:], m.menu.entries
-	if len(entries) > 0 {
+	word := m.draft.before()[m.menu.from:]
+	part, isPath := strings.CutPrefix(word, "@")
+	searched := isPath && len(m.menu.entries) == 0
+	if searched {
+		m.menu.entries = search(m.Session.Status().Workspace, part)
+	}
+	if entries := m.menu.entries; len(entries) > 0 {
 		with := shared(entries)
 		if len(entries) == 1 && !strings.HasSuffix(with, "/") {
 			with += " "
-		} else if len(entries) > 1 && (m.menu.picked > 0 || len(with) <= len(word)) {
+		} else if len(entries) > 1 && (searched || m.menu.picked > 0 || len(with) <= len(word)) {
 			m.menu.picked = m.menu.picked%len(entries) + 1
 			with = entries[m.menu.picked-1].name
 		}

@@ -153,4 +153,9 @@ func (e *editor) climb(by, width int) bool {
 	return true
 }
 
-func cells(text string) int { return ansi.StringWidth(plain(text)) }
+func cells(text string) int {
+	if len(text) == 1 && text[0] >= ' ' && text[0] <= '~' {
+		return 1 // the layout asks for each character, at every key
+	}
+	return ansi.StringWidth(plain(text))
+}
