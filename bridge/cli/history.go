@@ -47,6 +47,9 @@ func historyCommand() *cobra.Command {
 			if q.Limit > 0 {
 				q.Limit++ // to learn whether there are more
 			}
+			q.Slow = func(n int) {
+				fmt.Fprintf(cmd.ErrOrStderr(), "Indexing up to %d more sessions. Later searches will be quick.\n", n)
+			}
 			found, err := history.Search(cmd.Context(), app.Host, q)
 			if err != nil {
 				return err

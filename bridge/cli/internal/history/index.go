@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -18,7 +20,7 @@ import (
 )
 
 // version changes with the schema, and with what is put in it.
-const version = 1
+const version = 2
 
 // Trigrams find any part of a word, as in a path or a name in code. They are kept
 // with no positions and no text, so they only narrow down what Search then checks.
@@ -38,7 +40,7 @@ type Found struct {
 	Faults []string // of the sessions that could be read only in part
 }
 
-// Search brings the index up to date, and looks in it.
+// Search brings the index as far up to date as the query needs, and looks in it.
 func Search(ctx context.Context, host *core.Host, q Query) (found Found, err error) {
 	dir := host.IndexDir()
 	if _, err := os.Stat(filepath.Dir(dir)); errors.Is(err, os.ErrNotExist) {
@@ -78,14 +80,31 @@ func search(ctx context.Context, host *core.Host, q Query) (Found, error) {
 		return Found{}, err
 	}
 	sessions, err := host.List()
-	if err == nil {
-		err = catchUp(ctx, db, host, sessions)
-	}
 	if err != nil {
 		return Found{}, err
 	}
-	return q.run(ctx, db, sessions)
+	behind, err := changed(ctx, db, sessions)
+	if err != nil {
+		return Found{}, err
+	}
+	sessions = slices.DeleteFunc(sessions, q.passesOver)
+	behind = slices.DeleteFunc(behind, q.passesOver)
+	// The latest sessions come first, and the rest wait for a search that needs them.
+	for batch := int64(1 << 20); ; batch = min(2*batch, 32<<20) {
+		if behind, err = catchUp(ctx, db, host, behind, batch); err != nil {
+			return Found{}, err
+		}
+		found, err := q.run(ctx, db, sessions)
+		if n := len(found.Calls); err != nil || len(behind) == 0 || n > 0 && n == q.Limit && endsBefore(behind[0], found.Calls[n-1].Time) {
+			return found, err
+		} else if batch == 4<<20 && q.Slow != nil {
+			q.Slow(len(behind))
+		}
+	}
 }
+
+// endsBefore allows for a file's clock being coarser than a record's.
+func endsBefore(s core.Summary, t time.Time) bool { return s.Updated.Add(2 * time.Second).Before(t) }
 
 type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
@@ -112,46 +131,45 @@ func pairs[K comparable, V any](ctx context.Context, db querier, query string, a
 
 func stamp(s core.Summary) string { return fmt.Sprint(s.Size, s.Updated.UnixNano()) }
 
-// catchUp reads only the sessions that have changed.
-func catchUp(ctx context.Context, db *sql.DB, host *core.Host, sessions []core.Summary) error {
+// changed lists the sessions that the index is behind on.
+func changed(ctx context.Context, db *sql.DB, sessions []core.Summary) (behind []core.Summary, err error) {
 	known, err := pairs[string, string](ctx, db, "SELECT id, stamp FROM sessions")
-	if err != nil {
-		return err
-	}
-	var changed []core.Summary
 	for _, s := range sessions {
 		if known[s.ID] != stamp(s) {
-			changed = append(changed, s)
+			behind = append(behind, s)
 		}
 		delete(known, s.ID)
 	}
 	if len(known) > 0 { // a journal was removed by hand, and only a new file is sure to hold none of it
-		return errStale
+		return nil, errStale
 	}
-	// Each batch is kept, so a first search that is stopped need not start again.
-	for len(changed) > 0 {
-		tx, err := db.BeginTx(ctx, nil)
-		if err != nil {
-			return err
-		}
-		for size := int64(0); len(changed) > 0 && size < 16<<20 && err == nil; changed = changed[1:] {
-			size, err = size+changed[0].Size, update(ctx, tx, host, changed[0])
-		}
-		if err != nil {
-			return errors.Join(err, tx.Rollback())
-		} else if err := tx.Commit(); err != nil {
-			return err
-		}
+	return behind, err
+}
+
+// catchUp takes in about so many bytes of journals, and returns the rest.
+func catchUp(ctx context.Context, db *sql.DB, host *core.Host, behind []core.Summary, bytes int64) ([]core.Summary, error) {
+	if len(behind) == 0 {
+		return nil, nil
 	}
-	return nil
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	for ; len(behind) > 0 && bytes > 0; behind = behind[1:] {
+		if err := update(ctx, tx, host, behind[0]); err != nil {
+			return nil, errors.Join(err, tx.Rollback())
+		}
+		bytes -= behind[0].Size
+	}
+	return behind, tx.Commit()
 }
 
 // update writes only the calls that are new, or were open.
 func update(ctx context.Context, tx *sql.Tx, host *core.Host, s core.Summary) error {
 	stored, fault := host.Read(s.ID)
-	calls, words := callsOf(stored.Records), ""
+	calls, why := callsOf(stored.Records), ""
 	if fault != nil && !errors.Is(fault, core.ErrUnknownSession) {
-		words = fault.Error()
+		why = fault.Error()
 	}
 	held, err := pairs[int64, string](ctx, tx, "SELECT key, id || ' ' || time || ' ' || status FROM calls WHERE session = ?", s.ID)
 	exec := func(query string, args ...any) {
@@ -171,8 +189,8 @@ func update(ctx context.Context, tx *sql.Tx, host *core.Host, s core.Summary) er
 	}
 	for _, c := range calls {
 		exec("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", s.ID, c.ID, c.Time.UnixMilli(), c.Tool, c.Status, c.Title, c.Args, c.Result)
-		exec("INSERT INTO trigrams (rowid, text) VALUES (last_insert_rowid(), ?)", c.text())
+		exec("INSERT INTO trigrams (rowid, text) VALUES (last_insert_rowid(), ?)", strings.Join(words(c.text()), " "))
 	}
-	exec("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)", s.ID, stamp(s), words)
+	exec("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)", s.ID, stamp(s), why)
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/tenon/tenon/core"
 )
@@ -18,6 +19,12 @@ type Query struct {
 	Workspace    string
 	Since        time.Time
 	Limit        int
+	// Slow, if set, is told when the search has to index many more sessions first.
+	Slow func(sessions int)
+}
+
+func (q Query) passesOver(s core.Summary) bool {
+	return endsBefore(s, q.Since) || q.Workspace != "" && !s.In(q.Workspace)
 }
 
 func (q Query) run(ctx context.Context, db *sql.DB, sessions []core.Summary) (found Found, err error) {
@@ -28,9 +35,7 @@ func (q Query) run(ctx context.Context, db *sql.DB, sessions []core.Summary) (fo
 	found.Faults = slices.Sorted(maps.Values(faults))
 	workspaces := map[string]string{}
 	for _, s := range sessions {
-		if q.Workspace == "" || s.In(q.Workspace) {
-			workspaces[s.ID] = s.Workspace
-		}
+		workspaces[s.ID] = s.Workspace
 	}
 	// The plus keeps SQLite on the index by time, so that it sorts nothing and can stop at the limit.
 	query, args := `SELECT session, id, time, tool, status, title, args, result FROM calls WHERE time >= ? AND ? IN ('', tool) AND ? IN ('', status)`,
@@ -61,13 +66,22 @@ func (q Query) matches(text string) bool {
 	return !slices.ContainsFunc(q.Texts, func(want string) bool { return !strings.Contains(text, fold(want)) })
 }
 
-// trigrams is an FTS5 query of quoted strings alone, so nothing that was typed is syntax.
+// words lists once each run of letters and digits that has a trigram. Indexing
+// only those takes a fraction of the time, and narrows a search nearly as far.
+func words(text string) []string {
+	all := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	all = slices.DeleteFunc(all, func(word string) bool { return len(word) < 3 })
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// trigrams is an FTS5 query of quoted letters and digits alone, so nothing that was typed is syntax.
 func (q Query) trigrams() string {
 	const most = 64 // more would narrow nothing further
 	var quoted []string
-	for _, text := range q.Texts {
-		for runes := []rune(fold(text)); len(runes) >= 3 && len(quoted) < most; runes = runes[1:] {
-			quoted = append(quoted, `"`+strings.ReplaceAll(string(runes[:3]), `"`, `""`)+`"`)
+	for _, word := range words(fold(strings.Join(q.Texts, " "))) {
+		for runes := []rune(word); len(runes) >= 3 && len(quoted) < most; runes = runes[1:] {
+			quoted = append(quoted, `"`+string(runes[:3])+`"`)
 		}
 	}
 	return strings.Join(quoted, " ")
