@@ -36,8 +36,10 @@ func (r *rig) bring(export string) (id, notes string) {
 func (r *rig) written(blobs []string, bodies ...event.Body) string {
 	r.Helper()
 	j, _, err := r.store.Create(append([]event.Body{
-		event.Header{Format: 1, Workspace: r.work, System: "s"}, event.Settings{Mode: permissions.ModeAsk, Model: "m"},
-		event.Title{Text: "t"}, event.Prompt{Parts: []event.Part{{Text: "p"}}, Steps: 9},
+		event.Header{Format: 1, Workspace: r.work, System: "s"},
+		event.Settings{Mode: permissions.ModeAsk, Model: "m"},
+		event.Title{Text: "t"},
+		event.Prompt{Parts: []event.Part{{Text: "p"}}, Steps: 9},
 	}, bodies...)...)
 	r.must(err)
 	for _, blob := range blobs {
@@ -187,9 +189,12 @@ func TestAnExportHoldsNoSecret(t *testing.T) {
 	wide := "\xff\xfe" + strings.Join(strings.Split(token, ""), "\x00") + "\x00"
 	path := filepath.Join(r.work, "a.txt")
 	id := r.written([]string{"old " + token, "new", wide, "of no record"}, append([]event.Body{
-		event.Text{Text: token[:9]}, event.Text{Text: "hm", Thought: true}, event.Text{Text: token[9:]},
+		event.Text{Text: token[:9]},
+		event.Text{Text: "hm", Thought: true},
+		event.Text{Text: token[9:]},
 		event.Reply{Echo: args, Calls: []event.Call{{ID: 2, Args: string(args)}, {ID: 3, Args: string(args[:len(args)-2])}}},
-		event.Result{Call: 2, Files: map[string]string{"wide": hash(wide)}}, event.Result{Call: 3},
+		event.Result{Call: 2, Files: map[string]string{"wide": hash(wide)}},
+		event.Result{Call: 3},
 	}, changing(event.Change{Path: path, Before: hash("old " + token), After: hash("new")})...)...)
 	export := r.export(id)
 	b, err := journal.DecodeBundle([]byte(export))
@@ -221,7 +226,7 @@ func TestABadExportIsRefusedAndLeavesNothing(t *testing.T) {
 		"it is no exported":        strings.NewReader(`[1]`),
 		"it holds no prompt":       strings.NewReader(`{"tenon_export":1}`),
 		"upgrade tenon":            with(`"tenon_export": 1`, `"tenon_export": 2`),
-		`("hologram"): a newer`:    with(`"type": "nudge"`, `"type": "hologram"`),
+		`("hologram"): its type`:   with(`"type": "nudge"`, `"type": "hologram"`),
 		"missing or out of order":  with(`"seq": 7,`, `"seq": 8,`),
 		"record 6: a start record": with("\"type\": \"start\",\n   \"data\": {\n    \"call\": 1", `"type": "start", "data": {"call": 7`),
 		"does not match its name":  with(`"YXNoCg=="`, `"YXNoCw=="`),

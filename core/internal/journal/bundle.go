@@ -71,7 +71,7 @@ func DecodeBundle(data []byte) (b Bundle, err error) {
 	case file.Format > bundleFormat:
 		return b, ErrNewer
 	case file.Format < 1:
-		return b, errors.New(`it has no "tenon_export" version, so it is no exported session`)
+		return b, errors.New(`it is no exported session: "tenon_export" is missing, or is not a version such as 1`)
 	case err != nil:
 		return b, err
 	}
@@ -84,6 +84,8 @@ func DecodeBundle(data []byte) (b Bundle, err error) {
 			err = errors.New("it lacks a type or a time")
 		case r.Seq != i+1:
 			err = fmt.Errorf("its seq is %d, so a record is missing or out of order", r.Seq)
+		case errors.Is(err, ErrNewer):
+			err = fmt.Errorf("its type is unknown, so the file was edited or %w", err)
 		case header.Format > Format:
 			err = ErrNewer
 		}

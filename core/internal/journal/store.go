@@ -78,7 +78,7 @@ func (s *Store) journal(id string) *Journal {
 	return &Journal{ID: id, store: s, path: filepath.Join(s.Dir, id+extension), dir: filepath.Join(s.Dir, id)}
 }
 
-// Open finds a session's journal. It reads nothing until it is locked.
+// Open finds a session's journal, and reads none of it.
 func (s *Store) Open(id string) (*Journal, error) {
 	j := s.journal(id)
 	if !validID(id) {
