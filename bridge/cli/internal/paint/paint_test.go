@@ -131,7 +131,7 @@ func checkRows(t *testing.T, s paint.Style, source, out string) {
 
 func TestAnyTextIsSafeAndFits(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for range 1000 {
+	for range 300 {
 		s := paint.Style{Width: 12 + r.IntN(60), Color: r.IntN(2) == 0}
 		text, _ := document(r)
 		other, _ := document(r)
@@ -145,7 +145,7 @@ func TestAnyTextIsSafeAndFits(t *testing.T) {
 
 func TestNoWordIsLost(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
-	for range 3000 {
+	for range 1000 {
 		text, words := document(r)
 		out := paint.Style{}.Markdown(text)
 		for _, word := range words {

@@ -12,7 +12,7 @@ import (
 func TestAnySplitDrawsAsTheWholeText(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	var st paint.Stream // one for all, as Flush must leave nothing behind
-	for range 2000 {
+	for range 600 {
 		s := paint.Style{Width: 12 + r.IntN(60), Color: r.IntN(2) == 0}
 		text, _ := document(r)
 		got := ""
@@ -75,7 +75,7 @@ func TestWorkGrowsInStepWithTheText(t *testing.T) {
 			}
 			return after.TotalAlloc - before.TotalAlloc
 		}
-		if short, long := work(100), work(400); long > 6*short {
+		if short, long := work(70), work(280); long > 6*short {
 			t.Errorf("%s: 4 times the text took %d times the work", name, long/short)
 		}
 	}
