@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/bridge/cli/internal/doctor"
 	"github.com/tenon/tenon/bridge/internal/assemble"
 	"github.com/tenon/tenon/bridge/internal/login"
 	"github.com/tenon/tenon/bridge/internal/program"
@@ -16,7 +17,7 @@ import (
 )
 
 func setupCommands() []*cobra.Command {
-	return []*cobra.Command{login.Wizard(), login.Logout(), configCommand(), modelsCommand(), permissionsCommand(), trustCommand()}
+	return []*cobra.Command{login.Wizard(), login.Logout(), doctor.Command(), configCommand(), modelsCommand(), permissionsCommand(), trustCommand()}
 }
 
 func modelsCommand() *cobra.Command {
