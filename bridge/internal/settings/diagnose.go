@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,9 +13,15 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
+// maxMarks bounds the keys of a file and their depth, since parsing takes the square of those.
+const maxMarks = 10_000
+
 // diagnose words what is wrong with a file's syntax, keys or types, as the decoder's errors name Go's types.
 // No value is quoted, since it may be a secret.
 func diagnose(path string, content []byte) error {
+	if marks := bytes.Count(content, []byte("=")) + bytes.Count(content, []byte("[")) + bytes.Count(content, []byte(".")); marks > maxMarks {
+		return fmt.Errorf("%s has over %d of the marks = [ and . that make keys; keep fewer settings in it", path, maxMarks)
+	}
 	var document map[string]any
 	if bad, ok := errors.AsType[*toml.DecodeError](toml.Unmarshal(content, &document)); ok {
 		line, _ := bad.Position()

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -148,13 +147,10 @@ func readFile(path string) (f file, content []byte, err error) {
 	if content, err = readSmall(path); err != nil || content == nil {
 		return f, nil, err
 	}
-	err = toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(&f)
-	if err != nil || slices.Contains(f.chain(), "") { // the decoder lets a model be of any type
-		if diagnosis := diagnose(path, content); diagnosis != nil {
-			return file{}, nil, diagnosis
-		} else if err != nil {
-			return file{}, nil, fmt.Errorf("%s: %w", path, err)
-		}
+	if err := diagnose(path, content); err != nil {
+		return file{}, nil, err
+	} else if err := toml.Unmarshal(content, &f); err != nil {
+		return file{}, nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if err = locate(path, content, f.check()); err != nil {
 		return file{}, nil, err

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -74,6 +75,11 @@ func TestAMistakeIsNamedWithItsLineAndItsMending(t *testing.T) {
 	}
 }
 
+func TestAFileOfCountlessKeysIsRefused(t *testing.T) {
+	_, _, err := read(t, strings.Repeat("a.", 400_000)+"a = 1")
+	fake.Has(t, fmt.Sprint(err), "keep fewer settings")
+}
+
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	const clean = "# é\nmode = 'plan'\n[sandbox]\nread = ['a']\n"
 	windows := strings.ReplaceAll(clean, "\n", "\r\n")
@@ -113,7 +119,7 @@ func FuzzDiagnose(f *testing.F) {
 		f.Add([]byte(content))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if err := diagnose("f", content); err != nil && (!strings.HasPrefix(err.Error(), "f, line ") || strings.HasPrefix(err.Error(), "f, line 0")) {
+		if err := diagnose("f", content); err != nil && len(content) <= maxMarks && (!strings.HasPrefix(err.Error(), "f, line ") || strings.HasPrefix(err.Error(), "f, line 0")) {
 			t.Errorf("%q gives no line: %v", content, err)
 		}
 	})

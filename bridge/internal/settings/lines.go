@@ -14,6 +14,9 @@ import (
 // maxMistakes is how many of a file's mistakes are named at once.
 const maxMistakes = 10
 
+// maxDepth is past the depth of any setting.
+const maxDepth = 8
+
 // lines has the line on which each key of a file first stands. Keys are in lower
 // case, since the decoder takes them in any.
 type lines map[string]int
@@ -22,7 +25,7 @@ func linesOf(content []byte) lines {
 	found, line, counted := lines{}, 1, 0
 	var note func(at key, n *unstable.Node) key
 	note = func(at key, n *unstable.Node) key {
-		for parts := n.Key(); parts.Next(); {
+		for parts := n.Key(); parts.Next() && len(at) < maxDepth; {
 			offset := max(int(parts.Node().Raw.Offset), counted)
 			line, counted = line+bytes.Count(content[counted:offset], []byte("\n")), offset
 			at = at.with(string(parts.Node().Data))
