@@ -24,7 +24,7 @@ func read(t testing.TB, content string) (file, []byte, error) {
 
 var mistaken = map[string]string{
 	"\nmaxSteps = 5":                      "line 2: there is no setting maxSteps; did you mean max_steps?",
-	"modle = 'x'":                         "did you mean model or mode?",
+	"modeq = 'x'":                         "did you mean model or mode?",
 	"# a\rmode = 'ask'":                   "CR alone",
 	"```toml\n":                           "Markdown",
 	"mode =\u00a0'ask'":                   "no-break",

@@ -154,4 +154,3 @@ func (s *Settings) flagOnly() (values []Value) {
 	}
 	return values
 }
-
