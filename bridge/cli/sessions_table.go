@@ -76,7 +76,7 @@ func cell(text string, width int) string {
 }
 
 // printTable aligns rows. In a terminal it fits them to the window as far as it can: the
-// last column keeps its start, and any other its end, which is what tells paths apart.
+// last column keeps its start, and a path in any other its end, which tells projects apart.
 func printTable(out io.Writer, rows [][]string) error {
 	most, room := math.MaxInt, math.MaxInt
 	if f, ok := out.(*os.File); ok {
@@ -89,7 +89,7 @@ func printTable(out io.Writer, rows [][]string) error {
 	for i := range widths {
 		for _, row := range rows {
 			runes := []rune(cell(row[i], math.MaxInt))
-			if len(runes) > most {
+			if len(runes) > most && strings.ContainsAny(row[i], `/\`) {
 				runes = append([]rune("…"), runes[len(runes)-most+1:]...)
 			}
 			row[i], widths[i] = string(runes), max(widths[i], len(runes)+2)
