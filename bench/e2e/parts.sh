@@ -331,7 +331,8 @@ part_install() {
 
 	git -C "$repo" tag --force "v$version"
 	git config --global "url.file://$repo.insteadOf" "https://$module"
-	GOPRIVATE=$module GOMODCACHE=$PWD/modules GOBIN=$PWD/gobin GOFLAGS='-trimpath -modcacherw' go install "$module/cmd/tenon@v$version" 2>install.log
+	# Go indexes a module by its path, and here the same version has other files in every run.
+	GODEBUG=goindex=0 GOPRIVATE=$module GOMODCACHE=$PWD/modules GOBIN=$PWD/gobin GOFLAGS='-trimpath -modcacherw' go install "$module/cmd/tenon@v$version" 2>install.log
 	rm -rf modules
 	installed go-install "$PWD/gobin/tenon" "$PWD/gobin/tenon" mcp --root "$repo"
 }
