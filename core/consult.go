@@ -14,6 +14,7 @@ import (
 	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/core/internal/prompt"
 	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 )
 
@@ -50,8 +51,7 @@ func (c *consultation) announce(format string, args ...any) {
 }
 
 // next is the model's reply, or a compaction that must come first, or the turn's failure.
-func (c *consultation) next(ctx context.Context) machine.Input {
-	tools := c.s.tools(ctx)
+func (c *consultation) next(ctx context.Context, tools []*tool.Tool) machine.Input {
 	specs := make([]model.Tool, len(tools))
 	for i, t := range tools {
 		specs[i] = model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema}
@@ -81,7 +81,7 @@ func (c *consultation) next(ctx context.Context) machine.Input {
 		}
 		calls := slices.Clone(reply.Calls)
 		for i, call := range calls {
-			t := find(tools, call.Tool)
+			t := tool.Find(tools, call.Tool)
 			calls[i].Parallel = t != nil && t.Risk == permissions.Read && !t.Interactive
 		}
 		return machine.Replied{Reply: event.Reply{Model: name, Calls: calls, Usage: reply.Usage, Echo: reply.Echo}, Cut: reply.Cut}, nil

@@ -70,7 +70,7 @@ func (s *Session) drive() {
 		}
 	}
 	s.halt(event.End{Reason: event.Interrupted})
-	if s.opts.Tools != nil {
+	if s.kept.Close(); s.opts.Tools != nil {
 		s.opts.Tools.Close()
 	}
 }
@@ -203,7 +203,7 @@ func (s *Session) quiesce() (happened []machine.Input) {
 	for len(reports) > 0 {
 		var r report
 		switch r, reports = joinDeltas(reports); r.in.(type) {
-		case event.Text, event.Retry, event.Output, event.Result, event.Notice:
+		case event.Text, event.Retry, event.Output, event.Result, event.Notice, event.Spent:
 			happened = append(happened, r.in)
 		}
 	}

@@ -33,34 +33,31 @@ func (s *Session) effect(e machine.Effect) (func(context.Context) report, error)
 		return nil, err
 	}
 	c := s.consult(g, func(in machine.Input) { s.post(report{in: in}) })
-	return func(ctx context.Context) report { return report{in: c.next(ctx)} }, nil
+	return func(ctx context.Context) report { return report{in: c.next(ctx, s.tools(ctx, g))} }, nil
 }
 
 // failure is the input by which an effect ends the turn.
 func failure(err error) machine.Input { return event.End{Reason: event.Failed, Error: err.Error()} }
 
-func (s *Session) tools(ctx context.Context) []*tool.Tool {
-	if s.opts.Tools == nil {
-		return s.host.cfg.Tools
+func (s *Session) tools(ctx context.Context, g ground) []*tool.Tool {
+	tools := s.host.cfg.Tools
+	if s.opts.Tools != nil {
+		more, problems := s.opts.Tools.Tools(ctx)
+		for _, problem := range problems {
+			s.post(report{in: event.Notice{Text: s.host.clean(problem)}})
+		}
+		tools = slices.Concat(tools, more)
 	}
-	more, problems := s.opts.Tools.Tools(ctx)
-	for _, problem := range problems {
-		s.post(report{in: event.Notice{Text: s.host.clean(problem)}})
+	if g.Tools != nil {
+		return g.Tools(tools)
 	}
-	return slices.Concat(s.host.cfg.Tools, more)
-}
-
-func find(tools []*tool.Tool, name string) *tool.Tool {
-	if i := slices.IndexFunc(tools, func(t *tool.Tool) bool { return t.Name == name }); i >= 0 {
-		return tools[i]
-	}
-	return nil
+	return tools
 }
 
 func (s *Session) prepare(ctx context.Context, g ground, call event.Call) report {
 	in := machine.Prepared{Call: call.ID, Policy: g.Policy, DryRun: s.host.cfg.DryRun}
-	tools := s.tools(ctx)
-	t := find(tools, call.Tool)
+	tools := s.tools(ctx, g)
+	t := tool.Find(tools, call.Tool)
 	if t == nil {
 		var names []string
 		for _, t := range tools {

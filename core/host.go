@@ -54,6 +54,7 @@ type Config struct {
 type Host struct {
 	cfg   Config
 	store *journal.Store
+	cache tool.Cache
 }
 
 // NewHost touches nothing until a session is made.
@@ -66,7 +67,7 @@ func NewHost(cfg Config) *Host {
 	if cfg.Environ == nil {
 		cfg.Environ = func() []string { return nil }
 	}
-	return &Host{cfg, &journal.Store{Dir: filepath.Join(cfg.Dir, "sessions"), Owner: cmp.Or(cfg.Owner, "tenon")}}
+	return &Host{cfg: cfg, store: &journal.Store{Dir: filepath.Join(cfg.Dir, "sessions"), Owner: cmp.Or(cfg.Owner, "tenon")}}
 }
 
 // System is the system prompt that a new session is given.

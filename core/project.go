@@ -21,8 +21,10 @@ type Project struct {
 	MaxSteps int // in a turn; 200 if zero
 	// Models is a chain: when a session's model is in it and fails, those after it are tried in turn.
 	Models  []string
-	Retries int    // of a request whose failure may pass
-	Notice  string // for the user, once each time a session is opened
+	Retries int // of a request whose failure may pass
+	// Tools, if set, picks and adjusts the tools that the host and the front end have. It may take a while.
+	Tools  func([]*tool.Tool) []*tool.Tool
+	Notice string // for the user, once each time a session is opened
 }
 
 // ground is what a call is prepared and judged on.
@@ -59,7 +61,7 @@ func (s *Session) ground() (ground, error) {
 		}
 		g.ws = &tool.Workspace{
 			Jail: j, Sandbox: sandbox.New(g.Sandbox, j), Editor: s.opts.Editor, Secrets: cfg.Secrets, Environ: cfg.Environ,
-			Seen: s.seen, Commanded: s.commanded,
+			Seen: s.seen, Commanded: s.commanded, Compose: s.compose, Kept: &s.kept, Cache: &s.host.cache,
 		}
 	}
 	g.Policy = g.ws.Jail.Ground(g.Policy)

@@ -27,6 +27,7 @@ type Session struct {
 	die     context.CancelFunc
 	wake    chan struct{}
 	exited  chan struct{}
+	kept    tool.Kept
 	blind   sync.Map // the models that have refused an image
 
 	mu       sync.Mutex

@@ -50,6 +50,8 @@ type Action struct {
 	Risk  Risk   `json:"risk,omitempty"`
 	Paths []Path `json:"paths,omitempty"`
 	Host  string `json:"host,omitempty"` // that it sends a request to
+	// Private says what it would see that only the user can let it see, each time.
+	Private string `json:"private,omitempty"`
 
 	Command string `json:"command,omitempty"`
 	Parts   []Part `json:"parts,omitempty"`   // all that the command runs

@@ -80,6 +80,8 @@ func decide(p Policy, a Action) Decision {
 		return verdict(Deny, "plan mode changes nothing; describe the change, or ask the user to switch mode")
 	case risk != Read && risk != Write:
 		return verdict(Ask, "it can destroy work")
+	case a.Private != "":
+		return verdict(Ask, "it sees %s", a.Private)
 	}
 	if i := slices.IndexFunc(p.Ask, restricts); i >= 0 {
 		return verdict(Ask, "the rule %s says to", p.Ask[i])
@@ -116,7 +118,7 @@ func (p Policy) grants(match func(Grant) bool) bool { return slices.ContainsFunc
 
 // call judges what is no command, once its paths have passed.
 func (p Policy) call(a Action) Decision {
-	edits := a.Host == "" && len(a.Paths) > 0
+	edits := a.Host == "" && slices.ContainsFunc(a.Paths, func(path Path) bool { return !path.OnlyRead })
 	if a.Risk == Read && a.Host == "" {
 		return verdict(Allow, "it only reads")
 	}

@@ -58,6 +58,8 @@ func (v *view) judged(seq int, j event.Judged, own bool) {
 	}
 	if q := j.Action.Question; q != nil {
 		call.Content = textContent(q.Text)
+	} else if j.Action.Detail != "" {
+		call.Content = textContent(markdown.Block(j.Action.Detail))
 	}
 	if v.hasTerminal(c) {
 		call.Content = []sdk.ToolCallContent{sdk.ToolTerminalRef(string(c.id))}

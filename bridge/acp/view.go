@@ -32,6 +32,7 @@ type view struct {
 // show takes the next record. It is own if it comes from the prompt that the
 // editor is waiting on, which has shown the user's words and can put questions.
 func (v *view) show(r event.Record, own bool) {
+	v.cost += event.Took(r.Body).Cost
 	switch b := r.Body.(type) {
 	case event.Settings:
 		if v.pickersKnown() {
@@ -59,7 +60,6 @@ func (v *view) show(r event.Record, own bool) {
 	case event.Retry:
 		v.notice(r.Seq, markdown.Escape(b.Text))
 	case event.Compacted:
-		v.cost += b.Usage.Cost
 		v.notice(r.Seq, b.Words())
 	case event.Judged:
 		v.judged(r.Seq, b, own)
@@ -120,7 +120,7 @@ func (v *view) notice(seq int, text string) {
 }
 
 func (v *view) usage(u event.Usage) {
-	if v.cost += u.Cost; u.Input == 0 {
+	if u.Input == 0 {
 		return
 	}
 	used := u.Input + u.Output

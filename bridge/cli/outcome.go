@@ -48,6 +48,7 @@ func (p *runReport) add(r event.Record) {
 	if p.events != nil {
 		p.writeErr = cmp.Or(p.writeErr, program.WriteJSON(p.events, line{p.session, r.Seq, r.Time, r.Body.Type(), r.Body}))
 	}
+	p.usage = p.usage.Plus(event.Took(r.Body))
 	switch b := r.Body.(type) {
 	case event.Command:
 		name := strings.Fields(b.Text)[0]
@@ -69,12 +70,10 @@ func (p *runReport) add(r event.Record) {
 	case event.Retry:
 		p.answer.Reset()
 	case event.Reply:
-		if p.usage = p.usage.Plus(b.Usage); len(b.Calls) > 0 {
+		if len(b.Calls) > 0 {
 			p.progress.write(p.answer.String())
 			p.answer.Reset()
 		}
-	case event.Compacted:
-		p.usage = p.usage.Plus(b.Usage)
 	case event.Result:
 		p.denied = p.denied || b.Status == event.Denied
 	}

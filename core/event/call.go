@@ -31,6 +31,7 @@ const (
 	KindMove    Kind = "move"
 	KindDelete  Kind = "delete"
 	KindExecute Kind = "execute"
+	KindFetch   Kind = "fetch"
 	KindOther   Kind = "other"
 )
 
@@ -39,6 +40,7 @@ type Action struct {
 	permissions.Action
 	Kind     Kind      `json:"kind"`
 	Title    string    `json:"title"`
+	Detail   string    `json:"detail,omitempty"` // what the user must see besides, as plain text
 	Location Location  `json:"location,omitzero"`
 	Changes  []Change  `json:"changes,omitempty"`
 	Question *Question `json:"question,omitempty"` // the call is only a question for the user

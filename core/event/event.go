@@ -134,6 +134,25 @@ func (u Usage) Plus(v Usage) Usage {
 	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite, 0, u.Cost + v.Cost}
 }
 
+// Spent is what a model took for something besides a reply.
+type Spent struct {
+	On    string `json:"on"`
+	Usage Usage  `json:"usage"`
+}
+
+// Took is the usage that a record adds to its session's.
+func Took(body Body) Usage {
+	switch b := body.(type) {
+	case Reply:
+		return b.Usage
+	case Compacted:
+		return b.Usage
+	case Spent:
+		return b.Usage
+	}
+	return Usage{}
+}
+
 // Reason is why a turn stopped.
 type Reason string
 
@@ -237,6 +256,7 @@ func (Notice) Type() string    { return "notice" }
 func (Context) Type() string   { return "context" }
 func (Retry) Type() string     { return "retry" }
 func (Compacted) Type() string { return "compacted" }
+func (Spent) Type() string     { return "spent" }
 func (Nudge) Type() string     { return "nudge" }
 func (Rewind) Type() string    { return "rewind" }
 func (Rewound) Type() string   { return "rewound" }

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tenon/tenon/core/event"
@@ -43,6 +44,14 @@ type Spec struct {
 	// Output makes the JSON Schema of Result.Data, for a tool that gives one.
 	Output  func() json.RawMessage
 	Timeout time.Duration // for each half; 50 seconds if zero
+	// Aliases are other names that a call may use. Rules and records know only Name.
+	Aliases []string
+	// Needs, if set, says why the tool cannot work in an environment, and how to
+	// mend that. It must be quick, and start no program.
+	Needs func(env []string) error
+	// Cached says that a call which only reads is slow, and that its result holds for
+	// a minute unless something is changed. It is not for a tool that reads files.
+	Cached bool
 }
 
 // Plan is a prepared call.
@@ -130,6 +139,29 @@ func New[A any](spec Spec, prepare func(context.Context, *Workspace, A) (Plan, e
 	}}
 }
 
+// Amend returns a copy of the tool whose plans pass through f.
+func (t *Tool) Amend(f func(*Workspace, Plan) Plan) *Tool {
+	return &Tool{t.Spec, func(ctx context.Context, w *Workspace, args json.RawMessage) (Plan, error) {
+		plan, err := t.prepare(ctx, w, args)
+		if err == nil {
+			plan = f(w, plan)
+		}
+		return plan, err
+	}}
+}
+
+// Find returns the tool that has the name, or else the alias, or nil.
+func Find(tools []*Tool, name string) *Tool {
+	i := slices.IndexFunc(tools, func(t *Tool) bool { return t.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(tools, func(t *Tool) bool { return slices.Contains(t.Aliases, name) })
+	}
+	if i < 0 {
+		return nil
+	}
+	return tools[i]
+}
+
 // Prepare is the first half. The plan's Run is the whole second half: it makes
 // the edits too, and keeps to the timeout.
 func (t *Tool) Prepare(ctx context.Context, w *Workspace, args json.RawMessage) (Plan, error) {
@@ -144,7 +176,7 @@ func (t *Tool) Prepare(ctx context.Context, w *Workspace, args json.RawMessage) 
 	}
 	half := plan
 	whole := func(run RunFunc) RunFunc {
-		return func(ctx context.Context, show func(string)) (Result, error) {
+		timed := func(ctx context.Context, show func(string)) (Result, error) {
 			return bounded(ctx, t.Name, cmp.Or(half.Timeout, t.Timeout), func(ctx context.Context) (Result, error) {
 				if err := half.edit(ctx, w); err != nil {
 					return Result{}, err
@@ -153,6 +185,16 @@ func (t *Tool) Prepare(ctx context.Context, w *Workspace, args json.RawMessage) 
 				}
 				return run(ctx, show)
 			})
+		}
+		return func(ctx context.Context, show func(string)) (Result, error) {
+			switch {
+			case half.Action.Risk != permissions.Read:
+				w.Cache.empty()
+				defer w.Cache.empty()
+			case t.Cached:
+				return w.Cache.serving(timed, w.Jail.Dir(), t.Name, args)(ctx, show)
+			}
+			return timed(ctx, show)
 		}
 	}
 	if plan.Run = whole(half.Run); half.Confined == nil {

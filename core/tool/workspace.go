@@ -37,6 +37,11 @@ type Workspace struct {
 	Seen func(path string) string
 	// Commanded is when this turn first ran a command, or zero. It is needed only with an Editor.
 	Commanded func() time.Time
+	// Compose has the session's model write a text, from instructions and material
+	// alone. Purpose names that for the user. It is nil where there is no model.
+	Compose func(ctx context.Context, purpose, instructions, material string) (string, error)
+	Kept    *Kept
+	Cache   *Cache
 
 	agreed sync.Map // by path, the last hash that the editor and the disk both had
 	edited sync.Map // for each version that our own edit replaced, the one that it made
@@ -164,6 +169,7 @@ func (w *Workspace) Apply(ctx context.Context, e Edit) error {
 	lock, _ := w.locks.LoadOrStore(place.Name, new(sync.Mutex))
 	lock.(*sync.Mutex).Lock()
 	defer lock.(*sync.Mutex).Unlock()
+	defer w.Cache.empty()
 	now, err := w.Read(ctx, place)
 	switch {
 	case err != nil:

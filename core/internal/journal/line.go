@@ -94,7 +94,7 @@ var decoders = map[string]func([]byte) (event.Body, error){
 	"output": as[event.Output], "result": as[event.Result],
 	"context": as[event.Context], "retry": as[event.Retry], "compacted": as[event.Compacted],
 	"nudge": as[event.Nudge], "rewind": as[event.Rewind], "rewound": as[event.Rewound],
-	"steer": as[event.Steer],
+	"steer": as[event.Steer], "spent": as[event.Spent],
 }
 
 func as[B event.Body](data []byte) (event.Body, error) {

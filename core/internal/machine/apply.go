@@ -21,7 +21,7 @@ func Apply(s *State, r event.Record) error {
 	if err := s.apply(r); err != nil {
 		return fmt.Errorf("a %s record does not fit here: %w", r.Body.Type(), err)
 	}
-	s.Seq = r.Seq
+	s.Seq, s.Spent = r.Seq, s.Spent.Plus(event.Took(r.Body))
 	return nil
 }
 
@@ -33,7 +33,7 @@ func (s *State) apply(r event.Record) error {
 		s.Settings = b
 	case event.Title:
 		s.Title = b.Text
-	case event.Command, event.Notice:
+	case event.Command, event.Notice, event.Spent:
 	case event.Prompt:
 		reads := &Step{Closed: true, Calls: s.adopt(b.Reads)}
 		s.Turns = append(s.Turns, &Turn{Parts: b.Parts, Steps: []*Step{reads}, Since: 1, Left: b.Steps})
@@ -49,7 +49,6 @@ func (s *State) apply(r event.Record) error {
 			return errors.New("there is no turn")
 		}
 		s.Last().Compaction, s.Last().Usage = &b, event.Usage{}
-		s.Spent = s.Spent.Plus(b.Usage)
 	case event.Rewind:
 		if s.Running || b.Redo && len(s.Undone) == 0 || !b.Redo && s.Last() == nil {
 			return errors.New("there is no turn to rewind")
@@ -91,7 +90,6 @@ func (s *State) advance(t *Turn, r event.Record) error {
 			t.Usage = b.Usage
 		}
 		step.Echo, step.Tokens = b.Echo, b.Usage.Input+b.Usage.Output
-		s.Spent = s.Spent.Plus(b.Usage)
 	case event.Steer:
 		if t.Unheard = append(t.Unheard, b); len(s.Open()) > 0 {
 			t.hear()

@@ -11,7 +11,7 @@ import (
 )
 
 // Input is something that happened. Besides the types below, these records are
-// inputs that ask to be recorded: Settings, Prompt, Steer, Continue, Command, Notice,
+// inputs that ask to be recorded: Settings, Prompt, Steer, Continue, Command, Notice, Spent,
 // Context, Text, Retry, Compacted, Output, Result, Rewind and Rewound.
 type Input any
 
@@ -43,10 +43,10 @@ func Decide(s *State, in Input) []event.Body {
 	switch in := in.(type) {
 	case event.Settings:
 		return when(!reflect.DeepEqual(in, s.Settings), in)
-	case event.Command:
-		return []event.Body{in}
-	case event.Notice:
-		return []event.Body{in}
+	case event.Command, event.Notice:
+		return []event.Body{in.(event.Body)}
+	case event.Spent:
+		return when(in.Usage != event.Usage{}, in)
 	case event.Prompt:
 		return s.prompt(in)
 	case event.Continue:

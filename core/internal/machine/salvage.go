@@ -67,7 +67,7 @@ func (v *Salvage) bridge(next event.Body) {
 		if next.Status == event.OK || next.Status == event.Unknown {
 			v.supplyStart(next.Call)
 		}
-	case event.Answer, event.Output, event.Notice, event.Nudge, event.Steer, event.Context, event.Retry, event.Compacted:
+	case event.Answer, event.Output, event.Notice, event.Nudge, event.Steer, event.Spent, event.Context, event.Retry, event.Compacted:
 	default: // what follows comes between turns
 		v.settle()
 		v.supply(event.End{Reason: event.Interrupted})
