@@ -43,6 +43,7 @@ linters:
             - {pkg: github.com/tenon/tenon/protocol, desc: core knows no wire format}
             - {pkg: github.com/coder/acp-go-sdk, desc: core knows no wire format}
             - {pkg: github.com/mark3labs/mcp-go, desc: core knows no wire format}
+            - {pkg: github.com/tenon/tenon/internal/database, desc: an embedder of core links no SQLite}
             - {pkg: net/http, desc: core knows no wire format}
         machine:
           files: ["**/core/internal/machine/**", "!$test"]
@@ -60,9 +61,10 @@ linters:
             - {pkg: github.com/tenon/tenon/bridge/mcp, desc: front ends do not import each other}
             - {pkg: github.com/tenon/tenon/bridge/cli, desc: front ends do not import each other}
         mcp-server:
-          files: ["**/bridge/mcp/**", "**/bridge/internal/settings/**", "**/bridge/internal/program/**", "**/cmd/mcp/**", "!$test"]
+          files: ["**/bridge/mcp/**", "**/bridge/internal/settings/**", "**/bridge/internal/program/**", "**/bridge/internal/toolbox/**", "**/cmd/mcp/**", "!$test"]
           deny:
             - {pkg: github.com/tenon/tenon/core$, desc: tenon-mcp links no loop}
+            - {pkg: github.com/tenon/tenon/internal/database, desc: tenon-mcp links no SQLite}
             - {pkg: github.com/tenon/tenon/bridge/internal/assemble, desc: tenon-mcp links no loop}
             - {pkg: github.com/tenon/tenon/protocol/openai, desc: tenon-mcp links no model client}
             - {pkg: github.com/tenon/tenon/protocol/anthropic, desc: tenon-mcp links no model client}

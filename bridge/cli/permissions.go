@@ -16,7 +16,6 @@ import (
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core"
-	"github.com/tenon/tenon/core/builtin"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
@@ -143,10 +142,10 @@ func explain(h *here, cmd *cobra.Command, words []string) error {
 	}
 	name = cmp.Or(name, "run_command")
 	action := event.Action{Action: permissions.Action{Tool: name, Risk: permissions.Write}, Title: name} // as an MCP server's tool is
-	tools := builtin.Tools()
-	if i := slices.IndexFunc(tools, func(t *tool.Tool) bool { return t.Name == name }); i >= 0 {
+	defer ws.Kept.Close()
+	if t := tool.Find(h.Box.All, name); t != nil {
 		ws.Seen = func(path string) string { return currentHash(ws, path) }
-		plan, err := tools[i].Prepare(cmd.Context(), ws, args)
+		plan, err := t.Prepare(cmd.Context(), ws, args)
 		if err != nil {
 			return errors.New(h.Settings.Secrets.Mask(err.Error()))
 		}

@@ -31,6 +31,7 @@ type roots struct {
 type scope struct {
 	ws     *tool.Workspace
 	policy permissions.Policy
+	tools  func() []*tool.Tool
 }
 
 func (s *server) fixRoots(given []string) (err error) {
@@ -58,7 +59,8 @@ func (s *server) newScope(dirs []string) (*scope, error) {
 		return text
 	}
 	policy.Mode, policy.Unattended, policy.Allow = permissions.ModeAsk, true, s.grants()
-	return &scope{ws, policy}, nil
+	ws.Kept = &s.kept
+	return &scope{ws, policy, sync.OnceValue(func() []*tool.Tool { return s.box.Arrange(project.Tools, s.box.All) })}, nil
 }
 
 // grants are those of the flags, which the settings have checked.

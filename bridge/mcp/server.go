@@ -13,6 +13,8 @@ import (
 	sdkserver "github.com/mark3labs/mcp-go/server"
 
 	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/bridge/internal/toolbox"
+	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/version"
 	"github.com/tenon/tenon/protocol/stdio"
 )
@@ -30,6 +32,8 @@ type server struct {
 	settings *settings.Settings
 	log      *slog.Logger
 	roots    roots
+	box      *toolbox.Box
+	kept     tool.Kept
 
 	slots    chan struct{}
 	changing sync.Mutex // changing calls go one at a time
@@ -38,12 +42,12 @@ type server struct {
 }
 
 func newServer(s *settings.Settings, log *slog.Logger, given []string) (*server, error) {
-	srv := &server{settings: s, log: log, slots: make(chan struct{}, sideBySide)}
+	srv := &server{settings: s, log: log, box: toolbox.New(s, log), slots: make(chan struct{}, sideBySide)}
 	var instructions string
 	if len(given) > 0 {
 		instructions = "The tools reach " + strings.Join(given, " and ") + ". With no path or a relative one they start at " + given[0] + "."
 	}
-	srv.sdk = sdkserver.NewMCPServer("tenon", version.Number, sdkserver.WithInstructions(instructions),
+	srv.sdk = sdkserver.NewMCPServer("tenon", version.Number, sdkserver.WithInstructions(instructions), sdkserver.WithToolFilter(srv.offered),
 		sdkserver.WithToolCapabilities(false), sdkserver.WithResourceCapabilities(false, false), sdkserver.WithPromptCapabilities(false))
 	template := sdk.NewResourceTemplate("file:///{+path}", "file", sdk.WithTemplateDescription("A file of the workspace, by its absolute path"))
 	srv.sdk.AddResourceTemplate(template, srv.readResource)
@@ -54,6 +58,7 @@ func newServer(s *settings.Settings, log *slog.Logger, given []string) (*server,
 }
 
 func (s *server) serve(ctx context.Context, in io.Reader, out io.Writer) {
+	defer s.kept.Close()
 	life, end := context.WithCancel(ctx)
 	defer end()
 	s.conn = stdio.New(out, s.log)

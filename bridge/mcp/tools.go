@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -13,7 +14,6 @@ import (
 
 	sdk "github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/tenon/tenon/core/builtin"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/durable"
@@ -25,20 +25,23 @@ const callPatience = 55 * time.Second
 
 // addTools offers those that read, and those that write if a flag allows them. No flag can allow one that destroys.
 func (s *server) addTools() error {
-	all, grants := builtin.Tools(), s.grants()
+	grants := s.grants()
 	for _, grant := range grants {
-		if !slices.ContainsFunc(all, func(t *tool.Tool) bool { return !t.Interactive && grant.Reaches(t.Name, t.Risk) }) {
-			return fmt.Errorf("--allow %s names no tool that can be lent; use write: with write_file, edit_file, move_file or run_command", grant)
+		if !slices.ContainsFunc(s.box.All, func(t *tool.Tool) bool { return !t.Interactive && grant.Reaches(t.Name, t.Risk) }) {
+			return fmt.Errorf("--allow %s names no tool that can be lent; use write: with one that writes, such as edit_file or run_command", grant)
 		}
 	}
-	for _, t := range all {
-		reads := t.Risk == permissions.Read
-		if t.Interactive || !reads && !slices.ContainsFunc(grants, func(g permissions.Grant) bool { return g.Reaches(t.Name, t.Risk) }) {
+	lent := func(t *tool.Tool) bool {
+		return !t.Interactive && (t.Risk == permissions.Read || slices.ContainsFunc(grants, func(g permissions.Grant) bool { return g.Reaches(t.Name, t.Risk) }))
+	}
+	for _, t := range s.box.All {
+		if !lent(t) || t.Serves != "" && !lent(tool.Find(s.box.All, t.Serves)) {
 			continue
 		}
+		reads := t.Risk == permissions.Read && t.Serves == ""
 		// To a client, "destructive" is any change that does more than add.
 		described := sdk.Tool{Name: t.Name, Title: t.Title, Description: t.Description, RawInputSchema: t.Schema, Annotations: sdk.ToolAnnotation{
-			Title: t.Title, ReadOnlyHint: new(reads), DestructiveHint: new(!reads), IdempotentHint: new(reads), OpenWorldHint: new(t.Kind == event.KindExecute),
+			Title: t.Title, ReadOnlyHint: new(reads), DestructiveHint: new(!reads), IdempotentHint: new(reads), OpenWorldHint: new(t.Kind == event.KindExecute || t.Kind == event.KindFetch),
 		}}
 		if t.Output != nil {
 			described.RawOutputSchema = t.Output()
@@ -48,6 +51,16 @@ func (s *server) addTools() error {
 		})
 	}
 	return nil
+}
+
+// offered leaves out the tools that cannot work or are switched off. It waits for
+// no client's roots, so a project's own settings count here only under --root.
+func (s *server) offered(_ context.Context, all []sdk.Tool) []sdk.Tool {
+	tools := s.box.Arrange(s.settings.Bare("").Tools, s.box.All)
+	if s.roots.fixed {
+		tools = s.roots.scope.tools()
+	}
+	return slices.DeleteFunc(all, func(t sdk.Tool) bool { return tool.Find(tools, t.Name) == nil })
 }
 
 func (s *server) call(ctx context.Context, t *tool.Tool, req sdk.CallToolRequest) (tool.Result, error) {
@@ -66,6 +79,10 @@ func (s *server) call(ctx context.Context, t *tool.Tool, req sdk.CallToolRequest
 	scope, err := s.scope(ctx)
 	if err != nil {
 		return tool.Result{}, err
+	}
+	name := t.Name
+	if t = tool.Find(scope.tools(), name); t == nil {
+		return tool.Result{}, cmp.Or(s.box.Missing()[name], fmt.Errorf("the settings switch %s off", name))
 	}
 	args := []byte("{}")
 	if req.Params.Arguments != nil {

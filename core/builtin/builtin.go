@@ -4,6 +4,7 @@ package builtin
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
@@ -17,11 +18,11 @@ const budget = 48 << 10
 
 // Tools is the registry.
 func Tools() []*tool.Tool {
-	return []*tool.Tool{
-		readFile(), listDir(), glob(), grep(), gitTool(),
-		writeFile(), editFile(), moveFile(), deleteFile(), runCommand(),
+	return slices.Concat([]*tool.Tool{
+		readFile(), listDir(), glob(), grep(),
+		writeFile(), editFile(), moveFile(), deleteFile(), runCommand(), background(),
 		askUser(),
-	}
+	}, gitTools(), programTools())
 }
 
 // reading is the action of a call that reads one place.

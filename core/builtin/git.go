@@ -37,9 +37,11 @@ type gitQuery struct {
 	line  int      // where a blame starts
 }
 
+func gitTools() []*tool.Tool { return []*tool.Tool{gitTool()} }
+
 func gitTool() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "git", Title: "Read from git", Kind: event.KindRead, Risk: permissions.Read, Output: tool.SchemaOf[gitOutput],
+		Name: "git", Title: "Read from git", Kind: event.KindRead, Risk: permissions.Read, Output: tool.SchemaOf[gitOutput], Needs: needs("git"),
 		Description: "Read git state and history. diff with no ref shows what is unstaged.",
 	}, func(_ context.Context, w *tool.Workspace, args gitArgs) (tool.Plan, error) {
 		q, names, err := parseGit(args)

@@ -49,6 +49,8 @@ type Spec struct {
 	// Needs, if set, says why the tool cannot work in an environment, and how to
 	// mend that. It must be quick, and start no program.
 	Needs func(env []string) error
+	// Serves names a tool without which this one is of no use, and is not offered.
+	Serves string
 	// Cached says that a call which only reads is slow, and that its result holds for
 	// a minute unless something is changed. It is not for a tool that reads files.
 	Cached bool

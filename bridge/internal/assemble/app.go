@@ -10,8 +10,8 @@ import (
 
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/bridge/internal/toolbox"
 	"github.com/tenon/tenon/core"
-	"github.com/tenon/tenon/core/builtin"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/protocol/mcpclient"
@@ -23,6 +23,7 @@ type App struct {
 	Log      *slog.Logger
 	Host     *core.Host
 	Models   *Models
+	Box      *toolbox.Box
 }
 
 // New assembles the front end called owner. Unattended says that it has nobody to ask.
@@ -36,25 +37,31 @@ func New(flags settings.Flags, owner string, unattended bool) (*App, error) {
 
 // From is New for settings that are already loaded.
 func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool) (*App, error) {
-	tools, models := builtin.Tools(), NewModels(s)
+	box, models := toolbox.New(s, log, webTools(s)...), NewModels(s)
 	for _, text := range s.Allow {
 		grant, _ := permissions.ParseGrant(text) // the settings have checked it
-		if !strings.Contains(text, "__") && !slices.ContainsFunc(tools, func(t *tool.Tool) bool { return grant.Reaches(t.Name, permissions.Read) }) {
+		if !strings.Contains(text, "__") && !slices.ContainsFunc(box.All, func(t *tool.Tool) bool { return grant.Reaches(t.Name, permissions.Read) }) {
 			return nil, fmt.Errorf("--allow %s names no tool; check its spelling. An MCP server's tool is named SERVER__TOOL", text)
 		}
 	}
 	project := func(workspace string, dirs ...string) (core.Project, error) {
 		p, err := s.For(workspace, dirs...)
+		if err == nil {
+			err = box.Check(p.Tools)
+		}
 		if err != nil {
 			return core.Project{}, err
 		}
 		p.Policy.Unattended = unattended && !s.DryRun
-		return core.Project{Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, Models: p.Chain, Retries: p.Retries, Notice: Untrusted(p)}, nil
+		return core.Project{
+			Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, Models: p.Chain, Retries: p.Retries, Notice: Untrusted(p),
+			Tools: func(tools []*tool.Tool) []*tool.Tool { return box.Arrange(p.Tools, tools) },
+		}, nil
 	}
 	return &App{s, log, core.NewHost(core.Config{
-		Dir: s.DataDir, Model: models.get, Tools: tools, System: s.System, Project: project, Grant: s.Grant, DryRun: s.DryRun,
+		Dir: s.DataDir, Model: models.get, Tools: box.All, System: s.System, Project: project, Grant: s.Grant, DryRun: s.DryRun,
 		Instructions: s.ConfigDir, Folders: s.Folders(), Environ: s.Environ, Secrets: s.Secrets, Owner: owner, Log: log,
-	}), models}, nil
+	}), models, box}, nil
 }
 
 // Untrusted says which of a project's own settings are not in force, if any.

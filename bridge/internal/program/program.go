@@ -55,4 +55,3 @@ func Run(cmd *cobra.Command) int {
 	}
 	return exit.Code
 }
-

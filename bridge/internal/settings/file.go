@@ -43,6 +43,9 @@ type file struct {
 		MemoryMB int      `toml:"memory_mb"`
 		Image    string   `toml:"image"`
 	} `toml:"sandbox"`
+	Tools           map[string]Tool           `toml:"tools"`
+	LanguageServers map[string]LanguageServer `toml:"language_servers"`
+	Web             Web                       `toml:"web"`
 }
 
 // chain is the model setting as a list. Anything else in it gives an empty name.
@@ -102,6 +105,8 @@ func (f file) check() (mistakes []mistake) {
 	note(file{Allow: f.Allow}.addRules(&Project{}, "", ""), "allow")
 	note(file{Ask: f.Ask}.addRules(&Project{}, "", ""), "ask")
 	note(file{Deny: f.Deny}.addRules(&Project{}, "", ""), "deny")
+	f.checkTools(note)
+	f.Web.check(note)
 	return mistakes
 }
 

@@ -41,5 +41,6 @@ func (s *Settings) Workspace(p *Project, folders jail.Folders) (*tool.Workspace,
 		return nil, policy, err
 	}
 	ws := &tool.Workspace{Jail: j, Sandbox: sandbox.New(p.Sandbox, j), Secrets: s.Secrets, Environ: s.Environ, Seen: func(string) string { return "" }}
+	ws.Kept, ws.Cache = &tool.Kept{}, &tool.Cache{}
 	return ws, j.Ground(policy), nil
 }

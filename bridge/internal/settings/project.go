@@ -23,6 +23,7 @@ type Project struct {
 	Chain               []string // of models to fall back along
 	MaxSteps, Retries   int
 	Servers             map[string]MCPServer
+	Tools               map[string]Tool
 	Sandbox             sandbox.Options
 	Policy              permissions.Policy
 	Rules               []Sourced // those of Policy
@@ -95,6 +96,7 @@ func (s *Settings) settle(p *Project, workspace string) {
 	}
 	p.Model = cmp.Or(s.Model, s.envModel, append(p.Chain, "")[0])
 	p.Mode, p.Effort, p.MaxSteps, p.Retries, p.Servers = all.Mode, all.Effort, all.MaxSteps, *all.Retries, all.Servers
+	p.Tools = all.Tools
 	p.Sandbox = sandbox.Options{
 		Kind: all.Sandbox.Kind, Image: all.Sandbox.Image, Network: *all.Sandbox.Network, MemoryMB: all.Sandbox.MemoryMB,
 		Readable: s.absolute(workspace, all.Sandbox.Read), Writable: s.absolute(workspace, all.Sandbox.Write),
@@ -111,9 +113,13 @@ func (s *Settings) Bare(workspace string) *Project {
 // checkTrusted refuses the keys that not even trust lets a project have.
 func (s *Settings) checkTrusted(p *Project) error {
 	var mistakes []mistake
-	for name, count := range map[string]int{"providers": len(p.whole.Providers), "models": len(p.whole.Models)} {
-		if count > 0 {
-			mistakes = append(mistakes, mistake{key{name}, fmt.Errorf("%s hold for every project; move them to %s", name, s.UserFile())})
+	used := map[string]bool{}
+	for _, l := range p.whole.leaves() {
+		used[l.key[0]] = true
+	}
+	for _, name := range []string{"providers", "models", "language_servers", "web"} {
+		if used[name] {
+			mistakes = append(mistakes, mistake{key{name}, fmt.Errorf("%s hold for every project; move them to %s", strings.Replace(name, "web", "the web settings", 1), s.UserFile())})
 		}
 	}
 	return locate(p.File, p.content, mistakes)
@@ -168,6 +174,12 @@ func (f *file) tighten(user file) (ignored []string) {
 	}
 	if user.Sandbox.MemoryMB == 0 || f.Sandbox.MemoryMB <= user.Sandbox.MemoryMB {
 		kept.Sandbox.MemoryMB = f.Sandbox.MemoryMB
+	}
+	kept.Tools = map[string]Tool{}
+	for name, t := range f.Tools {
+		if t.Off {
+			kept.Tools[name] = Tool{Off: true}
+		}
 	}
 	keys := kept.keys()
 	for _, l := range f.leaves() {

@@ -1,0 +1,84 @@
+// Package toolbox is the registry: tenon's tools as this machine and the user's
+// settings leave them. It imports no loop and no model client, so tenon-mcp has it too.
+package toolbox
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/core/builtin"
+	"github.com/tenon/tenon/core/tool"
+)
+
+// Box is safe for concurrent use.
+type Box struct {
+	All []*tool.Tool // whether they can work here or not
+	// Missing says, by name, why a tool cannot work here. The first call looks, and may start the login shell.
+	Missing func() map[string]error
+}
+
+// New looks for no program yet. More are the tools that only sessions have.
+func New(s *settings.Settings, log *slog.Logger, more ...*tool.Tool) *Box {
+	b := &Box{All: slices.Concat(builtin.Tools(), codeTools(s, log), more)}
+	b.Missing = sync.OnceValue(func() map[string]error {
+		missing := map[string]error{}
+		for _, t := range b.All {
+			if t.Needs == nil {
+				continue
+			} else if err := t.Needs(s.Environ()); err != nil {
+				missing[t.Name] = err
+				log.Info("a tool is left out", "tool", t.Name, "reason", err)
+			}
+		}
+		return missing
+	})
+	return b
+}
+
+// Arrange leaves out the tools that cannot work or are switched off, and gives the rest their settings.
+func (b *Box) Arrange(chosen map[string]settings.Tool, tools []*tool.Tool) []*tool.Tool {
+	missing := b.Missing()
+	absent := func(name string) bool { return missing[name] != nil || chosen[name].Off }
+	var kept []*tool.Tool
+	for _, t := range tools {
+		if absent(t.Name) || absent(t.Serves) {
+			continue
+		}
+		if c, ok := chosen[t.Name]; ok {
+			adjusted := *t
+			adjusted.Aliases = slices.Concat(t.Aliases, c.Aliases)
+			adjusted.Timeout = cmp.Or(time.Duration(c.Timeout)*time.Second, t.Timeout)
+			t = &adjusted
+		}
+		kept = append(kept, t)
+	}
+	return withDiagnostics(kept)
+}
+
+// Check refuses settings for a tool that does not exist, since a misspelt "off" must not pass unseen.
+func (b *Box) Check(chosen map[string]settings.Tool) error {
+	taken := map[string]string{}
+	for _, t := range b.All {
+		taken[t.Name] = t.Name
+	}
+	names := slices.Sorted(maps.Keys(taken))
+	for _, name := range slices.Sorted(maps.Keys(chosen)) {
+		if !slices.Contains(names, name) && !strings.Contains(name, "__") {
+			return fmt.Errorf(`the setting [tools.%.80s] names no tool ("tenon config tools" shows where it is); use SERVER__TOOL for an MCP server's, or one of %s`, name, strings.Join(names, ", "))
+		}
+		for _, alias := range chosen[name].Aliases {
+			if owner := cmp.Or(taken[alias], name); owner != name {
+				return fmt.Errorf("the setting [tools.%.80s] has the alias %.80q, which already means %s; choose another", name, alias, owner)
+			}
+			taken[alias] = name
+		}
+	}
+	return nil
+}

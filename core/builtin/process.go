@@ -1,0 +1,158 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/child"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/secret"
+)
+
+// keptOutput is how many bytes are kept at each end of a program's output.
+const keptOutput = 1 << 20
+
+// blocked matches how programs report what a sandbox does to them.
+const blocked = `(?i)[:\]] (permission denied|read-only file system|operation not permitted|device or resource busy|network is unreachable|` +
+	`could not resolve|temporary failure in name|connection refused|dial (tcp|udp)|EACCES|EROFS|cannot allocate|out of memory|memory exhausted)|EAI_AGAIN|MemoryError`
+
+// process is a program that a tool has started.
+type process struct {
+	*child.Process
+	access permissions.Risk // what its sandbox allows; empty if it runs as the user
+	leave  func() (created []string)
+}
+
+// launch starts a program in the workspace, and in the sandbox if access is set.
+func launch(w *tool.Workspace, spec child.Spec, access permissions.Risk, out *capture) (*process, error) {
+	p := &process{access: access, leave: func() []string { return nil }}
+	if access != "" {
+		program, err := child.LookPath(spec.Argv[0], w.Jail.Dir(), spec.Env)
+		if err != nil {
+			return nil, err
+		}
+		confined, err := w.Sandbox.Wrap(append([]string{program}, spec.Argv[1:]...), access, func(name string) string { return child.Getenv(spec.Env, name) })
+		if err != nil {
+			return nil, fmt.Errorf("%w; to ask the user to run it outside, set outside_sandbox", err)
+		}
+		spec.Argv, spec.Attr, spec.Env, p.leave = confined.Argv, confined.Attr, append(spec.Env, confined.Env...), confined.Done
+	}
+	var err error
+	spec.Dir, spec.Stdout, spec.Stderr = cmp.Or(spec.Dir, w.Jail.Dir()), out, out
+	if p.Process, err = child.Start(spec); err != nil {
+		p.leave()
+		return nil, err
+	}
+	return p, nil
+}
+
+// execute runs a program as the user, and gives its output as the result.
+func execute(ctx context.Context, w *tool.Workspace, spec child.Spec, show func(string)) (tool.Result, error) {
+	out := &capture{stream: secret.Stream{Masker: w.Secrets}, show: show}
+	p, err := launch(w, spec, "", out)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return p.wait(ctx, out)
+}
+
+// wait stops the program if ctx ends first, and gives the output that has not been taken.
+func (p *process) wait(ctx context.Context, out *capture) (tool.Result, error) {
+	code, err := p.end(ctx, out)
+	return p.result(out.take(), code, err), err
+}
+
+// end waits for the program, and completes its output.
+func (p *process) end(ctx context.Context, out *capture) (code int, err error) {
+	code, err = p.Wait(ctx)
+	if created := p.leave(); len(created) > 0 {
+		fmt.Fprintf(out, "\n[Review what this command created, which is guarded or can make code run later: %s]\n", strings.Join(created, ", "))
+	}
+	out.flush()
+	return code, err
+}
+
+func (p *process) result(output string, code int, err error) tool.Result {
+	result := tool.Result{Text: p.explained(output), Failed: code != 0}
+	if err != nil {
+		return result
+	}
+	if result.Exit = &code; code != 0 || result.Text == "" {
+		result.Text = strings.TrimLeft(fmt.Sprintf("%s\n[exit code %d]", strings.TrimSuffix(result.Text, "\n"), code), "\n")
+	}
+	return result
+}
+
+// explained tells of the sandbox, if the output looks as though the program ran into it.
+func (p *process) explained(output string) string {
+	if p.access == "" || !regexp.MustCompile(blocked).MatchString(text.Clip(output, 16<<10)) {
+		return output
+	}
+	limits := "writes only to the workspace and $TMPDIR"
+	if p.access == permissions.Read {
+		limits = "reads only the workspace and writes nothing"
+	}
+	return fmt.Sprintf("[This ran in a sandbox that %s, hides secret files and may have no network. "+
+		"If that is what blocked it, set outside_sandbox to ask the user.]\n%s", limits, output)
+}
+
+// capture masks a program's output as it comes, shows it, and keeps its head and its tail.
+type capture struct {
+	mu         sync.Mutex
+	stream     secret.Stream
+	show       func(string)
+	head, tail []byte
+	dropped    int
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.keep(c.stream.Next(string(p)))
+	return len(p), nil
+}
+
+func (c *capture) keep(s string) {
+	if c.show(s); len(c.head) < keptOutput {
+		c.head = append(c.head, s...)
+		return
+	}
+	if c.tail = append(c.tail, s...); len(c.tail) > 2*keptOutput {
+		c.dropped += len(c.tail) - keptOutput
+		c.tail = c.tail[:copy(c.tail, c.tail[len(c.tail)-keptOutput:])]
+	}
+}
+
+// flush lets go of what was held back as the possible start of a secret.
+func (c *capture) flush() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.keep(c.stream.Rest())
+}
+
+// watch has show see the output from here on, and reports whether some is already waiting.
+func (c *capture) watch(show func(string)) (waiting bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.show = show
+	return len(c.head) > 0
+}
+
+// take returns the output since the last take.
+func (c *capture) take() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	gap := ""
+	if c.dropped > 0 {
+		gap = text.Gap(c.dropped)
+	}
+	output := string(c.head) + gap + string(c.tail)
+	c.head, c.tail, c.dropped = nil, nil, 0
+	return output
+}
