@@ -24,3 +24,16 @@ jobs:
         with:
           go-version: "1.26"
       - run: .ci/run
+
+  # .ci/run links one program for each target, to stay short. This builds and packs all three.
+  dist:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+      - run: make dist

@@ -70,7 +70,10 @@ func permissionsCommand() *cobra.Command {
 	explain.Flags().String("tool", "", "judge a call of the tool `NAME`, whose arguments follow as JSON")
 	explain.Flags().String("session", "", "show the decisions that were made in the session `ID`")
 	flags.AddGate(explain.Flags())
-	cmd.AddCommand(&cobra.Command{Use: "list", Short: "List the rules, the mode and the sandbox", Args: cobra.NoArgs, RunE: list}, revoke, explain)
+	cmd.AddCommand(&cobra.Command{
+		Use: "list", Short: "List the rules, the mode and the sandbox", Args: cobra.NoArgs, RunE: list,
+		Example: "  tenon permissions list",
+	}, revoke, explain)
 	return cmd
 }
 

@@ -132,7 +132,7 @@ func TestAWritingToolNeedsItsFlagAndLeavesALine(t *testing.T) {
 	w.Write("a", "one")
 	c := connect(w, nil, "--root", w.Work, "--allow", "write:write_file", "--allow", "write:run_command")
 	names, _ := c.tools()
-	fake.Equal(t, "the tools", names, "git glob grep list_dir read_file run_command write_file")
+	fake.Equal(t, "the tools", names, "background git glob grep list_dir read_file run_command write_file")
 	fake.Has(t, c.text("write_file", args{"path": "a", "content": "two"}), "error: ", "not read")
 	c.use("read_file", args{"path": "a"})
 	c.use("write_file", args{"path": "a", "content": "two"})

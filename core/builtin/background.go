@@ -101,7 +101,7 @@ func startJob(ctx context.Context, w *tool.Workspace, args commandArgs, spec chi
 	result, err := all.read(ctx, j, firstWords, show)
 	if err != nil { // nobody will learn its ID
 		j.stop(err)
-		<-j.ended
+		all.forget(j)
 	} else if access != "" && result.Exit == nil {
 		result.Text += "\n[It is in a sandbox, so a port that it opens may be out of reach for other commands and the user. If that matters, stop it and set outside_sandbox.]"
 	}
@@ -154,6 +154,9 @@ func (all *jobs) list() string {
 func (all *jobs) read(ctx context.Context, j *job, patience time.Duration, show func(string)) (tool.Result, error) {
 	j.reading.Lock()
 	defer j.reading.Unlock()
+	if deadline, ok := ctx.Deadline(); ok { // the user may have set a short timeout
+		patience = min(patience, time.Until(deadline)*9/10)
+	}
 	spoke := make(chan struct{}, 1)
 	defer j.out.watch(func(string) {})
 	var settled <-chan time.Time
@@ -184,15 +187,21 @@ func (all *jobs) read(ctx context.Context, j *job, patience time.Duration, show 
 		status := fmt.Sprintf("[Running for %s in the background, with the id %s]", time.Since(j.began).Round(time.Second), j.id)
 		return tool.Result{Text: strings.TrimLeft(strings.TrimSuffix(j.explained(j.out.take()), "\n")+"\n"+status, "\n")}, nil
 	}
-	all.mu.Lock()
-	delete(all.byID, j.id)
-	all.mu.Unlock()
+	all.forget(j)
 	result, status := j.result(j.out.take(), j.code, j.err), "[It has ended]"
 	if j.err != nil {
 		result.Failed, status = false, "[It has ended: "+j.err.Error()+"]"
 	}
 	result.Text = strings.TrimLeft(strings.TrimSuffix(result.Text, "\n")+"\n"+status, "\n")
 	return result, nil
+}
+
+// forget drops a job once it has ended.
+func (all *jobs) forget(j *job) {
+	<-j.ended
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	delete(all.byID, j.id)
 }
 
 // Close ends them all, and waits for that.

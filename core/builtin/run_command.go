@@ -80,6 +80,7 @@ func planCommand(w *tool.Workspace, args commandArgs) tool.Plan {
 	}
 	plan := tool.Plan{Action: event.Action{Action: action, Title: args.Command}, Run: run(""), Confined: run}
 	if args.Background {
+		plan.Timeout = commandTimeout // to start it, however short the user has made that of other commands
 		plan.Action.Detail = "It will keep running in the background, until it is stopped or the session is closed."
 	} else {
 		plan.Timeout = time.Duration(args.Timeout) * time.Second

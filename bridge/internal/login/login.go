@@ -22,6 +22,7 @@ import (
 func Command() *cobra.Command {
 	return &cobra.Command{
 		Use: "login", Short: "Choose a provider and a model, and store the key", Args: cobra.NoArgs,
+		Example: "  tenon acp login",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := signIn(cmd)
 			return err
