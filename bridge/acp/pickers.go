@@ -7,6 +7,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/protocol/stdio"
@@ -23,13 +24,11 @@ type pickers struct {
 
 type choices = sdk.SessionConfigSelectOptionsUngrouped
 
-func modeChoices() choices {
-	return choices{
-		{Value: "plan", Name: "Plan", Description: new("Reads and proposes; changes nothing")},
-		{Value: "ask", Name: "Ask", Description: new("Asks before each change")},
-		{Value: "auto-edit", Name: "Auto-edit", Description: new("Edits the workspace unasked; asks before commands")},
-		{Value: "auto", Name: "Auto", Description: new("Also runs commands unasked, where there is a sandbox")},
+func modeChoices() (all choices) {
+	for _, m := range settings.Modes() {
+		all = append(all, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(m.Name), Name: m.Title, Description: &m.About})
 	}
+	return all
 }
 
 func (p pickers) modes() *sdk.SessionModeState {

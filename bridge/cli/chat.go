@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -18,7 +19,13 @@ import (
 func chatCommand() *cobra.Command {
 	var o opening
 	cmd := &cobra.Command{
-		Use: "chat", Short: "Talk to the agent in this folder", Args: cobra.NoArgs,
+		Use: "chat", Short: "Talk to the agent in this folder", ValidArgsFunction: cobra.NoFileCompletions,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New(`the chat takes no arguments; type the prompt in it, or give it to "tenon run"`)
+			}
+			return nil
+		},
 		Long: "Talk to the agent in this folder. /help lists the commands and keys.\n" +
 			"From a pipe, each line is a prompt, or the answer to a question.",
 		Example: "  tenon chat\n  tenon chat --last\n  tenon chat --mode plan --model ollama/qwen3",

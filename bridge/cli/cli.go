@@ -63,12 +63,26 @@ func (o *opening) declare(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.resume, "resume", "", "go on in the session whose ID begins with `ID`")
 	cmd.Flags().BoolVar(&o.last, "last", false, "go on in this folder's latest session")
 	cmd.MarkFlagsMutuallyExclusive("resume", "last")
-	complete(cmd, "mode", cobra.FixedCompletions([]string{"plan", "ask", "auto-edit", "auto"}, cobra.ShellCompDirectiveNoFileComp))
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("resume") && o.resume == "" {
+			return program.Exit{Code: 2, Err: errors.New(`--resume is empty; give the ID of a session, as "tenon sessions list" shows it`)}
+		}
+		return nil
+	}
+	complete(cmd, "resume", completeSessions)
+	complete(cmd, "mode", completeModes)
 	complete(cmd, "model", completeModels)
 }
 
 func complete(cmd *cobra.Command, flag string, f cobra.CompletionFunc) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, f) // it fails only for a flag that is not declared
+}
+
+func completeModes(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	for _, m := range settings.Modes() {
+		names = append(names, cobra.CompletionWithDesc(m.Name, m.About))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }
 
 // completeModels offers the models that the settings name, since a shell cannot wait for a server.

@@ -64,7 +64,7 @@ func historyCommand() *cobra.Command {
 			case len(found.Calls) == 0:
 				notes = append(notes, "No call was found.")
 			default:
-				err = printTable(cmd.OutOrStdout(), callRows(q, found.Calls))
+				err = printTable(cmd.OutOrStdout(), callRows(q, found.Calls), "TOOL", "AGE")
 			}
 			for _, note := range notes {
 				fmt.Fprintln(cmd.ErrOrStderr(), program.Printable(note))

@@ -63,7 +63,7 @@ func pruneCommand() *cobra.Command {
 			}
 			out, verb, noun := cmd.OutOrStdout(), "Deleted", "sessions"
 			if len(pruned) > 0 {
-				err = errors.Join(err, printTable(out, rows))
+				err = errors.Join(err, printTable(out, rows, "WORKSPACE"))
 			}
 			if dryRun {
 				verb = "Would delete"

@@ -87,10 +87,14 @@ func describe(app *assemble.App, all []core.Summary) []listed {
 
 func printSessions(out io.Writer, home string, list []listed) error {
 	rows := [][]string{{"ID", "AGE", "STATE", "TURNS", "USAGE", "WORKSPACE", "TITLE"}}
-	for _, s := range list {
-		rows = append(rows, []string{s.ID, age(s.Updated), s.State, fmt.Sprint(s.Turns), cmp.Or(timeline.Usage(s.Usage), "-"), shortFolder(s.Workspace, home), s.Title})
+	usage := timeline.Usage
+	if isNarrow(out) {
+		usage = timeline.BriefUsage
 	}
-	return printTable(out, rows)
+	for _, s := range list {
+		rows = append(rows, []string{s.ID, age(s.Updated), s.State, fmt.Sprint(s.Turns), cmp.Or(usage(s.Usage), "-"), shortFolder(s.Workspace, home), s.Title})
+	}
+	return printTable(out, rows, "WORKSPACE", "TURNS", "USAGE", "STATE")
 }
 
 func shortFolder(dir, home string) string {

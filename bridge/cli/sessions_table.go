@@ -8,10 +8,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -66,46 +68,55 @@ func (m *moment) Set(text string) (err error) {
 	return nil
 }
 
-// cell is anyone's text on one line of at most width characters.
+// cell is anyone's text on one line of at most width columns.
 func cell(text string, width int) string {
-	runes := []rune(program.Printable(strings.Join(strings.Fields(text), " ")))
-	if len(runes) > width {
-		return string(runes[:width-1]) + "…"
-	}
-	return string(runes)
+	return ansi.Truncate(program.Printable(strings.Join(strings.Fields(text), " ")), width, "…")
 }
 
-// printTable aligns rows. In a terminal it fits them to the window as far as it can: the
-// last column keeps its start, and a path in any other its end, which tells projects apart.
-func printTable(out io.Writer, rows [][]string) error {
-	most, room := math.MaxInt, math.MaxInt
+// window is the width of the terminal that out is. Anything else has no bound.
+func window(out io.Writer) int {
 	if f, ok := out.(*os.File); ok {
-		if window, _, err := term.GetSize(int(f.Fd())); err == nil && window > 0 {
-			most, room = max(window/6, 16), window
+		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
+			return width
 		}
 	}
-	last := len(rows[0]) - 1
-	widths := make([]int, last)
+	return math.MaxInt
+}
+
+func isNarrow(out io.Writer) bool { return window(out) < 120 }
+
+// printTable aligns rows that begin with a session's ID, each on one line of the window. The last
+// column keeps its start, and a path in any other its end, which tells projects apart. The spare
+// columns are left out, in their order, until the last has room.
+func printTable(out io.Writer, rows [][]string, spare ...string) error {
+	const shortID, gap, enough = 8, 2, 20
+	room, narrow, last := window(out), isNarrow(out), len(rows[0])-1
+	most, widths := max(room/6, 12), make([]int, last)
 	for i := range widths {
 		for _, row := range rows {
-			runes := []rune(cell(row[i], math.MaxInt))
-			if len(runes) > most && strings.ContainsAny(row[i], `/\`) {
-				runes = append([]rune("…"), runes[len(runes)-most+1:]...)
+			text := cell(row[i], math.MaxInt)
+			if over := ansi.StringWidth(text) - most; i == 0 && narrow {
+				text = ansi.Truncate(text, shortID, "")
+			} else if over > 0 && strings.ContainsAny(row[i], `/\`) {
+				text = ansi.TruncateLeft(text, over+1, "…")
 			}
-			row[i], widths[i] = string(runes), max(widths[i], len(runes)+2)
+			row[i], widths[i] = text, max(widths[i], ansi.StringWidth(text)+gap)
 		}
 		room -= widths[i]
+	}
+	for _, name := range spare {
+		if i := slices.Index(rows[0], name); room < enough {
+			room, widths[i] = room+widths[i], 0
+		}
 	}
 	w := bufio.NewWriter(out)
 	for _, row := range rows {
 		for i, width := range widths {
-			fmt.Fprintf(w, "%-*s", width, row[i])
+			if width > 0 {
+				fmt.Fprint(w, row[i], strings.Repeat(" ", width-ansi.StringWidth(row[i])))
+			}
 		}
-		if room < 16 { // it gets a line of its own
-			fmt.Fprintln(w, "\n ", cell(row[last], 72))
-		} else {
-			fmt.Fprintln(w, cell(row[last], min(room, 160)))
-		}
+		fmt.Fprintln(w, cell(row[last], min(max(room, 1), 160)))
 	}
 	return w.Flush()
 }

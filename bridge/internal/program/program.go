@@ -34,6 +34,7 @@ func Run(cmd *cobra.Command) int {
 	// signal would do that too, but child processes would inherit it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	cmd.Version, cmd.SilenceErrors, cmd.SilenceUsage = version.Number, true, true
+	cmd.SetUsageFunc(plainSwitches(cmd.UsageFunc()))
 	understood := false // cobra has found the command, and taken its flags and arguments
 	cmd.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := cmd.ValidateFlagGroups()
@@ -54,4 +55,20 @@ func Run(cmd *cobra.Command) int {
 		fmt.Fprintln(os.Stderr, "tenon:", Printable(exit.Err.Error()))
 	}
 	return exit.Code
+}
+
+// plainSwitches blanks the value that pflag shows after every switch, and keeps the columns.
+func plainSwitches(usage func(*cobra.Command) error) func(*cobra.Command) error {
+	const value = "[=true|false]"
+	return func(cmd *cobra.Command) error {
+		var text strings.Builder
+		out := cmd.OutOrStderr()
+		cmd.SetOut(&text)
+		defer cmd.SetOut(out)
+		if err := usage(cmd); err != nil {
+			return err
+		}
+		_, err := fmt.Fprint(out, strings.ReplaceAll(text.String(), value, strings.Repeat(" ", len(value))))
+		return err
+	}
 }

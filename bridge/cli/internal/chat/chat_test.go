@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/tenon/tenon/bridge/internal/program"
@@ -34,17 +35,18 @@ func TestAReplyStreamsIntoTheScrollbackInOrder(t *testing.T) {
 
 func TestAMessageMayHaveManyLinesAndPastes(t *testing.T) {
 	withChat(t, func(r *rig) {
-		big := numbered("\trow %d\r", 20_000)
+		big := numbered("\trow %d\r", 2000)
 		r.press("a", altEnter, "b", "\n", "c", "\x1b[13;2u", `d\`, enter, pasted("e\r\n\tf\r"), pasted(big), "end")
-		fake.Has(r, r.live(), "> a\n  b\n  c\n  d\n  e\n      f\n  [paste 1: 20000 lines]end")
+		fake.Has(r, r.live(), "> a\n  b\n  c\n  d\n  e\n      f\n  [paste 1: 2000 lines]end")
 		r.press(enter)
 		fake.Equal(r, "the prompt is whole", r.heard() == "a\nb\nc\nd\ne\n\tf\n"+strings.ReplaceAll(big, "\r", "\n")+"end", true)
 		fake.Has(r, r.screen(), "more lines")
 		r.say("ok")
-		r.press(pasted(strings.Repeat("x", 3<<20)), enter)
+		r.program.Send(tea.PasteMsg{Content: strings.Repeat("x", 2<<20+1)}) // as bytes, it takes seconds to parse under -race
+		r.press(enter)
 		fake.Has(r, r.screen(), "Error: the prompt is refused")
 		r.press(up)
-		fake.Has(r, r.live(), "[paste 1: 3145728 bytes]")
+		fake.Has(r, r.live(), "[paste 1: 2097153 bytes]")
 	})
 }
 
@@ -216,6 +218,17 @@ func TestOutputIsLiveAndASteerWaitsForItsEnd(t *testing.T) {
 		fake.Has(r, r.heard(), "and kind")
 		r.say("fine")
 		fake.Equal(r, "the turns", r.session.Status().Turns, 1)
+	})
+}
+
+func TestASteerComesAfterTheFirstParagraphThatItInterrupted(t *testing.T) {
+	withChat(t, func(r *rig) {
+		r.press("go", enter)
+		r.send(llm.Chunk{Text: "First words"})
+		r.wait(time.Second)
+		r.press("be brief", enter)
+		r.say(".")
+		fake.Has(r, r.scrollback.String(), "First words.\n\n> be brief")
 	})
 }
 

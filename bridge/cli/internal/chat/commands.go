@@ -10,6 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/permissions"
@@ -75,13 +76,11 @@ func (m *model) help(string) tea.Cmd {
 	return nil
 }
 
-func modes() []entry {
-	return []entry{
-		{string(permissions.ModePlan), "Reads and proposes; changes nothing"},
-		{string(permissions.ModeAsk), "Asks before each change"},
-		{string(permissions.ModeAutoEdit), "Edits the workspace unasked; asks before commands"},
-		{string(permissions.ModeAuto), "Also runs commands unasked, where there is a sandbox"},
+func modes() (all []entry) {
+	for _, m := range settings.Modes() {
+		all = append(all, entry{m.Name, m.About})
 	}
+	return all
 }
 
 func (m *model) setMode(name string) tea.Cmd {

@@ -26,7 +26,8 @@ type transcript struct {
 	tight   bool     // the last block is one line about a call, which the next such may follow directly
 
 	text     paint.Stream
-	speaking bool   // part of the reply is in lines
+	replying bool   // a reply has begun
+	speaking bool   // part of it is in lines
 	thought  string // the end of what the model is thinking
 	calls    []*call
 	asked    []event.Record // questions that have not been put
@@ -131,7 +132,7 @@ func (t *transcript) stream(piece event.Text) {
 		t.thought = strings.ToValidUTF8(t.thought[max(len(t.thought)-1000, 0):], "")
 		return
 	}
-	t.thought = ""
+	t.replying, t.thought = true, ""
 	t.speak(t.text.Add(t.style, piece.Text))
 }
 
@@ -147,11 +148,11 @@ func (t *transcript) speak(lines string) {
 
 func (t *transcript) endReply() {
 	t.speak(t.text.Flush(t.style))
-	t.speaking, t.thought = false, ""
+	t.replying, t.speaking, t.thought = false, false, ""
 }
 
 func (t *transcript) flushAside() {
-	if t.speaking || slices.ContainsFunc(t.calls, func(c *call) bool { return c.started }) {
+	if t.replying || slices.ContainsFunc(t.calls, func(c *call) bool { return c.started }) {
 		return
 	}
 	for _, words := range t.aside {

@@ -26,13 +26,25 @@ func Usage(u event.Usage) string {
 	if u.Input+u.Output == 0 {
 		return ""
 	}
-	words := fmt.Sprintf("%s in, %s out", count(u.Input), count(u.Output))
-	if u.Cost >= 0.1 {
-		words += fmt.Sprintf(", $%.2f", u.Cost)
-	} else if u.Cost > 0 {
-		words += fmt.Sprintf(", $%.4f", u.Cost)
+	return strings.TrimSuffix(fmt.Sprintf("%s in, %s out, %s", count(u.Input), count(u.Output), cost(u)), ", ")
+}
+
+// BriefUsage is the cost, or where that is unknown the count of tokens.
+func BriefUsage(u event.Usage) string {
+	if u.Input+u.Output == 0 {
+		return ""
 	}
-	return words
+	return cmp.Or(cost(u), count(u.Input+u.Output))
+}
+
+func cost(u event.Usage) string {
+	switch {
+	case u.Cost >= 0.1:
+		return fmt.Sprintf("$%.2f", u.Cost)
+	case u.Cost > 0:
+		return fmt.Sprintf("$%.4f", u.Cost)
+	}
+	return ""
 }
 
 func count(n int) string {
