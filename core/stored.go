@@ -27,6 +27,13 @@ func (h *Host) Read(id string) (Stored, error) {
 	return stored, err
 }
 
+// ReadCalls is Read without the streamed pieces and the contexts, which are most of a journal's lines.
+func (h *Host) ReadCalls(id string) ([]event.Record, error) {
+	stored, err := h.peek(id, []string{"text", "context", "output"})
+	redact.Records(h.cfg.Secrets, stored.Records)
+	return stored.Records, err
+}
+
 // Skim is Read without the records, and much faster.
 func (h *Host) Skim(id string) (Stored, error) {
 	stored, err := h.peek(id, []string{"text", "context", "judged", "answer", "start", "output", "result"}) // a Status depends on none of these

@@ -48,7 +48,7 @@ func historyCommand() *cobra.Command {
 				q.Limit++ // to learn whether there are more
 			}
 			q.Slow = func(n int) {
-				fmt.Fprintf(cmd.ErrOrStderr(), "Indexing up to %d more sessions. Later searches will be quick.\n", n)
+				fmt.Fprintf(cmd.ErrOrStderr(), "Indexing up to %d more sessions. Later searches will be quicker.\n", n)
 			}
 			found, err := history.Search(cmd.Context(), app.Host, q)
 			if err != nil {

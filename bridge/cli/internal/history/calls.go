@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/core/event"
 )
@@ -35,7 +37,21 @@ func (c *Call) text() string {
 	return fold(c.Tool + "\n" + c.Title + "\n" + c.Args + "\n" + c.Result)
 }
 
-func fold(text string) string { return strings.ReplaceAll(strings.ToLower(text), "\x00", " ") }
+// fold is strings.ToLower, which one rune beyond ASCII makes several times slower on all the rest.
+func fold(text string) string {
+	folded := make([]byte, 0, len(text))
+	for _, r := range text {
+		switch {
+		case r >= utf8.RuneSelf:
+			folded = utf8.AppendRune(folded, unicode.ToLower(r))
+		case 'A' <= r && r <= 'Z':
+			folded = append(folded, byte(r)+'a'-'A')
+		default:
+			folded = append(folded, byte(r))
+		}
+	}
+	return string(folded)
+}
 
 func callsOf(records []event.Record) map[int]*Call {
 	calls := map[int]*Call{}

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -20,16 +19,15 @@ import (
 )
 
 // version changes with the schema, and with what is put in it.
-const version = 2
+const version = 3
 
-// Trigrams find any part of a word, as in a path or a name in code. They are kept
-// with no positions and no text, so they only narrow down what Search then checks.
+// There is no full-text index: one that finds any part of a word takes several times
+// as long to make as all the rest, and every deletion has it made again.
 const schema = `
 CREATE TABLE sessions (id TEXT PRIMARY KEY, stamp TEXT, fault TEXT);
 CREATE TABLE calls (key INTEGER PRIMARY KEY, session TEXT, id INTEGER, time INTEGER, tool TEXT, status TEXT, title TEXT, args TEXT, result TEXT);
 CREATE INDEX by_session ON calls (session);
 CREATE INDEX by_time ON calls (time, id);
-CREATE VIRTUAL TABLE trigrams USING fts5(text, content='', contentless_delete=1, detail=none, tokenize='trigram case_sensitive 1');
 PRAGMA user_version = %d;`
 
 var errStale = errors.New("the index is out of date")
@@ -166,8 +164,8 @@ func catchUp(ctx context.Context, db *sql.DB, host *core.Host, behind []core.Sum
 
 // update writes only the calls that are new, or were open.
 func update(ctx context.Context, tx *sql.Tx, host *core.Host, s core.Summary) error {
-	stored, fault := host.Read(s.ID)
-	calls, why := callsOf(stored.Records), ""
+	records, fault := host.ReadCalls(s.ID)
+	calls, why := callsOf(records), ""
 	if fault != nil && !errors.Is(fault, core.ErrUnknownSession) {
 		why = fault.Error()
 	}
@@ -185,11 +183,9 @@ func update(ctx context.Context, tx *sql.Tx, host *core.Host, s core.Summary) er
 			continue
 		}
 		exec("DELETE FROM calls WHERE key = ?", key)
-		exec("DELETE FROM trigrams WHERE rowid = ?", key)
 	}
 	for _, c := range calls {
 		exec("INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", s.ID, c.ID, c.Time.UnixMilli(), c.Tool, c.Status, c.Title, c.Args, c.Result)
-		exec("INSERT INTO trigrams (rowid, text) VALUES (last_insert_rowid(), ?)", strings.Join(words(c.text()), " "))
 	}
 	exec("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)", s.ID, stamp(s), why)
 	return err

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/tenon/tenon/core"
 )
@@ -37,13 +36,8 @@ func (q Query) run(ctx context.Context, db *sql.DB, sessions []core.Summary) (fo
 	for _, s := range sessions {
 		workspaces[s.ID] = s.Workspace
 	}
-	// The plus keeps SQLite on the index by time, so that it sorts nothing and can stop at the limit.
-	query, args := `SELECT session, id, time, tool, status, title, args, result FROM calls WHERE time >= ? AND ? IN ('', tool) AND ? IN ('', status)`,
-		[]any{q.Since.UnixMilli(), q.Tool, q.Status}
-	if match := q.trigrams(); match != "" {
-		query, args = query+` AND +key IN (SELECT rowid FROM trigrams WHERE trigrams MATCH ?)`, append(args, match)
-	}
-	rows, err := db.QueryContext(ctx, query+` ORDER BY time DESC, id DESC`, args...)
+	rows, err := db.QueryContext(ctx, `SELECT session, id, time, tool, status, title, args, result FROM calls
+		WHERE time >= ? AND ? IN ('', tool) AND ? IN ('', status) ORDER BY time DESC, id DESC`, q.Since.UnixMilli(), q.Tool, q.Status)
 	if err != nil {
 		return found, err
 	}
@@ -64,27 +58,6 @@ func (q Query) run(ctx context.Context, db *sql.DB, sessions []core.Summary) (fo
 
 func (q Query) matches(text string) bool {
 	return !slices.ContainsFunc(q.Texts, func(want string) bool { return !strings.Contains(text, fold(want)) })
-}
-
-// words lists once each run of letters and digits that has a trigram. Indexing
-// only those takes a fraction of the time, and narrows a search nearly as far.
-func words(text string) []string {
-	all := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	all = slices.DeleteFunc(all, func(word string) bool { return len(word) < 3 })
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-// trigrams is an FTS5 query of quoted letters and digits alone, so nothing that was typed is syntax.
-func (q Query) trigrams() string {
-	const most = 64 // more would narrow nothing further
-	var quoted []string
-	for _, word := range words(fold(strings.Join(q.Texts, " "))) {
-		for runes := []rune(word); len(runes) >= 3 && len(quoted) < most; runes = runes[1:] {
-			quoted = append(quoted, `"`+string(runes[:3])+`"`)
-		}
-	}
-	return strings.Join(quoted, " ")
 }
 
 // Excerpt is the part of a line of c's arguments or result that holds what its title does not, or "".
