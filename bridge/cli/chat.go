@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tenon/tenon/bridge/cli/internal/chat"
 	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core"
 )
@@ -36,22 +38,17 @@ func chatCommand() *cobra.Command {
 }
 
 func runChat(cmd *cobra.Command, o *opening) error {
-	drawn := isTerminal(os.Stdin) && isTerminal(os.Stdout) && os.Getenv("TERM") != "dumb"
-	var log *chat.Log
-	restore := func() {}
-	if drawn && isTerminal(os.Stderr) {
-		from, to, err := os.Pipe()
-		if err != nil {
-			return err
-		}
-		stderr, copied := os.Stderr, make(chan struct{})
-		// The log keeps the standard error that it finds when it is opened.
-		log, os.Stderr, restore = &chat.Log{}, to, func() { os.Stderr = stderr }
-		go func() { log.Copy(stderr, from); close(copied) }()
-		defer func() { to.Close(); <-copied }()
+	log := &chat.Log{Terminal: os.Stderr}
+	stderr := io.Writer(os.Stderr)
+	if isTerminal(os.Stderr) {
+		stderr = log
 	}
-	app, err := assemble.New(o.Flags, "tenon chat", false)
-	if restore(); err != nil {
+	s, logger, err := program.Start(o.Flags, stderr)
+	if err != nil {
+		return err
+	}
+	app, err := assemble.From(s, logger, "tenon chat", false)
+	if err != nil {
 		return err
 	}
 	session, done, err := o.open(cmd.Context(), app)
@@ -60,14 +57,14 @@ func runChat(cmd *cobra.Command, o *opening) error {
 	}
 	defer done()
 	defer context.AfterFunc(cmd.Context(), session.Close)()
-	if drawn {
+	if isTerminal(os.Stdin) && isTerminal(os.Stdout) && !s.Dumb {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt) // not Ctrl-C, which is a key there
 		defer stop()
 		workspace := session.Status().Workspace
 		err = chat.Run(ctx, chat.Config{
 			Session: session, Models: app.Models, Parts: func(text string) []core.Part { return partsOf(text, workspace) },
-			Mask: app.Settings.Secrets.Mask, DataDir: app.Settings.DataDir, Greeting: greeting(session.Status()),
-			Color: os.Getenv("NO_COLOR") == "", Log: log,
+			Mask: s.Secrets.Mask, DataDir: s.DataDir, Greeting: greeting(session.Status()),
+			Color: !s.NoColor, Log: log,
 		})
 	} else {
 		err = runLines(cmd.Context(), session, cmd.InOrStdin(), cmd.OutOrStdout())

@@ -16,7 +16,6 @@ import (
 	"github.com/tenon/tenon/bridge/cli/internal/chat"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
-	"github.com/tenon/tenon/permissions"
 )
 
 // lineChat is the chat for a pipe or a dumb terminal: a prompt, its turn, and the
@@ -193,8 +192,8 @@ func (c *lineChat) ask(ctx context.Context, seq int, j event.Judged) {
 
 // preview shows what a call would do, where its title does not say it all.
 func (c *lineChat) preview(j event.Judged) {
-	if j.Action.Command == "" && len(j.Action.Paths) == 0 && j.Action.Risk != permissions.Read {
-		c.line(c.args[j.Call])
+	if detail := chat.Detail(j.Action, c.args[j.Call]); detail != "" {
+		c.line(detail)
 	}
 	for _, change := range j.Action.Changes {
 		before, beforeErr := c.session.Snapshot(change.Before)

@@ -32,7 +32,7 @@ func Command() *cobra.Command {
   tenon mcp --root ~/src/app                 serve one folder
   tenon mcp --allow write:edit_file          lend a tool that writes, too`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, log, err := program.Start(flags)
+			s, log, err := program.Start(flags, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}

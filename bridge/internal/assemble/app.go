@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ type App struct {
 
 // New assembles the front end called owner. Unattended says that it has nobody to ask.
 func New(flags settings.Flags, owner string, unattended bool) (*App, error) {
-	s, log, err := program.Start(flags)
+	s, log, err := program.Start(flags, os.Stderr)
 	if err != nil {
 		return nil, err
 	}

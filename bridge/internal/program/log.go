@@ -14,12 +14,13 @@ import (
 )
 
 // Start loads the settings and opens the log, which stays open until the process ends.
-func Start(flags settings.Flags) (*settings.Settings, *slog.Logger, error) {
+// It goes to out unless the settings name a file.
+func Start(flags settings.Flags, out io.Writer) (*settings.Settings, *slog.Logger, error) {
 	s, err := settings.Load(flags)
 	if err != nil {
 		return nil, nil, err
 	}
-	out, level := os.Stderr, zapcore.WarnLevel
+	level := zapcore.WarnLevel
 	if s.Log != "" {
 		if out, err = os.OpenFile(s.Log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
 			return nil, nil, fmt.Errorf("the log: %w; name a file that you can write", err)

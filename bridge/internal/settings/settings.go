@@ -59,6 +59,8 @@ type Settings struct {
 	Secrets   *secret.Masker
 	// Environ is the environment for child processes. The first call may start the login shell.
 	Environ func() []string
+	// NoColor and Dumb are what the environment says of the terminal.
+	NoColor, Dumb bool
 
 	envModel string
 	user     file
@@ -85,6 +87,7 @@ func Salvage(flags Flags) (s *Settings, broken, err error) {
 	}
 	s.user, s.content, broken = readFile(s.UserFile())
 	s.System, s.Log = cmp.Or(flags.System, os.Getenv("TENON_SYSTEM_PROMPT")), cmp.Or(flags.Log, os.Getenv("TENON_LOG"))
+	s.NoColor, s.Dumb = os.Getenv("NO_COLOR") != "", os.Getenv("TERM") == "dumb"
 	s.Models, s.Environ = s.user.Models, sync.OnceValue(s.childEnviron)
 	s.learnSecrets()
 	return s, broken, nil

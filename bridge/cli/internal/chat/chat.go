@@ -38,7 +38,7 @@ type Config struct {
 	DataDir  string                        // keeps the prompt history
 	Greeting string
 	Color    bool
-	Log      *Log // nil if the log does not go to this terminal
+	Log      *Log
 }
 
 // Run holds the terminal until the user leaves or ctx ends. Either closes the session.
@@ -52,9 +52,7 @@ func Run(ctx context.Context, c Config) error {
 	// A profile is named because finding one starts programs. The colours are paint's to leave out.
 	p := tea.NewProgram(m, tea.WithoutSignalHandler(), tea.WithColorProfile(colorprofile.ANSI256))
 	defer context.AfterFunc(ctx, func() { p.Send(signalled{}) })()
-	if c.Log != nil {
-		defer c.Log.divert(p)()
-	}
+	defer c.Log.divert(p)()
 	_, err := p.Run()
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // after a hang-up there is no terminal to restore

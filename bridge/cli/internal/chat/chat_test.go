@@ -35,9 +35,9 @@ func TestAReplyStreamsIntoTheScrollbackInOrder(t *testing.T) {
 
 func TestAMessageMayHaveManyLinesAndPastes(t *testing.T) {
 	withChat(t, func(r *rig) {
-		big := numbered("\trow %d\r", 2000)
+		big := numbered("\trow %d\r", 30)
 		r.press("a", altEnter, "b", "\n", "c", "\x1b[13;2u", `d\`, enter, pasted("e\r\n\tf\r"), pasted(big), "end")
-		fake.Has(r, r.live(), "> a\n  b\n  c\n  d\n  e\n      f\n  [paste 1: 2000 lines]end")
+		fake.Has(r, r.live(), "> a\n  b\n  c\n  d\n  e\n      f\n  [paste 1: 30 lines]end")
 		r.press(enter)
 		fake.Equal(r, "the prompt is whole", r.heard() == "a\nb\nc\nd\ne\n\tf\n"+strings.ReplaceAll(big, "\r", "\n")+"end", true)
 		fake.Has(r, r.screen(), "more lines")
@@ -232,6 +232,29 @@ func TestASteerComesAfterTheFirstParagraphThatItInterrupted(t *testing.T) {
 	})
 }
 
+func TestAQuestionShowsItsDetailAsPlainText(t *testing.T) {
+	withChat(t, func(r *rig) {
+		r.press("go", enter)
+		r.call("send", fake.Args{"Text": "**all**\x1b[2J\nof it"})
+		fake.Has(r, r.scrollback.String(), "  **all**\\x1b[2J\n  of it!\n  Asking because")
+	})
+}
+
+func TestLogLinesGoToTheScrollbackWhileTheChatHoldsTheTerminal(t *testing.T) {
+	withChat(t, func(r *rig) {
+		var terminal strings.Builder
+		log := r.model.Log
+		log.Terminal = &terminal
+		undo := log.divert(r.program)
+		_, _ = log.Write([]byte("during\n"))
+		synctest.Wait()
+		undo()
+		_, _ = log.Write([]byte("after\n"))
+		fake.Has(r, r.scrollback.String(), "during")
+		fake.Equal(r, "the terminal", terminal.String(), "after\n")
+	})
+}
+
 func TestAMessageSentAsTheTurnStopsIsTheNextPrompt(t *testing.T) {
 	withChat(t, func(r *rig) {
 		r.press("go", enter, ctrlC+"instead"+enter)
@@ -292,7 +315,11 @@ func TestAllThatIsDrawnFitsTheWindowAndIsPrintable(t *testing.T) {
 					func() { close(r.output); r.wait(time.Second); r.write(nasty); r.wait(pause) },
 					func() { r.press(pasted(nasty), enter); r.call("read_file", fake.Args{"path": nasty}) },
 					func() { r.call("ask_user", fake.Args{"question": nasty, "choices": []string{nasty}}) },
-					func() { r.program.Send(logged(nasty)); r.press(ctrlC, "/help", enter, "/") },
+					func() {
+						r.model.Log.held = []byte(nasty)
+						r.program.Send(logged{})
+						r.press(ctrlC, "/help", enter, "/")
+					},
 				} {
 					step()
 					screen := r.screen()

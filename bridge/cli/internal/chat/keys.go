@@ -26,7 +26,7 @@ func (m *model) input(msg tea.Msg) (cmd tea.Cmd) {
 	if isKey {
 		cmd = m.press(key, warned)
 	} else if pasted, ok := msg.(tea.PasteMsg); ok {
-		m.insert(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(pasted.Content))
+		m.insert(strings.ReplaceAll(strings.ReplaceAll(pasted.Content, "\r\n", "\n"), "\r", "\n"))
 	}
 	if key.Code != tea.KeyTab {
 		m.suggest()

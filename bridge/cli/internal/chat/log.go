@@ -1,34 +1,54 @@
 package chat
 
 import (
-	"bufio"
 	"io"
-	"sync/atomic"
+	"sync"
 
 	tea "charm.land/bubbletea/v2"
 )
 
-// Log passes on log lines that are meant for the terminal. While a chat holds
+// Log is a writer of log lines that are meant for the terminal. While a chat holds
 // that, they go to its scrollback, where they tear nothing.
-type Log struct{ chat atomic.Pointer[tea.Program] }
+type Log struct {
+	Terminal io.Writer
 
-type logged string
+	mu   sync.Mutex
+	chat *tea.Program
+	held []byte
+}
 
-// Copy passes on lines until from ends.
-func (l *Log) Copy(terminal io.Writer, from io.Reader) {
-	for lines := bufio.NewReader(from); ; {
-		line, err := lines.ReadString('\n')
-		if err != nil {
-			return
-		} else if p := l.chat.Load(); p != nil {
-			p.Send(logged(line))
-		} else {
-			_, _ = io.WriteString(terminal, line) // there is nowhere else to say it
-		}
+// logged says that there are lines to take.
+type logged struct{}
+
+// Write never waits for the chat, which may itself be waiting for the writer.
+func (l *Log) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.chat == nil {
+		return l.Terminal.Write(line)
+	} else if len(l.held) == 0 {
+		go l.chat.Send(logged{})
 	}
+	l.held = append(l.held, line...)
+	return len(line), nil
 }
 
 func (l *Log) divert(p *tea.Program) (undo func()) {
-	l.chat.Store(p)
-	return func() { l.chat.Store(nil) }
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.chat = p
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		_, _ = l.Terminal.Write(l.held) // there is nowhere else to say it
+		l.chat, l.held = nil, nil
+	}
+}
+
+func (l *Log) take() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	held := l.held
+	l.held = nil
+	return string(held)
 }

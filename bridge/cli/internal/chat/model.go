@@ -78,7 +78,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 	case listed:
 		m.offer(msg)
 	case logged:
-		m.add(m.wrapped(m.style.Dim, strings.TrimSpace(string(msg))))
+		m.add(m.wrapped(m.style.Dim, strings.TrimSpace(m.Log.take())))
 	case printed:
 		m.printing = false
 	case spun:

@@ -115,6 +115,15 @@ func Meaning(text string, j event.Judged) (choice event.Choice, words string) {
 	return event.Reject, text
 }
 
+// Detail is what a question shows besides a call's title and diffs. Where the tool
+// says nothing of what it would do, that is its arguments.
+func Detail(a event.Action, args string) string {
+	if a.Detail == "" && a.Command == "" && len(a.Paths) == 0 && a.Risk != permissions.Read {
+		return args
+	}
+	return a.Detail
+}
+
 // present prints all that there is to judge a call by. None of it is clipped.
 func (t *transcript) present(j event.Judged) {
 	c := t.call(j.Call)
@@ -122,8 +131,8 @@ func (t *transcript) present(j event.Judged) {
 	if j.Action.Question != nil {
 		return
 	}
-	if j.Action.Command == "" && len(j.Action.Paths) == 0 && j.Action.Risk != permissions.Read {
-		t.add(t.hanging("  ", plain, c.args))
+	if detail := Detail(j.Action, c.args); detail != "" {
+		t.add(t.hanging("  ", plain, detail))
 	}
 	t.add(t.hanging("  ", t.style.Warn, "Asking because "+j.Decision.Reason+"."))
 	if j.Decision.Always != nil {

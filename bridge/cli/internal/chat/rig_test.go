@@ -70,8 +70,11 @@ func withChat(t *testing.T, test func(r *rig)) {
 				return tool.Result{Text: "made"}, nil
 			}}, nil
 		})
+		send := tool.New(tool.Spec{Name: "send", Risk: permissions.Write}, func(_ context.Context, _ *tool.Workspace, args struct{ Text string }) (tool.Plan, error) {
+			return tool.Plan{Action: event.Action{Title: "Send", Detail: args.Text + "!"}}, nil
+		})
 		r.host = core.NewHost(core.Config{
-			Dir: r.data, Tools: append(builtin.Tools(), noisy), Model: func(string) (llm.Model, error) { return r, nil },
+			Dir: r.data, Tools: append(builtin.Tools(), noisy, send), Model: func(string) (llm.Model, error) { return r, nil },
 			Grant: func(_ string, rules []string) error { r.granted = rules; return nil },
 		})
 		session, err := r.host.New(r.work, event.Settings{Mode: permissions.ModeAsk, Model: "test/one"}, core.Options{})
@@ -94,7 +97,7 @@ func (r *rig) start(session *core.Session) {
 	secrets.Add(key)
 	r.session, r.left = session, false
 	r.model = newModel(Config{
-		Session: session, Models: r, Mask: secrets.Mask, DataDir: r.data, Color: r.color,
+		Session: session, Models: r, Mask: secrets.Mask, DataDir: r.data, Color: r.color, Log: &Log{},
 		Parts: func(text string) []core.Part { return []core.Part{{Text: text}} },
 	}, r.width, r.height)
 	in, keys := io.Pipe()

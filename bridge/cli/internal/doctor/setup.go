@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -25,7 +26,7 @@ func (e *exam) settings(context.Context) (findings []finding) {
 	if _, err := e.Settings.Login(); err != nil {
 		findings = append(findings, explained(err)...)
 	}
-	if _, _, err := program.Start(e.Settings.Flags); err != nil && e.brokenUser == nil {
+	if _, _, err := program.Start(e.Settings.Flags, io.Discard); err != nil && e.brokenUser == nil {
 		findings = append(findings, found(fault, err.Error(), "change TENON_LOG")...)
 	}
 	if len(e.project.Ignored) > 0 {

@@ -73,6 +73,7 @@ type teller struct {
 func tell(records []event.Record) []entry {
 	t := teller{calls: map[int]event.Call{}, titles: map[int]string{}, printed: map[int]*strings.Builder{}}
 	for _, r := range records {
+		t.spent = t.spent.Plus(event.Took(r.Body))
 		if e := t.entry(r); e.label != "" {
 			e.time = r.Time
 			t.entries = append(t.entries, e)
@@ -121,7 +122,6 @@ func (t *teller) entry(r event.Record) entry {
 		last.body = t.said.String()
 	case event.Reply:
 		t.adopt(b.Calls)
-		t.spent = t.spent.Plus(b.Usage)
 	case event.Judged:
 		t.judged, t.titles[b.Call] = b.Call, cmp.Or(b.Action.Command, b.Action.Title)
 		e := entry{label: "call", head: t.titles[b.Call], body: t.calls[b.Call].Args, long: true}
@@ -131,6 +131,9 @@ func (t *teller) entry(r event.Record) entry {
 			e.head, e.body = "$ "+e.head, ""
 		} else if len(b.Action.Changes) == 0 && b.Decision.Verdict == permissions.Allow && b.Action.Kind == event.KindRead {
 			e.body = ""
+		}
+		if b.Action.Detail != "" {
+			e.body, e.long = b.Action.Detail, false
 		}
 		if b.Decision.Verdict == permissions.Ask {
 			e.label = "question"
@@ -169,8 +172,9 @@ func (t *teller) entry(r event.Record) entry {
 	case event.Context:
 		return entry{label: "context", head: b.Source, body: b.Text, aside: true}
 	case event.Compacted:
-		t.spent = t.spent.Plus(b.Usage)
 		return entry{label: "compacted", head: b.Words(), body: b.Summary, long: true}
+	case event.Spent:
+		return entry{label: "spent", head: strings.TrimSuffix(b.On+"; "+Usage(b.Usage), "; ")}
 	case event.Rewind:
 		t.redo = b.Redo
 	case event.Rewound: // so that turns have the numbers that fork takes
