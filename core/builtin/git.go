@@ -37,7 +37,7 @@ type gitQuery struct {
 	line  int      // where a blame starts
 }
 
-func gitTools() []*tool.Tool { return []*tool.Tool{gitTool()} }
+func gitTools() []*tool.Tool { return []*tool.Tool{gitTool(), gitAdd(), gitCommit()} }
 
 func gitTool() *tool.Tool {
 	return tool.New(tool.Spec{

@@ -26,15 +26,19 @@ type gitRepo struct {
 	settings []string
 }
 
+// gitEnviron lacks the variables that could point git at another repository or index, or change what a path means.
+func gitEnviron(w *tool.Workspace) []string {
+	harmless := regexp.MustCompile(`^GIT_(CONFIG_|CEILING_|AUTHOR_|COMMITTER_)`)
+	return slices.DeleteFunc(slices.Clone(w.Environ()), func(pair string) bool {
+		name := strings.ToUpper(pair)
+		return strings.HasPrefix(name, "GIT_") && !harmless.MatchString(name)
+	})
+}
+
 // open finds the repository, and the filters that must be turned off in it.
 func (r *gitRepo) open(ctx context.Context) error {
-	// The other variables could point git at another repository, index or config.
-	r.env = slices.DeleteFunc(slices.Clone(r.w.Environ()), func(pair string) bool {
-		name := strings.ToUpper(pair)
-		return strings.HasPrefix(name, "GIT_") && !strings.HasPrefix(name, "GIT_CONFIG_") && !strings.HasPrefix(name, "GIT_CEILING_")
-	})
 	// A git too old to know of lazy fetching's switch is left no protocol to fetch by.
-	r.env = append(r.env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
+	r.env = append(gitEnviron(r.w), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
 	r.settings = []string{
 		"core.fsmonitor=", "core.hooksPath=" + os.DevNull, "log.showSignature=false", "status.submoduleSummary=false",
 		"diff.autoRefreshIndex=false", // diff would write the index in spite of GIT_OPTIONAL_LOCKS

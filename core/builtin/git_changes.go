@@ -1,0 +1,214 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/child"
+	"github.com/tenon/tenon/permissions"
+)
+
+const (
+	maxGitPaths = 1000
+	listedFiles = 40
+)
+
+// gitFile is a line of git's short status.
+type gitFile struct {
+	state string // two letters: in the index, and on disk
+	name  string // from the top of the repository
+}
+
+func (f gitFile) conflicted() bool {
+	return strings.Contains(f.state, "U") || f.state == "AA" || f.state == "DD"
+}
+
+func (f gitFile) deleted() bool { return strings.Contains(f.state, "D") && !f.conflicted() }
+
+func (f gitFile) verb() string {
+	switch {
+	case f.deleted():
+		return "Delete"
+	case strings.ContainsAny(f.state, "?A"):
+		return "Add"
+	}
+	return "Update"
+}
+
+// gitChanges are the changed files at some paths, or with no paths those that are
+// staged. Finding them is as harmless as any read; git runs in full only after the gate.
+type gitChanges struct {
+	gitQuery
+	top, gitDir string
+	files       []gitFile
+}
+
+func findChanges(ctx context.Context, w *tool.Workspace, names []string) (*gitChanges, error) {
+	c := &gitChanges{gitQuery: gitQuery{repo: gitRepo{w: w}}}
+	if err := c.place(names); err != nil {
+		return nil, err
+	} else if err := c.repo.open(ctx); err != nil {
+		return nil, err
+	}
+	gitDir, err := c.repo.whole(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return nil, err
+	}
+	c.gitDir = strings.TrimSuffix(gitDir, "\n")
+	c.top = filepath.Join(c.repo.dir.Name, strings.Repeat("../", strings.Count(c.repo.prefix, "/")))
+	if c.files, err = c.survey(ctx); err != nil {
+		return nil, err
+	}
+	for i, path := range c.paths {
+		at := filepath.ToSlash(filepath.Join(c.repo.prefix, path))
+		if at == "." || slices.ContainsFunc(c.files, func(f gitFile) bool { return f.name == at || strings.HasPrefix(f.name, at+"/") }) {
+			continue
+		} else if _, err := os.Lstat(filepath.Join(c.top, at)); err != nil {
+			return nil, fmt.Errorf("%s is neither on disk nor known to git; take the names from git's status, since patterns are not expanded", names[i])
+		} else if _, err := c.repo.whole(ctx, "check-ignore", "--quiet", "--", "./"+path); err == nil {
+			return nil, fmt.Errorf("git ignores %s; leave it out, or change .gitignore", names[i])
+		}
+	}
+	return c, nil
+}
+
+// place picks the repository by the first name. A link stands for itself, as it does to git.
+func (c *gitChanges) place(names []string) (err error) {
+	j := c.repo.w.Jail
+	if len(names) > maxGitPaths {
+		return fmt.Errorf("paths has more than %d names; name their folders", maxGitPaths)
+	} else if c.repo.dir, err = j.Resolve("."); err != nil {
+		return err
+	}
+	for i, name := range names {
+		place, err := j.Resolve(name)
+		full := place.Name
+		if err == nil && (place.Link || place.Zone == permissions.Secret) {
+			place, err = j.Resolve(filepath.Dir(filepath.Clean(name)))
+			full = filepath.Join(place.Name, filepath.Base(name))
+		}
+		switch {
+		case err != nil:
+			return err
+		case name == "":
+			return errors.New(`a path is empty; name a file, or "." for all that changed`)
+		case place.Zone == permissions.Outside || place.Zone == permissions.Library:
+			return fmt.Errorf("%s is outside the workspace; give paths in it", name)
+		}
+		dir := repoFolder(j, place)
+		if i == 0 {
+			c.repo.dir = dir
+		} else if dir.Name != c.repo.dir.Name {
+			return fmt.Errorf("%s is not in the same repository as %s; make a call for each", name, names[0])
+		}
+		rel, _ := filepath.Rel(dir.Name, full) // which is in dir
+		c.paths = append(c.paths, filepath.ToSlash(rel))
+	}
+	return nil
+}
+
+func (c *gitChanges) survey(ctx context.Context) (files []gitFile, err error) {
+	args := []string{"status", "--porcelain", "-z", "--no-renames", skipSubmodules, "--untracked-files=no"}
+	if len(c.paths) > 0 {
+		args = append(append(args, "--untracked-files=all"), c.pathspec()...)
+	}
+	out, err := c.repo.whole(ctx, args...)
+	for line := range strings.SplitSeq(out, "\x00") {
+		// A name that ends in a slash is another repository.
+		if len(line) > 3 && !strings.HasSuffix(line, "/") && (len(c.paths) > 0 || line[0] != ' ') {
+			files = append(files, gitFile{line[:2], line[3:]})
+		}
+	}
+	return files, err
+}
+
+// still fails unless the files are those that the gate saw.
+func (c *gitChanges) still(ctx context.Context) error {
+	now, err := c.survey(ctx)
+	if err == nil && !slices.Equal(now, c.files) {
+		return errors.New("the set of changed files is not what it was before this call waited, so nothing was done; look at git's status and call again")
+	}
+	return err
+}
+
+// judged has the files that need leave of their own. They are only read, so no mode takes the call for an edit.
+func (c *gitChanges) judged() permissions.Action {
+	dir := c.repo.dir.Path
+	dir.OnlyRead = true
+	paths := []permissions.Path{dir}
+	for _, f := range c.files {
+		path := permissions.Path{Name: filepath.Join(c.top, f.name), Zone: permissions.Outside, OnlyRead: true}
+		if c.repo.w.Jail.IsSecret(path.Name) && !f.deleted() {
+			path.Zone = permissions.Secret
+		} else if strings.HasPrefix(f.name, c.repo.prefix) {
+			continue
+		}
+		paths = append(paths, path)
+	}
+	return permissions.Action{Paths: paths}
+}
+
+func (c *gitChanges) list() string {
+	var lines strings.Builder
+	for _, f := range c.files[:min(len(c.files), listedFiles)] {
+		fmt.Fprintln(&lines, f.verb(), c.short(f))
+	}
+	return lines.String() + leftOut(max(len(c.files)-listedFiles, 0), "files", "git's status has them")
+}
+
+// short is a file's name from the folder of the call, on one line.
+func (c *gitChanges) short(f gitFile) string {
+	rel, _ := filepath.Rel(c.repo.dir.Name, filepath.Join(c.top, f.name)) // both are absolute
+	return strings.ReplaceAll(text.Valid(filepath.ToSlash(rel)), "\n", `\n`)
+}
+
+func (c *gitChanges) subject() string {
+	if len(c.files) == 1 {
+		return c.short(c.files[0])
+	}
+	return fmt.Sprint(len(c.files), " files")
+}
+
+// asUser runs git with its hooks and filters. An empty index is the repository's own.
+func (c *gitChanges) asUser(ctx context.Context, index, stdin string, show func(string), args ...string) (tool.Result, error) {
+	env := append(gitEnviron(c.repo.w), "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0")
+	if index != "" {
+		env = append(env, "GIT_INDEX_FILE="+index)
+	}
+	argv := append([]string{"git", "--no-pager", "-c", "core.quotePath=false"}, args...)
+	return execute(ctx, c.repo.w, child.Spec{Argv: argv, Dir: c.top, Env: env, Stdin: strings.NewReader(stdin)}, show)
+}
+
+// step is asUser for a command whose output matters only if it fails.
+func (c *gitChanges) step(ctx context.Context, index, stdin string, args ...string) error {
+	result, err := c.asUser(ctx, index, stdin, func(string) {}, args...)
+	if err == nil && result.Failed {
+		return fmt.Errorf("git %s failed: %s", args[0], text.Clip(result.Text, 2000))
+	}
+	return err
+}
+
+// stage gives git exact names on its input, where none is an option or a pattern.
+func (c *gitChanges) stage(ctx context.Context, index string) error {
+	var deleted, others strings.Builder
+	for _, f := range c.files {
+		if f.deleted() {
+			deleted.WriteString(f.name + "\x00")
+		} else {
+			others.WriteString(f.name + "\x00")
+		}
+	}
+	if deleted.Len() > 0 {
+		if err := c.step(ctx, index, deleted.String(), "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+			return err
+		}
+	}
+	return c.step(ctx, index, others.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+}
