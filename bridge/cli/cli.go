@@ -7,7 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
+	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,6 +34,11 @@ func Main() int {
   tenon run "what does main do?"   one turn, for a script
   tenon doctor                     find out what is wrong`,
 	}
+	if len(os.Args) > 1 && os.Args[1] == "acp" { // an editor is waiting, and the other commands are nothing to it
+		putOffFirstCollection()
+		root.AddCommand(acp.Command())
+		return program.Run(root)
+	}
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -48,7 +54,51 @@ func Main() int {
 			root.AddCommand(cmd)
 		}
 	}
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	finish(root)
 	return program.Run(root)
+}
+
+// putOffFirstCollection keeps the collector out of the start. What the linked packages
+// allocate before main leaves the heap just short of the size that would set it off.
+func putOffFirstCollection() {
+	const roomy = 200
+	if usual := debug.SetGCPercent(roomy); usual < 0 || usual > roomy {
+		debug.SetGCPercent(usual)
+	} else {
+		runtime.AddCleanup(new(*byte), func(usual int) { debug.SetGCPercent(usual) }, usual)
+	}
+}
+
+// finish gives the commands below parent what they all have in common. Left to itself,
+// cobra answers a wrong word below the top level with a page of help and exit code 0.
+func finish(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		if cmd.Name() == "help" {
+			cmd.Args = func(_ *cobra.Command, args []string) error { return noSuchCommand(parent.Find(args)) }
+		} else if cmd.HasSubCommands() {
+			cmd.Args = func(cmd *cobra.Command, args []string) error { return noSuchCommand(cmd, args, nil) }
+		}
+		if !cmd.Runnable() {
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+		addCompletions(cmd)
+		finish(cmd)
+	}
+}
+
+// noSuchCommand refuses any word that is left after cmd, as cobra does at the top level.
+func noSuchCommand(cmd *cobra.Command, left []string, err error) error {
+	if err != nil || len(left) == 0 {
+		return err
+	}
+	cmd.SuggestionsMinimumDistance = 2
+	text := fmt.Sprintf("unknown command %q for %q", left[0], cmd.CommandPath())
+	if near := cmd.SuggestionsFor(left[0]); len(near) > 0 {
+		text += "\n\nDid you mean this?\n\t" + strings.Join(near, "\n\t")
+	}
+	return errors.New(text)
 }
 
 // opening is the flags that say which session a command works in.
@@ -69,29 +119,6 @@ func (o *opening) declare(cmd *cobra.Command) {
 		}
 		return nil
 	}
-	complete(cmd, "resume", completeSessions)
-	complete(cmd, "mode", completeModes)
-	complete(cmd, "model", completeModels)
-}
-
-func complete(cmd *cobra.Command, flag string, f cobra.CompletionFunc) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, f) // it fails only for a flag that is not declared
-}
-
-func completeModes(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	for _, m := range settings.Modes() {
-		names = append(names, cobra.CompletionWithDesc(m.Name, m.About))
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-}
-
-// completeModels offers the models that the settings name, since a shell cannot wait for a server.
-func completeModels(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	names := []string{settings.Offline}
-	if s, err := settings.Load(settings.Flags{}); err == nil {
-		names = append(names, s.Named()...)
-	}
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return name == "" }), cobra.ShellCompDirectiveNoFileComp
 }
 
 // open starts a session in the current folder, or opens the one that the flags name.

@@ -65,10 +65,10 @@ func TestWhatGoesWrongIsNamed(t *testing.T) {
 	}{
 		{[]string{"run"}, 2, "no prompt"},
 		{[]string{"run", "--colour", "x"}, 2, "--colour"},
-		{[]string{"run", "--mode", "wild", "x"}, 1, "auto-edit"},
+		{[]string{"run", "--mode", "wild", "x"}, 2, "auto-edit"},
 		{[]string{"run", "--model", "gpt", "x"}, 1, "PROVIDER/MODEL"},
 		{[]string{"run", "--model", "groq/x", "x"}, 1, "GROQ_API_KEY"},
-		{[]string{"run", "--allow", "destructive:delete_file", "x"}, 1, "cannot be allowed ahead"},
+		{[]string{"run", "--allow", "destructive:delete_file", "x"}, 2, "cannot be allowed ahead"},
 		{[]string{"run", "--allow", "write:run_comand", "x"}, 1, "names no tool"},
 		{[]string{"run", "--resume", "beef", "x"}, 1, "no such session"},
 		{[]string{"run", "--last", "x"}, 1, "no session in"},

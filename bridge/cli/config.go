@@ -21,7 +21,7 @@ func configCommand() *cobra.Command {
 	var flags settings.Flags
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "config [KEY]", Short: "Show each setting and where it came from", Args: cobra.MaximumNArgs(1),
+		Use: "config [KEY]", Short: "Show each setting and where it came from", Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeKeys,
 		Long: "Show the settings as they hold in this folder, or those under KEY. A flag comes before a variable, then the\n" +
 			"project's .tenon/config.toml, your own config.toml, the login and the default. Lists add up. Secrets are hidden.",
 		Example: "  tenon config\n  tenon config sandbox\n  tenon config --mode auto --json",

@@ -12,7 +12,6 @@ import (
 	"github.com/tenon/tenon/bridge/internal/assemble"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
-	"github.com/tenon/tenon/core/builtin"
 	"github.com/tenon/tenon/core/event"
 )
 
@@ -27,7 +26,7 @@ func historyCommand() *cobra.Command {
 		string(event.NotRun), string(event.DryRun), string(event.Unknown), history.Open,
 	}
 	cmd := &cobra.Command{
-		Use: "history [TEXT]...", Short: "Search the tool calls of all sessions, the latest first", ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "history [TEXT]...", Short: "Search the tool calls of all sessions, the latest first",
 		Long: "Search the tool calls of all sessions, the latest first. Each TEXT must be somewhere in a call's arguments or result,\n" +
 			"in any case. No character in it is special.",
 		Example: `  tenon history "go test" --status error
@@ -77,12 +76,6 @@ func historyCommand() *cobra.Command {
 	scope.declare(cmd, "calls", 20)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
 	complete(cmd, "status", cobra.FixedCompletions(statuses, cobra.ShellCompDirectiveNoFileComp))
-	complete(cmd, "tool", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-		for _, t := range builtin.Tools() {
-			names = append(names, t.Name)
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	})
 	return cmd
 }
 

@@ -19,35 +19,14 @@ import (
 
 func sessionCommands() []*cobra.Command {
 	cmd := &cobra.Command{
-		Use: "sessions", Short: "List, show, export, import and delete sessions", Args: cobra.NoArgs,
+		Use: "sessions", Short: "List, show, export, import and delete sessions",
 		Long: "List, show, export, import and delete sessions. Any unique start of a session's ID will do.",
 		Example: `  tenon sessions list
   tenon sessions show 3fa9
   tenon sessions export 3fa9 -o session.md`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(listCommand(), showCommand(), exportCommand(), importCommand(), forkCommand(), repairCommand(), deleteCommand(), pruneCommand())
 	return []*cobra.Command{cmd, historyCommand()}
-}
-
-// completeSessions offers the IDs of sessions, the latest first, each with its title.
-func completeSessions(cmd *cobra.Command, _ []string, prefix string) (ids []string, _ cobra.ShellCompDirective) {
-	if app, err := assemble.New(settings.Flags{}, cmd.CommandPath(), true); err == nil {
-		all, _ := app.Host.List() // a shell has no place for an error
-		for _, s := range all {
-			if strings.HasPrefix(s.ID, prefix) {
-				ids = append(ids, cobra.CompletionWithDesc(s.ID, cell(s.Title, 72)))
-			}
-		}
-	}
-	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-}
-
-func completeOneSession(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	return completeSessions(cmd, args, prefix)
 }
 
 // needs checks that a command has one argument, or with many at least one.

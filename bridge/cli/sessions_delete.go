@@ -49,7 +49,7 @@ func pruneCommand() *cobra.Command {
 	var before moment
 	var dryRun bool
 	cmd := &cobra.Command{
-		Use: "prune", Short: "Delete old sessions, and those that never had a prompt", Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "prune", Short: "Delete old sessions, and those that never had a prompt", Args: cobra.NoArgs,
 		Long: "Delete the sessions that never had a prompt and are a day old, and with --older-than all that were last used before then.\n" +
 			"A session that is running is never deleted.",
 		Example: `  tenon sessions prune --older-than 30d --dry-run

@@ -36,7 +36,7 @@ func listCommand() *cobra.Command {
 	var asJSON bool
 	var scope scope
 	cmd := &cobra.Command{
-		Use: "list", Aliases: []string{"ls"}, Short: "List the sessions, the latest first", Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "list", Aliases: []string{"ls"}, Short: "List the sessions, the latest first", Args: cobra.NoArgs,
 		Example: `  tenon sessions list
   tenon sessions list --workspace . --since 7d
   tenon sessions list --json | jq -r '.[] | select(.state == "interrupted").id'`,

@@ -16,6 +16,9 @@ import (
 // Start loads the settings and opens the log, which stays open until the process ends.
 // It goes to out unless the settings name a file.
 func Start(flags settings.Flags, out io.Writer) (*settings.Settings, *slog.Logger, error) {
+	if err := flags.Check(); err != nil {
+		return nil, nil, Exit{2, err}
+	}
 	s, err := settings.Load(flags)
 	if err != nil {
 		return nil, nil, err

@@ -80,8 +80,8 @@ func Load(flags Flags) (*Settings, error) {
 // in that file are then missing, so such settings must run no turn and reach no server.
 func Salvage(flags Flags) (s *Settings, broken, err error) {
 	s = &Settings{Flags: flags, Secrets: &secret.Masker{}, envModel: os.Getenv("TENON_MODEL")}
-	if mistakes := s.flagged().check(); len(mistakes) > 0 {
-		return nil, nil, mistakes[0].err
+	if err := flags.Check(); err != nil {
+		return nil, nil, err
 	} else if err := s.findFolders(); err != nil {
 		return nil, nil, err
 	}
@@ -94,8 +94,16 @@ func Salvage(flags Flags) (s *Settings, broken, err error) {
 }
 
 // flagged is the flags that a file has keys for.
-func (s *Settings) flagged() file {
-	return file{Model: nameOrNil(s.Model), Mode: s.Mode, MaxSteps: s.MaxSteps, Allow: s.Allow}
+func (f *Flags) flagged() file {
+	return file{Model: nameOrNil(f.Model), Mode: f.Mode, MaxSteps: f.MaxSteps, Allow: f.Allow}
+}
+
+// Check finds a flag whose value cannot be used.
+func (f *Flags) Check() error {
+	if mistakes := f.flagged().check(); len(mistakes) > 0 {
+		return mistakes[0].err
+	}
+	return nil
 }
 
 // UserFile is the user's own settings.
