@@ -21,7 +21,7 @@ import (
 func chatCommand() *cobra.Command {
 	var o opening
 	cmd := &cobra.Command{
-		Use: "chat", Short: "Talk to the agent in this folder", ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "chat", Short: "Talk to the agent in this folder",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return errors.New(`the chat takes no arguments; type the prompt in it, or give it to "tenon run"`)
@@ -62,12 +62,12 @@ func runChat(cmd *cobra.Command, o *opening) error {
 		defer stop()
 		workspace := session.Status().Workspace
 		err = chat.Run(ctx, chat.Config{
-			Session: session, Models: app.Models, Parts: func(text string) []core.Part { return partsOf(text, workspace) },
-			Mask: s.Secrets.Mask, DataDir: s.DataDir, Greeting: greeting(session.Status()),
+			Session: session, Models: app.Models, Parts: func(text string) []core.Part { return partsOf(text, workspace, s.Home) },
+			Mask: s.Secrets.Mask, Home: s.Home, DataDir: s.DataDir, Greeting: greeting(session.Status()),
 			Color: !s.NoColor, Log: log,
 		})
 	} else {
-		err = runLines(cmd.Context(), session, cmd.InOrStdin(), cmd.OutOrStdout())
+		err = runLines(cmd.Context(), session, app, cmd.InOrStdin(), cmd.OutOrStdout())
 	}
 	if session.Status().Title != "" {
 		fmt.Fprintln(cmd.OutOrStdout(), "To come back: tenon chat --resume", session.ID())

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/tenon/tenon/bridge/cli/internal/chat"
+	"github.com/tenon/tenon/bridge/internal/assemble"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
 )
@@ -23,6 +24,7 @@ import (
 type lineChat struct {
 	screen
 	session *core.Session
+	app     *assemble.App
 	life    context.Context
 	typed   bool // the input is a terminal, which echoes it
 	lines   chan string
@@ -76,8 +78,8 @@ func (c *lineChat) waiting() (lines []string) {
 	return nil
 }
 
-func runLines(life context.Context, session *core.Session, in io.Reader, out io.Writer) error {
-	c := &lineChat{screen: screen{out: out}, session: session, life: life, lines: make(chan string), typed: isTerminal(os.Stdin)}
+func runLines(life context.Context, session *core.Session, app *assemble.App, in io.Reader, out io.Writer) error {
+	c := &lineChat{screen: screen{out: out}, session: session, app: app, life: life, lines: make(chan string), typed: isTerminal(os.Stdin)}
 	go c.read(in)
 	c.line(greeting(session.Status()))
 	for _, r := range c.session.Records() {
@@ -103,16 +105,11 @@ func (c *lineChat) next() {
 	defer stop()
 	line, ok := c.input(ctx, "\n> ")
 	switch {
-	case !ok || line == "/exit":
+	case !ok:
 		c.left = true
-	case line == "":
-	case line == "/help":
-		for _, command := range core.Commands() {
-			c.line(fmt.Sprintf("/%-9s %s", command.Name, command.Description))
-		}
-		c.line("/exit      Leave; so does Ctrl-D. Ctrl-C stops a turn.")
+	case line == "", c.command(ctx, line):
 	default:
-		job := c.session.Prompt(partsOf(line, c.session.Status().Workspace)...)
+		job := c.session.Prompt(partsOf(line, c.session.Status().Workspace, c.app.Settings.Home)...)
 		defer context.AfterFunc(ctx, func() {
 			if c.life.Err() == nil {
 				c.session.Cancel()

@@ -2,16 +2,16 @@ package cli
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
+	"github.com/tenon/tenon/bridge/cli/internal/chat"
 	"github.com/tenon/tenon/core"
 )
 
 // partsOf finds what a line mentions: @PATH for any file or folder, and the bare
 // path of an image, as a terminal writes it when one is dropped or pasted there.
-func partsOf(line, workspace string) (parts []core.Part) {
+func partsOf(line, workspace, home string) (parts []core.Part) {
 	words := regexp.MustCompile(`@?(?:'[^'\n]+'|"[^"\n]+"|(?:\\ |[^\s'"])+)`)
 	image := regexp.MustCompile(`(?i)\.(png|jpe?g|gif|webp)$`)
 	done := 0
@@ -21,9 +21,7 @@ func partsOf(line, workspace string) (parts []core.Part) {
 		if name = strings.ReplaceAll(strings.Trim(name, `'"`), `\ `, " "); name == "" || !marked && !image.MatchString(name) {
 			continue
 		}
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(workspace, name)
-		}
+		name = chat.Locate(name, workspace, home)
 		if _, err := os.Stat(name); err == nil {
 			parts, done = append(parts, core.Part{Text: line[done:at[0]]}, core.Part{Path: name}), at[0]+len(word)
 		}

@@ -41,7 +41,6 @@ Exit codes: 0 done, 1 error, 2 wrong command line, 3 a call was denied, 4 the mo
   tenon run --allow write:edit_file "fix the typo in README.md"
   tenon run --json "list the TODOs" | jq -r 'select(.type == "outcome").data.text'
   tenon run --last /continue`,
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report := &runReport{progress: screen{out: cmd.ErrOrStderr()}}
 			if asJSON {
@@ -92,7 +91,7 @@ func (o *opening) runTurn(cmd *cobra.Command, args []string, report *runReport) 
 	}
 	defer done()
 	defer context.AfterFunc(ctx, session.Close)()
-	parts := partsOf(typed, session.Status().Workspace)
+	parts := partsOf(typed, session.Status().Workspace, app.Settings.Home)
 	if piped != "" { // it is data, so nothing in it is a mention
 		parts = append(parts, core.Part{Text: "\n\n" + piped})
 	}

@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tenon/tenon/bridge/cli/internal/chat"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/core/event"
 )
@@ -60,7 +61,7 @@ func (s *screen) show(body event.Body) {
 		case event.Unknown:
 			s.line("  It was interrupted, and may have run in whole or in part.")
 		default:
-			why, _, _ := strings.Cut(b.Text, "\n")
+			why := chat.Gist(b.Text)
 			if b.Exit != nil {
 				why = b.Text[strings.LastIndexByte(b.Text, '\n')+1:]
 			}

@@ -111,12 +111,21 @@ func (t *transcript) result(r event.Result) {
 	case event.Unknown:
 		t.add(t.hanging("  ", t.style.Warn, "It was interrupted, and may have run in whole or in part."))
 	default:
-		why, _, _ := strings.Cut(r.Text, "\n")
+		why := Gist(r.Text)
 		if r.Exit != nil {
 			why = fmt.Sprint("Exit code ", *r.Exit)
 		}
 		t.add(t.clip(t.hanging("  ", t.style.Bad, cmp.Or(why, string(r.Status))), headLines))
 	}
+}
+
+// Gist is the first line of a failed call's result, without a last sentence that only leads to the rest.
+func Gist(result string) string {
+	line, _, _ := strings.Cut(result, "\n")
+	if end := strings.LastIndex(line, ". "); end > 0 && strings.HasSuffix(line, ":") {
+		return line[:end+1]
+	}
+	return line
 }
 
 // output keeps the first and the last lines that a call printed.

@@ -35,6 +35,7 @@ type Config struct {
 	Models   Models
 	Parts    func(text string) []core.Part // finds what a message mentions
 	Mask     func(text string) string      // hides secrets
+	Home     string                        // what ~ stands for in a mention
 	DataDir  string                        // keeps the prompt history
 	Greeting string
 	Color    bool

@@ -50,6 +50,37 @@ func TestAMessageMayHaveManyLinesAndPastes(t *testing.T) {
 	})
 }
 
+func TestAPasteIsEditedAsOneCharacter(t *testing.T) {
+	big := numbered("row %d\n", 30)
+	for name, test := range map[string][2]string{
+		"backspace":     {"\x7f\x7f!", "a!"},
+		"delete":        {left + left + "\x1b[3~", "ab"},
+		"a word":        {left + "\x17", "ab"},
+		"kill and yank": {left + "\x1b\x7f\x05\x19", "ab" + big},
+		"left":          {left + left + "!", "a!" + big + "b"},
+		"right":         {"\x01\x06\x06!", "a" + big + "!b"},
+		"up":            {"\nxyz" + up + "!", "a!" + big + "b\nxyz"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withChat(t, func(r *rig) {
+				r.press("a", pasted(big), "b", test[0])
+				fake.Equal(r, "the message", r.model.message(), test[1])
+			})
+		})
+	}
+}
+
+func TestAMisspeltCommandIsSentOnlyAtASecondEnter(t *testing.T) {
+	withChat(t, func(r *rig) {
+		r.press("/mdoe plan", enter)
+		fake.Has(r, r.live(), "> /mdoe plan\nNo such command")
+		r.press(ctrlU, "/tmp is full", enter)
+		fake.Equal(r, "what the model heard", r.heard(), "")
+		r.press(enter)
+		fake.Equal(r, "what the model heard", r.heard(), "/tmp is full")
+	})
+}
+
 func TestEditingKeys(t *testing.T) {
 	for keys, want := range map[string]string{
 		"one two\x17three":                     "one three",
@@ -110,6 +141,7 @@ func TestTabCompletes(t *testing.T) {
 			{tab, `see @my\ dir/note-a.txt`},
 			{tab, `see @my\ dir/note-b.txt`},
 			{" /he" + tab, `see @my\ dir/note-b.txt /he`},
+			{ctrlU + "@~/no" + tab, "@~/note-"},
 			{ctrlU + "@B.t" + tab, `@my\ dir/note-b.txt `},
 			{"@note" + tab + tab, `@my\ dir/note-b.txt @my\ dir/note-b.txt`},
 		} {

@@ -3,6 +3,7 @@ package chat
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -48,8 +49,19 @@ func findCommand(name string) (command, bool) {
 	return command{}, false
 }
 
-// cutCommand splits a message that begins like a command. A path does not.
-func cutCommand(text string) (name, arg string) {
+// Commands yields each command's name, and what it does.
+func Commands() iter.Seq2[string, string] {
+	return func(yield func(name, about string) bool) {
+		for _, c := range commands() {
+			if !yield(c.name, c.about) {
+				return
+			}
+		}
+	}
+}
+
+// CutCommand splits a message that begins like a command. A path does not.
+func CutCommand(text string) (name, arg string) {
 	text = strings.TrimSpace(text)
 	name = text[:strings.IndexFunc(text+" ", unicode.IsSpace)]
 	if !strings.HasPrefix(name, "/") || strings.ContainsAny(name[1:], "/.") {

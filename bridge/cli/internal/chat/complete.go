@@ -28,7 +28,7 @@ func (m *model) suggest() {
 	matches := strings.HasPrefix
 	switch {
 	case strings.HasPrefix(word, "@"):
-		all = paths(m.Session.Status().Workspace, word)
+		all = paths(m.Session.Status().Workspace, m.Home, word)
 	case from == 0 && strings.HasPrefix(word, "/"):
 		for _, c := range commands() {
 			all = append(all, entry{c.name, c.about})
@@ -44,13 +44,20 @@ func (m *model) suggest() {
 	m.menu = menu{from: from, entries: slices.DeleteFunc(all, func(e entry) bool { return !matches(strings.ToLower(e.name), strings.ToLower(word)) })}
 }
 
-// paths lists the folder that a mention has got to. Hidden names wait for their dot.
-func paths(workspace, word string) (entries []entry) {
-	typed, start := filepath.Split(strings.ReplaceAll(word[1:], `\ `, " "))
-	dir := typed
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(workspace, dir)
+// Locate gives the absolute path that a mention names.
+func Locate(path, workspace, home string) string {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok && home != "" {
+		return filepath.Join(home, rest)
+	} else if !filepath.IsAbs(path) {
+		return filepath.Join(workspace, path)
 	}
+	return path
+}
+
+// paths lists the folder that a mention has got to. Hidden names wait for their dot.
+func paths(workspace, home, word string) (entries []entry) {
+	typed, start := filepath.Split(strings.ReplaceAll(word[1:], `\ `, " "))
+	dir := Locate(typed, workspace, home)
 	files, _ := os.ReadDir(dir) // what cannot be listed has no completions
 	for _, f := range files {
 		name := f.Name()

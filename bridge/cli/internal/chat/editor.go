@@ -16,6 +16,32 @@ type editor struct {
 	text   string
 	at     int    // the cursor, in bytes
 	killed string // for Ctrl-Y
+	pastes []paste
+}
+
+// paste stands in the text as its label. That is edited as one character, since part of one would stand for nothing.
+type paste struct{ label, text string }
+
+// whole widens a part of the text so that it cuts no label.
+func (e *editor) whole(from, to int) (int, int) {
+	for _, p := range e.pastes {
+		for end := 0; strings.Contains(e.text[end:], p.label); {
+			start := end + strings.Index(e.text[end:], p.label)
+			if end = start + len(p.label); start < to && from < end {
+				from, to = min(from, start), max(to, end)
+			}
+		}
+	}
+	return from, to
+}
+
+// move puts the cursor at a place, or past the label that is there.
+func (e *editor) move(to int) {
+	if start, end := e.whole(to, to); to < e.at {
+		e.at = start
+	} else {
+		e.at = end
+	}
 }
 
 // graphemes yields each character as the user sees it, with where it starts.
@@ -36,10 +62,12 @@ func (e *editor) before() string { return e.text[:e.at] }
 func (e *editor) insert(text string) { e.replace(e.at, e.at, text) }
 
 func (e *editor) replace(from, to int, with string) {
+	from, to = e.whole(from, to)
 	e.text, e.at = e.text[:from]+with+e.text[to:], from+len(with)
 }
 
 func (e *editor) kill(from, to int) {
+	from, to = e.whole(from, to)
 	e.killed = e.text[from:to]
 	e.replace(from, to, "")
 }
@@ -47,13 +75,13 @@ func (e *editor) kill(from, to int) {
 func (e *editor) press(key tea.KeyPressMsg) {
 	switch key.String() {
 	case "left", "ctrl+b":
-		e.at = e.left()
+		e.move(e.left())
 	case "right", "ctrl+f":
-		e.at = e.right()
+		e.move(e.right())
 	case "alt+left", "ctrl+left", "alt+b":
-		e.at = e.wordStart(inWord)
+		e.move(e.wordStart(inWord))
 	case "alt+right", "ctrl+right", "alt+f":
-		e.at = e.wordEnd()
+		e.move(e.wordEnd())
 	case "home", "ctrl+a":
 		e.at = e.lineStart()
 	case "end", "ctrl+e":
@@ -143,13 +171,14 @@ func (e *editor) climb(by, width int) bool {
 	}
 	row := rows[y]
 	wrapped := y+1 < len(rows) && rows[y+1].from == row.to // so its end is the next row's start
-	e.at = row.to
+	to := row.to
 	for at, g := range graphemes(e.text[row.from:row.to]) {
 		if x -= cells(g); x < 0 || wrapped && row.from+at+len(g) == row.to {
-			e.at = row.from + at
+			to = row.from + at
 			break
 		}
 	}
+	e.move(to)
 	return true
 }
 

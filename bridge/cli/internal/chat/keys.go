@@ -13,8 +13,6 @@ const (
 	maxShownBytes = 2000
 )
 
-type paste struct{ label, text string }
-
 // input takes a key or a paste.
 func (m *model) input(msg tea.Msg) (cmd tea.Cmd) {
 	if m.leaving {
@@ -47,6 +45,8 @@ func (m *model) press(key tea.KeyPressMsg, warned bool) tea.Cmd {
 			return m.leave()
 		}
 		m.draft.press(key)
+	case "ctrl+l":
+		return tea.ClearScreen
 	case "ctrl+z":
 		return tea.Suspend
 	case "enter":
@@ -91,7 +91,7 @@ func (m *model) climb(by int) {
 		return
 	}
 	if text, ok := m.history.move(by, m.message()); ok {
-		m.draft, m.pastes = editor{}, nil
+		m.draft = editor{}
 		m.insert(text)
 	}
 }
@@ -102,8 +102,8 @@ func (m *model) insert(text string) {
 		if lines <= maxShownLines {
 			size = fmt.Sprint(len(text), " bytes")
 		}
-		label := fmt.Sprintf("[paste %d: %s]", len(m.pastes)+1, size)
-		m.pastes, text = append(m.pastes, paste{label, text}), label
+		label := fmt.Sprintf("[paste %d: %s]", len(m.draft.pastes)+1, size)
+		m.draft.pastes, text = append(m.draft.pastes, paste{label, text}), label
 	}
 	m.draft.insert(text)
 }
@@ -111,17 +111,17 @@ func (m *model) insert(text string) {
 // message is the draft with each paste in its label's place.
 func (m *model) message() string {
 	var pairs []string
-	for _, p := range m.pastes {
+	for _, p := range m.draft.pastes {
 		pairs = append(pairs, p.label, p.text)
 	}
 	return strings.NewReplacer(pairs...).Replace(m.draft.text)
 }
 
-func (m *model) clear() { m.draft, m.pastes, m.menu = editor{}, nil, menu{} }
+func (m *model) clear() { m.draft, m.menu = editor{}, menu{} }
 
 func (m *model) submit() (cmd tea.Cmd) {
 	text := strings.TrimRight(strings.TrimLeft(m.message(), "\n"), " \t\n")
-	name, arg := cutCommand(text)
+	name, arg := CutCommand(text)
 	switch c, known := findCommand(name); {
 	case text == "":
 		m.clear()
@@ -137,6 +137,9 @@ func (m *model) submit() (cmd tea.Cmd) {
 		return nil
 	case m.question.heeds():
 		m.answer(text)
+		return nil
+	case !known && name != "" && text != m.doubted: // "/mdoe plan" must not pass for done, and "/tmp is full" must get through
+		m.doubted, m.hint = text, "No such command; Enter again sends it as a message"
 		return nil
 	default:
 		m.outgoing = append(m.outgoing, text)

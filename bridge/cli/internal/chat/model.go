@@ -32,10 +32,10 @@ type model struct {
 	height int
 
 	draft   editor
-	pastes  []paste
 	history history
 	menu    menu
 	models  []string // for completion, once they are listed
+	doubted string   // the message that was last held back as a misspelt command
 	hint    string   // takes the status line's place until the next key
 
 	turn     *core.Job // a turn or a slash command; nil when idle
