@@ -44,13 +44,15 @@ func (s *Settings) learnSecrets() {
 		env[name] = value
 	}
 	s.AddSecrets(env)
+	s.Secrets.Add(s.BraveKey())
 	_, _ = s.Providers() // which adds their keys; a damaged login is reported when a model is needed
 }
 
-// childEnviron is our environment without the keys to the models, under any name,
+// childEnviron is our environment without the keys to the models and to search, under any name,
 // and with the HOME and PATH that an editor started from a desktop may not have given.
 func (s *Settings) childEnviron() []string {
 	all, _ := s.Providers()
+	all = append(slices.Clip(all), Provider{KeyVar: braveKeyVar, Key: s.BraveKey()})
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
 		return name == "TENON_TOKEN" || slices.ContainsFunc(all, func(p Provider) bool {

@@ -71,6 +71,7 @@ func nameOrNil(name string) any {
 func defaults() file {
 	f := file{Retries: new(4), Mode: string(permissions.ModeAsk), MaxSteps: event.DefaultSteps}
 	f.Sandbox.Kind, f.Sandbox.Network = "auto", new(false)
+	f.Web.Search = "duckduckgo"
 	return f
 }
 

@@ -92,7 +92,7 @@ func (s *Settings) values(p *Project) ([]Value, error) {
 			}
 		}
 	}
-	return append(inOrder(append(values, s.providerValues(providers)...)), s.flagOnly()...), nil
+	return append(inOrder(slices.Concat(values, s.providerValues(providers), s.webValues())), s.flagOnly()...), nil
 }
 
 func (f file) keys() map[string]bool {

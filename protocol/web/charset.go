@@ -1,0 +1,44 @@
+package web
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxHead = 64 << 10 // bytes of markup in which it may name its charset
+
+// decode goes by a BOM, then the header's charset, then what markup says of itself,
+// then by whether the bytes are UTF-8. What is left is Windows-1252, as in a browser.
+func decode(body []byte, charset string, markup bool) string {
+	enc, _ := htmlindex.Get(charset) // nil for one that it does not know
+	if enc == nil && markup {
+		enc = declared(body[:min(len(body), maxHead)])
+	}
+	if enc == nil && utf8.Valid(body) {
+		enc = unicode.UTF8
+	} else if enc == nil {
+		enc = charmap.Windows1252
+	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(enc.NewDecoder()), body) // a decoder replaces what it cannot read
+	return strings.ToValidUTF8(string(text), "\ufffd")
+}
+
+func declared(head []byte) encoding.Encoding {
+	declaration := regexp.MustCompile(`(?is)<!--.*?-->|<(?:meta\s[^>]*charset|\?xml\s[^>]*encoding)\s*=\s*["']?\s*([\w:.-]+)`)
+	for _, match := range declaration.FindAllSubmatch(head, -1) {
+		// Text that could be read as ASCII this far is not UTF-16, whatever it says.
+		if name := strings.ToLower(string(match[1])); !strings.HasPrefix(name, "utf-16") {
+			if enc, err := htmlindex.Get(name); err == nil {
+				return enc
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+)
+
+const (
+	partSize  = 32 << 10 // bytes of a page in one result
+	errorSize = 1 << 10  // of the page that comes with an error
+)
+
+type fetchArgs struct {
+	URL    string `json:"url"`
+	Offset int    `json:"offset,omitempty"`
+}
+
+func (o Options) fetchTool() *tool.Tool {
+	spec := tool.Spec{
+		Name: "web_fetch", Title: "Fetch a page", Kind: event.KindFetch, Risk: permissions.Read, Cached: true,
+		Description: "Read a web page as Markdown. A long one names the offset to read on from.",
+	}
+	return tool.New(spec, func(_ context.Context, w *tool.Workspace, args fetchArgs) (tool.Plan, error) {
+		u, err := parseURL(args.URL)
+		if err != nil {
+			return tool.Plan{}, err
+		} else if err := checkSecrets(w.Secrets, args.URL); err != nil {
+			return tool.Plan{}, fmt.Errorf("the URL: %w", err)
+		} else if args.Offset < 0 {
+			return tool.Plan{}, errors.New("offset cannot be negative; leave it out to read from the start")
+		}
+		return tool.Plan{Action: sending("Fetch", u.String(), u), Run: func(ctx context.Context, _ func(string)) (tool.Result, error) {
+			resp, err := o.get(ctx, u)
+			if err != nil {
+				return tool.Result{}, err
+			}
+			defer resp.Body.Close()
+			if to, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
+				return tool.Result{Text: fmt.Sprintf("%s redirects to another site, which needs a call of its own. %s", u.Host, untrusted(fmt.Sprintf("%.*s", maxURL, to)))}, nil
+			}
+			text, err := readPage(ctx, resp)
+			text = w.Secrets.Mask(text) // before a cut can split a secret
+			if resp.StatusCode/100 != 2 {
+				return failure(resp, text), nil
+			} else if err != nil {
+				return tool.Result{}, err
+			}
+			return part(text, args.Offset)
+		}}, nil
+	})
+}
+
+func (o Options) get(ctx context.Context, u *url.URL) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Accept", "text/markdown, text/html;q=0.9, */*;q=0.8")
+	return o.send(req)
+}
+
+// readPage returns HTML as Markdown, and any other text as it is.
+func readPage(ctx context.Context, resp *http.Response) (string, error) {
+	kind, params, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")) // a broken type is no type
+	notText := func() error {
+		return fmt.Errorf("%s sent no text; only HTML, JSON and other text can be read. Its type follows. %s", resp.Request.URL.Host, untrusted(fmt.Sprintf("%.100s", kind)))
+	}
+	unknown := kind == "" || kind == "application/octet-stream"
+	if !unknown && !isText(kind) {
+		return "", notText()
+	}
+	body, err := readBody(resp)
+	if err != nil {
+		return "", err
+	} else if unknown {
+		if kind, _, _ = strings.Cut(http.DetectContentType(body), ";"); !isText(kind) {
+			return "", notText()
+		}
+	}
+	isHTML := kind == "text/html" || kind == "application/xhtml+xml"
+	switch text := decode(body, params["charset"], isHTML || strings.HasSuffix(kind, "xml")); {
+	case isHTML:
+		return toMarkdown(ctx, text, resp.Request.URL)
+	case strings.Contains(text, "\x00"):
+		kind = "binary data, sent as " + kind
+		return "", notText()
+	default:
+		return text, nil
+	}
+}
+
+func isText(kind string) bool {
+	switch kind[strings.LastIndexAny(kind, "/+")+1:] {
+	case "json", "x-ndjson", "jsonl", "xml", "javascript", "x-javascript", "typescript", "yaml", "x-yaml", "toml", "x-sh", "sql":
+		return true
+	}
+	return strings.HasPrefix(kind, "text/")
+}
+
+func failure(resp *http.Response, text string) tool.Result {
+	report := fmt.Sprintf("%s answered %s.", resp.Request.URL.Host, status(resp))
+	if text != "" {
+		report += " " + untrusted(text[:boundary(text, errorSize)])
+	}
+	return tool.Result{Text: report, Failed: true}
+}
+
+// part is as much of a page as goes in a result, to the end of a line if one is near.
+func part(text string, offset int) (tool.Result, error) {
+	if strings.TrimSpace(text) == "" {
+		return tool.Result{Text: "The page has no text. It may need JavaScript, which is not run."}, nil
+	} else if offset >= len(text) {
+		return tool.Result{}, fmt.Errorf("offset %d is past the end of the page, which has %d bytes; give a smaller one", offset, len(text))
+	}
+	start := boundary(text, offset)
+	end := boundary(text, start+partSize)
+	if end == len(text) {
+		return tool.Result{Text: untrusted(text[start:])}, nil
+	} else if line := strings.LastIndexByte(text[start:end], '\n'); line > partSize/2 {
+		end = start + line + 1
+	}
+	return tool.Result{Text: fmt.Sprintf("%s\n[The page has %d bytes. Read on with offset %d.]", untrusted(text[start:end]), len(text), end)}, nil
+}
+
+// boundary is the last place up to i where text can be cut.
+func boundary(text string, i int) int {
+	if i >= len(text) {
+		return len(text)
+	}
+	for i > 0 && !utf8.RuneStart(text[i]) {
+		i--
+	}
+	return i
+}
