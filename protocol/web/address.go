@@ -49,15 +49,17 @@ func usualPort(u *url.URL) string {
 	return "443"
 }
 
-func hostPort(u *url.URL) string {
-	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), usualPort(u)))
-}
-
 // allows reports whether the user has let u's host have a private address.
 func (o Options) allows(u *url.URL) bool {
 	return slices.ContainsFunc(o.AllowPrivate, func(entry string) bool {
-		entry = strings.ToLower(entry)
-		return entry == hostPort(u) || strings.Trim(entry, "[]") == u.Hostname()
+		host, port, err := net.SplitHostPort(entry)
+		if err != nil {
+			host = strings.Trim(entry, "[]")
+		}
+		if ip, err := netip.ParseAddr(host); err == nil {
+			host = ip.Unmap().String()
+		}
+		return strings.EqualFold(host, u.Hostname()) && (port == "" || port == cmp.Or(u.Port(), usualPort(u)))
 	})
 }
 

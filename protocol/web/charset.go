@@ -21,13 +21,26 @@ func decode(body []byte, charset string, markup bool) string {
 	if enc == nil && markup {
 		enc = declared(body[:min(len(body), maxHead)])
 	}
-	if enc == nil && utf8.Valid(body) {
+	if enc == nil && mostlyUTF8(body) {
 		enc = unicode.UTF8
 	} else if enc == nil {
 		enc = charmap.Windows1252
 	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(enc.NewDecoder()), body) // a decoder replaces what it cannot read
 	return strings.ToValidUTF8(string(text), "\ufffd")
+}
+
+// mostlyUTF8 does not let a stray byte garble a page.
+func mostlyUTF8(body []byte) bool {
+	lead := 0
+	for _, r := range string(body) {
+		if r == utf8.RuneError {
+			lead--
+		} else if r >= utf8.RuneSelf {
+			lead++
+		}
+	}
+	return lead > 0 || utf8.Valid(body)
 }
 
 func declared(head []byte) encoding.Encoding {

@@ -39,7 +39,10 @@ func toMarkdown(ctx context.Context, page string, at *url.URL) (string, error) {
 			commonmark.WithListEndComment(false),
 			commonmark.WithLinkEmptyHrefBehavior(commonmark.LinkBehaviorSkip),
 			commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip),
-		)))
+		)), converter.WithEscapeMode(converter.EscapeModeDisabled))
+		// A model reads this and nothing draws it, so text stays as written. The base plugin, between these two, escapes < and >.
+		conv.Register.TextTransformer(replacing("&", "&amp;"), converter.PriorityEarly)
+		conv.Register.TextTransformer(replacing("&amp;", "&", "&lt;", "<", "&gt;", ">"), converter.PriorityLate)
 		conv.Register.RendererFor("tr", converter.TagTypeBlock, renderRow, converter.PriorityEarly)
 		out, err := conv.ConvertNode(doc, converter.WithDomain(at.String()))
 		if err != nil {
@@ -53,6 +56,11 @@ func toMarkdown(ctx context.Context, page string, at *url.URL) (string, error) {
 		text = "Title: " + s.title + "\n\n" + text
 	}
 	return text, ctx.Err()
+}
+
+func replacing(pairs ...string) converter.HandleTextTransformFunc {
+	replacer := strings.NewReplacer(pairs...)
+	return func(_ converter.Context, text string) string { return replacer.Replace(text) }
 }
 
 // weight is about how many bytes converting n would handle, if a link grows by the given number.

@@ -12,6 +12,7 @@ import (
 type simple struct {
 	html, plain strings.Builder // plain is the text alone
 	title, base string
+	drawing     bool // in an SVG, whose title is not the page's
 	tags        int
 	open        map[string]int
 }
@@ -64,7 +65,9 @@ func simplify(page string) *simple {
 func (s *simple) text(text, within string) {
 	switch within {
 	case "title":
-		s.title = cmp.Or(s.title, oneLine(text))
+		if !s.drawing {
+			s.title = cmp.Or(s.title, oneLine(text))
+		}
 	case "script", "style", "noscript", "iframe", "noembed", "noframes":
 	default:
 		s.html.WriteString(html.EscapeString(text))
@@ -73,8 +76,11 @@ func (s *simple) text(text, within string) {
 }
 
 func (s *simple) tag(t html.Token) {
-	if t.Data == "base" {
+	switch {
+	case t.Data == "base":
 		s.base = cmp.Or(s.base, attribute(t.Attr, "href"))
+	case t.Data == "svg":
+		s.drawing = t.Type == html.StartTagToken
 	}
 	as, limit, block := treatment(t.Data)
 	if as == "" || t.Type == html.SelfClosingTagToken && limit > 0 {
@@ -103,6 +109,9 @@ func (s *simple) tag(t html.Token) {
 				kept.Attr = append(kept.Attr, a)
 			}
 		}
+	}
+	if as == "a" && t.Type != html.EndTagToken && attribute(kept.Attr, "href") == "" { // it would link to the page itself
+		return
 	}
 	s.tags++
 	s.html.WriteString(kept.String())

@@ -38,7 +38,7 @@ func New(flags settings.Flags, owner string, unattended bool) (*App, error) {
 
 // From is New for settings that are already loaded.
 func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool) (*App, error) {
-	box, models := toolbox.New(s, log, webTools(s)...), NewModels(s)
+	box, models := toolbox.New(s, log, webTools(s, s.Web())...), NewModels(s)
 	for _, text := range s.Allow {
 		grant, _ := permissions.ParseGrant(text) // the settings have checked it
 		if !strings.Contains(text, "__") && !slices.ContainsFunc(box.All, func(t *tool.Tool) bool { return grant.Reaches(t.Name, permissions.Read) }) {
@@ -56,7 +56,7 @@ func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool)
 		p.Policy.Unattended = unattended && !s.DryRun
 		return core.Project{
 			Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, Models: p.Chain, Retries: p.Retries, Notice: Untrusted(p),
-			Tools: func(tools []*tool.Tool) []*tool.Tool { return box.Arrange(p.Tools, tools) },
+			Tools: func(tools []*tool.Tool) []*tool.Tool { return box.Arrange(p.Tools, withProjectHosts(s, p, tools)) },
 		}, nil
 	}
 	return &App{s, log, core.NewHost(core.Config{

@@ -1,18 +1,31 @@
 package assemble
 
 import (
+	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/protocol/web"
 )
 
-func webTools(s *settings.Settings) []*tool.Tool {
-	chosen := s.Web()
+func webTools(s *settings.Settings, chosen settings.Web) []*tool.Tool {
 	o := web.Options{Search: chosen.Search, SearXNGURL: chosen.SearXNGURL, BraveKey: s.BraveKey(), AllowPrivate: chosen.AllowPrivate}
 	if chosen.UseProxy {
 		o.Proxy = http.ProxyFromEnvironment
 	}
 	return web.Tools(o)
+}
+
+// withProjectHosts lets the web tools reach the private hosts that a project adds to the user's.
+func withProjectHosts(s *settings.Settings, p *settings.Project, tools []*tool.Tool) []*tool.Tool {
+	if slices.Equal(p.Web.AllowPrivate, s.Web().AllowPrivate) {
+		return tools
+	}
+	own, tools := webTools(s, p.Web), slices.Clone(tools)
+	for i, t := range tools {
+		tools[i] = cmp.Or(tool.Find(own, t.Name), t)
+	}
+	return tools
 }

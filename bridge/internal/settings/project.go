@@ -24,6 +24,7 @@ type Project struct {
 	MaxSteps, Retries   int
 	Servers             map[string]MCPServer
 	Tools               map[string]Tool
+	Web                 Web
 	Sandbox             sandbox.Options
 	Policy              permissions.Policy
 	Rules               []Sourced // those of Policy
@@ -96,7 +97,7 @@ func (s *Settings) settle(p *Project, workspace string) {
 	}
 	p.Model = cmp.Or(s.Model, s.envModel, append(p.Chain, "")[0])
 	p.Mode, p.Effort, p.MaxSteps, p.Retries, p.Servers = all.Mode, all.Effort, all.MaxSteps, *all.Retries, all.Servers
-	p.Tools = all.Tools
+	p.Tools, p.Web = all.Tools, all.Web
 	p.Sandbox = sandbox.Options{
 		Kind: all.Sandbox.Kind, Image: all.Sandbox.Image, Network: *all.Sandbox.Network, MemoryMB: all.Sandbox.MemoryMB,
 		Readable: s.absolute(workspace, all.Sandbox.Read), Writable: s.absolute(workspace, all.Sandbox.Write),
@@ -115,11 +116,13 @@ func (s *Settings) checkTrusted(p *Project) error {
 	var mistakes []mistake
 	used := map[string]bool{}
 	for _, l := range p.whole.leaves() {
-		used[l.key[0]] = true
+		if l.key.String() != "web.allow_private" {
+			used[l.key[0]] = true
+		}
 	}
 	for _, name := range []string{"providers", "models", "language_servers", "web"} {
 		if used[name] {
-			mistakes = append(mistakes, mistake{key{name}, fmt.Errorf("%s hold for every project; move them to %s", strings.Replace(name, "web", "the web settings", 1), s.UserFile())})
+			mistakes = append(mistakes, mistake{key{name}, fmt.Errorf("%s hold for every project; move them to %s", strings.Replace(name, "web", "the web settings other than allow_private", 1), s.UserFile())})
 		}
 	}
 	return locate(p.File, p.content, mistakes)

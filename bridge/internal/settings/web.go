@@ -21,7 +21,7 @@ type Web struct {
 	UseProxy     bool     `toml:"use_proxy"`
 }
 
-// Web is the user's, since a project has none.
+// Web is the user's. A trusted project can add to AllowPrivate.
 func (s *Settings) Web() Web { return s.user.Web }
 
 // BraveKey is the key to Brave's search, or "".
