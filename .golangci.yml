@@ -70,6 +70,7 @@ linters:
             - {pkg: github.com/tenon/tenon/protocol/anthropic, desc: tenon-mcp links no model client}
             - {pkg: github.com/tenon/tenon/protocol/gemini, desc: tenon-mcp links no model client}
             - {pkg: github.com/tenon/tenon/protocol/ollama, desc: tenon-mcp links no model client}
+            - {pkg: github.com/tenon/tenon/protocol/web, desc: tenon-mcp links no web tools}
         shared:
           files: ["**/internal/child/**", "**/internal/durable/**", "**/internal/markdown/**", "**/internal/version/**", "!$test"]
           deny:
