@@ -13,6 +13,12 @@ import (
 	"time"
 )
 
+// The parameters of initialize.
+const (
+	mcpHello = `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"0"}}`
+	acpHello = `{"protocolVersion":1,"clientCapabilities":{}}`
+)
+
 // BenchmarkInitialize times each MCP server from its spawn to its answer to
 // initialize, in a network namespace that is made before the clock starts.
 func BenchmarkInitialize(b *testing.B) {
@@ -21,10 +27,22 @@ func BenchmarkInitialize(b *testing.B) {
 	if _, err := os.Stat(tenon); err != nil {
 		skip(b, "run make build first")
 	}
+	duelStarts(b, root, mcpHello, []string{tenon, "--root", root}, []string{peer, root})
+}
+
+// BenchmarkAgentStart times "tenon acp" in the same way against tenon-acp, which links none of the terminal.
+func BenchmarkAgentStart(b *testing.B) {
+	if _, err := os.Stat("../../bin/tenon-acp"); err != nil {
+		skip(b, "run make build first")
+	}
+	duelStarts(b, b.TempDir(), acpHello, []string{"../../bin/tenon", "acp"}, []string{"../../bin/tenon-acp"})
+}
+
+func duelStarts(b *testing.B, home, params string, tenon, peer []string) {
 	var ms, mib [2][]float64
 	for b.Loop() {
-		for i, argv := range [][]string{{tenon, "--root", root}, {peer, root}} {
-			took, resident := initialize(b, root, argv)
+		for i, argv := range [][]string{tenon, peer} {
+			took, resident := initialize(b, home, argv, params)
 			ms[i], mib[i] = append(ms[i], took.Seconds()*1000), append(mib[i], resident)
 		}
 	}
@@ -35,7 +53,7 @@ func BenchmarkInitialize(b *testing.B) {
 	}
 }
 
-func initialize(b *testing.B, home string, argv []string) (took time.Duration, residentMiB float64) {
+func initialize(b *testing.B, home string, argv []string, params string) (took time.Duration, residentMiB float64) {
 	cmd := exec.Command("/bin/sh", append([]string{"-c", `echo; read -r _; exec "$@"`, "sh"}, argv...)...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "DO_NOT_TRACK=1", "NO_UPDATE_NOTIFIER=1"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{
@@ -53,8 +71,8 @@ func initialize(b *testing.B, home string, argv []string) (took time.Duration, r
 	lines := bufio.NewScanner(stdout)
 	lines.Scan()
 	from := time.Now()
-	fmt.Fprint(stdin, "\n"+`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"0"}}}`+"\n")
-	if !lines.Scan() || !strings.Contains(lines.Text(), "serverInfo") {
+	fmt.Fprint(stdin, "\n"+`{"jsonrpc":"2.0","id":1,"method":"initialize","params":`+params+"}\n")
+	if !lines.Scan() || !strings.Contains(lines.Text(), `"protocolVersion"`) {
 		b.Fatalf("%s answered %q", argv[0], lines.Text())
 	}
 	took = time.Since(from)

@@ -45,8 +45,6 @@ func (m *model) press(key tea.KeyPressMsg, warned bool) tea.Cmd {
 			return m.leave()
 		}
 		m.draft.press(key)
-	case "ctrl+l":
-		return tea.ClearScreen
 	case "ctrl+z":
 		return tea.Suspend
 	case "enter":
