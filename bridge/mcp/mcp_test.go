@@ -147,7 +147,7 @@ func TestAWritingToolNeedsItsFlagAndLeavesALine(t *testing.T) {
 	fake.Lacks(t, names, "delete_file", "ask_user")
 	for _, flag := range []string{"destructive:delete_file", "write:delete_file", "write:edit", "read:edit_file"} {
 		got := w.Run("", "--allow", flag)
-		fake.Equal(t, "the exit code with "+flag, got.Code, 1)
+		fake.Equal(t, "the exit code with "+flag, got.Code, 2)
 		fake.Has(t, got.Stderr, flag)
 	}
 }
