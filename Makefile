@@ -20,7 +20,7 @@ lint: ## Lint all code, and check the import arrows
 	$(GOLANGCI_LINT) run ./...
 
 bench: build ## Measure what docs/performance.md reports
-	$(GO) test -run '^$$' -bench . -p 1 ./core/... ./permissions/...
+	$(GO) test -run '^$$' -bench . -p 1 ./core/... ./permissions/... ./protocol/web
 	$(GO) test -run '^$$' -bench . -benchtime 21x ./bench/peers
 
 soak: ## Kill the real program 1,000 times in the middle of a turn

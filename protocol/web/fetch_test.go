@@ -29,6 +29,7 @@ func TestAPageBecomesMarkdown(t *testing.T) {
 		"<table>\n<thead>\n<tr><th>a<th>b</tr>\n</thead>\n<tbody>\n<tr><td>1<td><code>x|y</code></tr>\n<tr><td colspan=2>z</table>": "| a | b |\n|---|---|\n| 1 | `x\\|y` |\n| z |  |",
 
 		"<table><tr><td><h1>a</h1><td><pre>b\nc</pre></table>": "# a\n\n```\nb\nc\n```",
+		"2<sup>32</sup> and x<sub>1</sub>":                     "2^(32) and x_(1)",
 		"<script src='a.js'/><p>XHTML":                         "XHTML",
 		"<p>a &lt; b &amp;&amp; Vec&lt;T&gt; *p* &amp;lt;":     "a < b && Vec<T> *p* &lt;",
 		"<svg><title>icon</title></svg><p>text":                "text",

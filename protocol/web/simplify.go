@@ -81,6 +81,12 @@ func (s *simple) tag(t html.Token) {
 		s.base = cmp.Or(s.base, attribute(t.Attr, "href"))
 	case t.Data == "svg":
 		s.drawing = t.Type == html.StartTagToken
+	case t.Data == "sup" && t.Type == html.StartTagToken: // or a power would read as another number
+		s.text("^(", "")
+	case t.Data == "sub" && t.Type == html.StartTagToken:
+		s.text("_(", "")
+	case (t.Data == "sup" || t.Data == "sub") && t.Type == html.EndTagToken:
+		s.text(")", "")
 	}
 	as, limit, block := treatment(t.Data)
 	if as == "" || t.Type == html.SelfClosingTagToken && limit > 0 {
