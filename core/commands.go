@@ -1,10 +1,13 @@
 package core
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
 )
 
 // Command describes a slash command, which every front end has.
@@ -14,48 +17,95 @@ type Command struct {
 	Hint        string // of what may follow it; empty if nothing may
 
 	run func(s *Session, arg string) error
+	// opens, if set, makes the command a prompt, and returns the calls that open its turn.
+	opens func(arg string) []event.Call
 }
 
-// Commands lists the slash commands.
+// Commands lists the slash commands that every session has.
 func Commands() []Command {
+	const skip = "skip: leave files that were changed since"
 	return []Command{
-		{"continue", "Go on with a turn that was stopped or interrupted", "", (*Session).resume},
-		{"undo", "Take back the last turn and its file changes", "skip: leave files that were changed since", (*Session).undo},
-		{"redo", "Bring back the last turn that was undone", "skip: leave files that were changed since", (*Session).redo},
-		{"compact", "Replace the conversation with a summary, to make room", "what the summary should keep", (*Session).compactNow},
-		{"status", "Show the session, its model, mode and usage", "", (*Session).status},
+		{"continue", "Go on with a turn that was stopped or interrupted", "", (*Session).resume, nil},
+		{"undo", "Take back the last turn and its file changes", skip, (*Session).undo, nil},
+		{"redo", "Bring back the last turn that was undone", skip, (*Session).redo, nil},
+		{"compact", "Replace the conversation with a summary, to make room", "what the summary should keep", (*Session).compactNow, nil},
+		{"plan", "Investigate and propose a plan before changing anything", "what to plan", (*Session).plan, nil},
+		{"review", "Have a sub-agent review the changes in the working tree", "what to look at most", nil, review},
+		{"status", "Show the session, its model, mode and usage", "", (*Session).status, nil},
 	}
 }
 
-// command returns how to run the slash command that a prompt begins with, or nil.
-// Other text after a slash, such as a path, is for the model. A lone word is taken
-// for a slip: sent on, it would close the turn that "/contineu" was meant to go on with.
-func (s *Session) command(parts []Part) (func() error, error) {
+// Commands lists the session's slash commands as they are now, its skills included.
+func (s *Session) Commands() []Command {
+	st := s.Status()
+	project, _ := s.host.cfg.Project(st.Workspace, st.Settings.Dirs...) // the next prompt reports a failure
+	return commands(project.offer(""))
+}
+
+func commands(offer Offer) []Command {
+	all := Commands()
+	for _, c := range offer.Commands {
+		if !slices.ContainsFunc(all, func(own Command) bool { return own.Name == c.Name }) {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// invocation is a slash command as the user typed it.
+type invocation struct {
+	Command
+	line, arg string
+	turn      bool // it goes to the model as a prompt, after its run if it has one
+}
+
+// command finds the slash command that a prompt begins with, if any. Other text after
+// a slash, such as a path, is for the model. A lone word is taken for a slip: sent on,
+// it would close the turn that "/contineu" was meant to go on with.
+func (s *Session) command(parts []Part) (*invocation, error) {
 	line := strings.TrimSpace(parts[0].Text)
 	if !strings.HasPrefix(line, "/") || parts[0].Path != "" || parts[0].URI != "" {
 		return nil, nil
 	}
 	name := strings.Fields(line)[0]
 	arg := strings.TrimSpace(line[len(name):])
+	alone := arg == "" && len(parts) == 1
 	var names []string
-	for _, c := range Commands() {
-		if names = append(names, "/"+c.Name); "/"+c.Name != name {
-			continue
+	for _, c := range s.Commands() {
+		if names = append(names, "/"+c.Name); "/"+c.Name == name {
+			return &invocation{c, line, arg, c.run == nil || c.Name == "plan" && !alone}, nil
 		}
-		return func() error {
-			if err := s.feed(event.Command{Text: s.host.clean(line)}); err != nil {
-				return err
-			}
-			if arg != "" && c.Hint == "" {
-				return s.notify("Nothing may follow %s. Send it alone, or send your words without it.", name)
-			}
-			return c.run(s, arg)
-		}, nil
 	}
-	if arg == "" && len(parts) == 1 && !strings.ContainsAny(name[1:], "/.") {
+	if alone && !strings.ContainsAny(name[1:], "/.") {
 		return nil, fmt.Errorf("%w: there is no command %.80s; there are %s", ErrPrompt, name, strings.Join(names, ", "))
 	}
 	return nil, nil
+}
+
+// invoke runs a command that is no prompt.
+func (s *Session) invoke(c *invocation) error {
+	if err := s.feed(event.Command{Text: s.host.clean(c.line)}); err != nil {
+		return err
+	} else if c.arg != "" && c.Hint == "" {
+		return s.notify("Nothing may follow /%s. Send it alone, or send your words without it.", c.Name)
+	}
+	return c.run(s, c.arg)
+}
+
+func (s *Session) plan(task string) error {
+	settings := s.state.Settings
+	settings.Mode = permissions.ModePlan
+	if err := s.feed(settings); err != nil || task != "" {
+		return err
+	}
+	return s.notify("This is plan mode: nothing is changed until you approve a plan. Say what you want done.")
+}
+
+func review(focus string) []event.Call {
+	args, _ := json.Marshal(map[string]string{ // only strings
+		"type": "code-review", "task": strings.TrimSpace("Review the changes in the working tree that are not committed, new files included. " + focus),
+	})
+	return []event.Call{{Tool: "spawn_agent", Args: string(args)}}
 }
 
 func (s *Session) notify(format string, args ...any) error {

@@ -55,7 +55,7 @@ func (s *Session) compactNow(focus string) error {
 		return err
 	}
 	var failed error
-	c := s.consult(g, func(in machine.Input) {
+	c := s.consult(g, &s.state, func(in machine.Input) {
 		if retry, ok := in.(event.Retry); ok && failed == nil {
 			failed = s.feed(event.Notice(retry))
 		}

@@ -35,14 +35,14 @@ type consultation struct {
 }
 
 // consult takes from the state what a consultation needs.
-func (s *Session) consult(g ground, tell func(machine.Input)) *consultation {
-	chain := []string{s.state.Settings.Model}
+func (s *Session) consult(g ground, st *machine.State, tell func(machine.Input)) *consultation {
+	chain := []string{st.Settings.Model}
 	if i := slices.Index(g.Models, chain[0]); i >= 0 {
 		chain = g.Models[i:]
 	}
 	// Once a turn has fallen back, it does not wait for the first model again at every step.
-	chain = chain[max(slices.Index(chain, s.state.Answering()), 0):]
-	return &consultation{s, prompt.Build(&s.state, s.journal.Get), chain, g.Retries, tell}
+	chain = chain[max(slices.Index(chain, st.Answering()), 0):]
+	return &consultation{s, prompt.Build(st, s.journal.Get), chain, g.Retries, tell}
 }
 
 // announce tells the user why the step starts over. A server's words may hold a secret, so they are masked.
@@ -81,8 +81,11 @@ func (c *consultation) next(ctx context.Context, tools []*tool.Tool) machine.Inp
 		}
 		calls := slices.Clone(reply.Calls)
 		for i, call := range calls {
-			t := tool.Find(tools, call.Tool)
-			calls[i].Parallel = t != nil && t.Risk == permissions.Read && !t.Interactive
+			if t := tool.Find(tools, call.Tool); t != nil && t.Parallel != nil {
+				calls[i].Parallel = t.Parallel([]byte(call.Args))
+			} else {
+				calls[i].Parallel = t != nil && t.Risk == permissions.Read && !t.Interactive
+			}
 		}
 		return machine.Replied{Reply: event.Reply{Model: name, Calls: calls, Usage: reply.Usage, Echo: reply.Echo}, Cut: reply.Cut}, nil
 	})

@@ -24,8 +24,8 @@ type driver struct {
 
 	unsaved []machine.Input // results that a failed write kept out of the journal
 
-	grounds ground // as last worked out
-	told    string // the project's notice, once it has been given
+	grounds ground   // as last worked out
+	told    []string // the project's notices that have been given
 }
 
 type effectKey struct {
@@ -146,6 +146,8 @@ func (s *Session) feed(in machine.Input) error {
 		switch b := body.(type) {
 		case event.Judged:
 			s.host.cfg.Log.Info("call", "session", s.ID(), "tool", b.Action.Tool, "verdict", b.Decision.Verdict, "reason", b.Decision.Reason)
+		case event.Compacted:
+			s.host.cfg.Compacted(s.ID())
 		case event.End:
 			s.host.cfg.Log.Info("turn ended", "session", s.ID(), "reason", b.Reason, "error", b.Error)
 		}
@@ -157,9 +159,11 @@ func (s *Session) feed(in machine.Input) error {
 func (s *Session) proceed() {
 	if !s.state.Running {
 		s.quiesce()
-		s.rest()
-		s.turn.finish(s.state.Last().End, nil)
-		s.turn = nil
+		if s.turnEnd(s.state.Last()); s.turn != nil {
+			s.rest()
+			s.turn.finish(s.state.Last().End, nil)
+			s.turn = nil
+		}
 		return
 	}
 	if s.cancel == nil {
@@ -167,7 +171,7 @@ func (s *Session) proceed() {
 		s.started, s.plans = map[effectKey]bool{}, map[int]tool.Plan{}
 	}
 	for _, effect := range machine.Next(&s.state) {
-		key := effectKey{work: effect.Work}
+		key := effectKey{effect.Work, effect.Agent}
 		if effect.Call != nil {
 			key.call = effect.Call.ID
 		}

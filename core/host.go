@@ -39,6 +39,8 @@ type Config struct {
 	Project func(workspace string, dirs ...string) (Project, error)
 	// Grant keeps the rules that the user chose with "always", for Project to return from then on.
 	Grant func(workspace string, rules []string) error
+	// Compacted is told when a session's conversation has been shortened. It must return at once.
+	Compacted func(session string)
 	// DryRun runs only the calls that read files. The rest are judged and shown.
 	DryRun       bool
 	Instructions string // a folder whose AGENTS.md holds in every workspace
@@ -63,6 +65,9 @@ func NewHost(cfg Config) *Host {
 	cfg.Secrets, cfg.Log = cmp.Or(cfg.Secrets, &secret.Masker{}), cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
 	if cfg.Project == nil {
 		cfg.Project = func(string, ...string) (Project, error) { return Project{}, nil }
+	}
+	if cfg.Compacted == nil {
+		cfg.Compacted = func(string) {}
 	}
 	if cfg.Environ == nil {
 		cfg.Environ = func() []string { return nil }

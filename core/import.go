@@ -95,6 +95,9 @@ func (h *Host) unpack(from io.Reader) (b journal.Bundle, err error) {
 func replay(records []event.Record) (state machine.State, err error) {
 	for _, r := range records {
 		err := machine.Apply(&state, r)
+		if sub, ok := r.Body.(event.Sub); ok {
+			r.Body = sub.Body
+		}
 		if c, ok := r.Body.(event.Compacted); ok && min(c.Clip, c.From.Turn, c.From.Step, c.At.Turn, c.At.Step) < 0 {
 			err = errors.New("it has a negative size or place")
 		} else if _, ok := r.Body.(event.Prompt); ok && state.Title == "" {
@@ -127,6 +130,11 @@ func (h *Host) disarm(state *machine.State) (closing []event.Body, notes []strin
 	if own := h.clean(h.cfg.System); cmp.Or(was.System, state.Header.System) != own {
 		now.System, notes = own, append(notes, "It goes on under the system prompt of a new session, not the one that it came with.")
 	}
+	if now.Mode == permissions.ModePlan && permissions.ModeAsk.Stricter(state.Working) { // which the approval of a plan would bring back
+		ask := now
+		ask.Mode = permissions.ModeAsk
+		return append(closing, ask, now), notes
+	}
 	return append(closing, machine.Decide(state, now)...), notes
 }
 
@@ -158,11 +166,12 @@ func (a *arrival) settle(records []event.Record) (notes []string) {
 			}
 			b.Files = files
 			records[i].Body = b
-		case event.Context: // each turn reads the instructions beside an absolute source again
-			if b.Source = a.move(b.Source); filepath.IsAbs(b.Source) && !a.instructs(filepath.Dir(b.Source)) {
-				b.Source = "imported from " + b.Source
+		case event.Context:
+			records[i].Body = a.context(b)
+		case event.Sub:
+			if context, ok := b.Body.(event.Context); ok {
+				records[i].Body = event.Sub{Agent: b.Agent, Body: a.context(context)}
 			}
-			records[i].Body = b
 		}
 	}
 	if a.from != a.jail.Dir() {
@@ -182,6 +191,14 @@ func (a *arrival) move(path string) string {
 		}
 	}
 	return path
+}
+
+// context is checked because each turn reads the instructions beside an absolute source again.
+func (a *arrival) context(c event.Context) event.Context {
+	if c.Source = a.move(c.Source); filepath.IsAbs(c.Source) && !a.instructs(filepath.Dir(c.Source)) {
+		c.Source = "imported from " + c.Source
+	}
+	return c
 }
 
 func (a *arrival) instructs(dir string) bool {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/machine"
+	"github.com/tenon/tenon/core/internal/prompt"
 	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
@@ -22,11 +24,14 @@ const maxInstructions = 32 << 10
 const environment = "environment"
 
 // brief records what the model should know before its next step and has not been
-// told: at a turn's start, all that has changed; later, the instructions of the
-// folders that its last calls went into.
-func (s *Session) brief(g ground) error {
-	told, t := s.state.Briefing(), s.state.Last()
-	var fresh []event.Context
+// told: at a turn's start, all that has changed; later, a change to or from plan mode, and the
+// instructions of the folders that its last calls went into.
+func (s *Session) brief(g ground, st *machine.State) error {
+	told, t := st.Briefing(), st.Last()
+	fresh := []event.Context{{Source: "plan mode"}}
+	if st.Of == 0 && st.Settings.Mode == permissions.ModePlan {
+		fresh[0].Text = prompt.Planning
+	}
 	roots := g.ws.Jail.Folders().Roots
 	standing := slices.Concat(jail.Above(roots[0]), roots)
 	var dirs []string
@@ -36,6 +41,9 @@ func (s *Session) brief(g ground) error {
 		})
 		if own, err := jail.New(jail.Folders{Roots: []string{s.host.cfg.Instructions}}); err == nil {
 			fresh = append(fresh, event.Context{Source: "the user's own AGENTS.md", Text: s.instructions(own, own.Dir(), true)})
+		}
+		if st.Of == 0 {
+			fresh = append(fresh, event.Context{Source: "skills", Text: s.host.clean(g.offer("").Catalogue)})
 		}
 		dirs = slices.Clone(standing)
 		for _, source := range slices.Sorted(maps.Keys(told)) {
@@ -62,7 +70,7 @@ func (s *Session) brief(g ground) error {
 			context.Text = "These instructions no longer hold."
 		}
 		if context.Text != was {
-			if err := s.feed(context); err != nil {
+			if err := s.feed(machine.Delegated{Agent: st.Of, In: context}); err != nil {
 				return err
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/hook"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
@@ -16,15 +17,34 @@ import (
 
 // Project is what the user has laid down for one workspace.
 type Project struct {
-	Policy   permissions.Policy // each session supplies the mode and the folders
-	Sandbox  sandbox.Options
-	MaxSteps int // in a turn; 200 if zero
+	Policy     permissions.Policy // each session supplies the mode and the folders
+	Sandbox    sandbox.Options
+	MaxSteps   int // in a turn; 200 if zero
+	AgentSteps int // of a sub-agent; 50 if zero
 	// Models is a chain: when a session's model is in it and fails, those after it are tried in turn.
 	Models  []string
 	Retries int // of a request whose failure may pass
 	// Tools, if set, picks and adjusts the tools that the host and the front end have. It may take a while.
 	Tools  func([]*tool.Tool) []*tool.Tool
 	Notice string // for the user, once each time a session is opened
+	Hooks  []hook.Hook
+	// Skills, if set, is called with each prompt as it was typed, and with "" for the commands alone.
+	Skills func(prompt string) Offer
+}
+
+// Offer is what a workspace's skills add to a prompt.
+type Offer struct {
+	Commands  []Command    // "/name" goes to the model like any prompt. Tenon's own names come first
+	Catalogue string       // told to the model when it changes
+	Calls     []event.Call // made before the model's first step, and shown to it with the prompt
+	Notice    string       // for the user, once
+}
+
+func (p Project) offer(prompt string) Offer {
+	if p.Skills == nil {
+		return Offer{}
+	}
+	return p.Skills(prompt)
 }
 
 // ground is what a call is prepared and judged on.
@@ -32,6 +52,7 @@ type ground struct {
 	Project
 	dirs []string
 	ws   *tool.Workspace
+	role *event.Agent // of the sub-agent at work, if one is
 }
 
 // ground asks for the project anew, so that a rule holds from the moment it is
@@ -42,7 +63,8 @@ func (s *Session) ground() (ground, error) {
 	if err != nil {
 		return ground{}, err
 	}
-	g := ground{project, s.state.Settings.Dirs, was.ws}
+	g := ground{project, s.state.Settings.Dirs, was.ws, nil}
+	g.AgentSteps = cmp.Or(g.AgentSteps, event.DefaultAgentSteps)
 	g.MaxSteps, g.Policy.Mode = cmp.Or(g.MaxSteps, event.DefaultSteps), s.state.Settings.Mode
 	shape := func(g ground) []any { return []any{g.dirs, g.Sandbox, g.Policy.Ask, g.Policy.Deny} }
 	if g.ws == nil || !reflect.DeepEqual(shape(g), shape(was)) {
@@ -72,7 +94,7 @@ func (s *Session) ground() (ground, error) {
 func (s *Session) seen(path string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.state.Seen[path]
+	return s.state.Writer().Seen[path]
 }
 
 // commanded is when this turn first came to a call that changes what it does not name.

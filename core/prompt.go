@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/core/internal/picture"
+	"github.com/tenon/tenon/core/internal/prompt"
 	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/permissions"
 )
@@ -67,7 +69,7 @@ func (s *Session) Steer(parts ...Part) *Job {
 			return err
 		} else if s.turn == nil {
 			return ErrNoTurn
-		} else if do, err := s.command(parts); do != nil || err != nil {
+		} else if c, err := s.command(parts); c != nil || err != nil {
 			return cmp.Or(err, fmt.Errorf("%w: a command cannot join a running turn; wait for its end, or cancel it", ErrPrompt))
 		}
 		p, err := s.store(s.grounds, parts)
@@ -98,8 +100,12 @@ func checkSize(parts []Part) error {
 func (s *Session) interpret(parts []Part) (func() error, error) {
 	if err := checkSize(parts); err != nil {
 		return nil, err
-	} else if do, err := s.command(parts); do != nil || err != nil {
-		return do, err
+	}
+	c, err := s.command(parts)
+	if err != nil {
+		return nil, err
+	} else if c != nil && !c.turn {
+		return func() error { return s.invoke(c) }, nil
 	}
 	g, err := s.ground()
 	if err != nil {
@@ -109,10 +115,22 @@ func (s *Session) interpret(parts []Part) (func() error, error) {
 	if err != nil {
 		return nil, err
 	}
-	return func() error {
-		err := s.feed(p)
-		if err == nil && g.Notice != s.told && g.Notice != "" {
-			s.told, err = g.Notice, s.notify("%s", g.Notice)
+	offer := g.offer(prompt.Typed(p.Parts))
+	if c != nil && c.opens != nil {
+		offer.Calls = c.opens(s.host.clean(c.arg))
+	}
+	p.Reads = append(p.Reads, offer.Calls...)
+	return func() (err error) {
+		if c != nil && c.run != nil {
+			err = c.run(s, c.line)
+		}
+		if err == nil {
+			err = s.feed(p)
+		}
+		for _, notice := range []string{g.Notice, offer.Notice} {
+			if err == nil && notice != "" && !slices.Contains(s.told, notice) {
+				s.told, err = append(s.told, notice), s.notify("%s", notice)
+			}
 		}
 		return err
 	}, nil

@@ -19,7 +19,7 @@ import (
 const maxShown = 1 << 20
 
 // run returns a call's result, or nil if a stop is to settle it.
-func (s *Session) run(ctx context.Context, ws *tool.Workspace, id int, plan tool.Plan) machine.Input {
+func (s *Session) run(ctx context.Context, ws *tool.Workspace, id int, plan tool.Plan, after hooking) machine.Input {
 	var shown atomic.Int64
 	got, err := plan.Run(ctx, func(output string) {
 		size := int64(len(output))
@@ -42,6 +42,13 @@ func (s *Session) run(ctx context.Context, ws *tool.Workspace, id int, plan tool
 		result.Status, got.Text = event.Error, strings.TrimSpace(got.Text+"\n"+err.Error())
 	case got.Failed:
 		result.Status = event.Error
+	}
+	if after.wanted() {
+		after.event.Status, after.event.Text = result.Status, tool.Clip(s.host.clean(got.Text))
+		told, _ := after.run(ctx)
+		for _, t := range told {
+			got.Text += fmt.Sprintf("\n\n[The hook %q says: %s]", t.Source, t.Text)
+		}
 	}
 	if len(plan.Edits) > 0 {
 		got.Text += s.readBack(ctx, ws, plan, &result)
@@ -69,8 +76,8 @@ func (s *Session) fit(whole string) string {
 	return preview
 }
 
-// readBack records what a call left in its files, which an editor may have
-// formatted as it saved, and returns what the model should know of that.
+// readBack records what a call left in its files, which an editor or a hook may have
+// formatted, and returns what the model should know of that.
 func (s *Session) readBack(ctx context.Context, ws *tool.Workspace, plan tool.Plan, result *event.Result) (note string) {
 	result.Files = map[string]string{}
 	for i, edit := range plan.Edits {
@@ -98,7 +105,7 @@ func (s *Session) readBack(ctx context.Context, ws *tool.Workspace, plan tool.Pl
 // inspect looks at the files that the open calls were changing when the turn stopped.
 func (s *Session) inspect() map[string]string {
 	found := map[string]string{}
-	for _, c := range s.state.Open() {
+	for _, c := range s.state.Pending() {
 		if !c.Acted() {
 			continue
 		}

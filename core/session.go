@@ -63,6 +63,7 @@ type Status struct {
 	Context     event.Usage // of the last reply
 	Spent       event.Usage // over the whole session
 	CanContinue bool
+	Todos       []event.Todo // the model's list
 }
 
 // Status is as of the last record.
@@ -70,7 +71,7 @@ func (s *Session) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	st := &s.state
-	return Status{st.Header.Workspace, st.Title, st.Settings, len(st.Turns), st.Context(), st.Spent, st.CanContinue()}
+	return Status{st.Header.Workspace, st.Title, st.Settings, len(st.Turns), st.Context(), st.Spent, st.CanContinue(), st.Todos()}
 }
 
 // Records returns the session so far; the record with Seq n is at index n-1. The

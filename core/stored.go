@@ -2,6 +2,7 @@ package core
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/tenon/tenon/core/event"
@@ -34,9 +35,9 @@ func (h *Host) ReadCalls(id string) ([]event.Record, error) {
 	return stored.Records, err
 }
 
-// Skim is Read without the records, and much faster.
+// Skim is Read without the records and the Todos, and much faster.
 func (h *Host) Skim(id string) (Stored, error) {
-	stored, err := h.peek(id, []string{"text", "context", "judged", "answer", "start", "output", "result"}) // a Status depends on none of these
+	stored, err := h.peek(id, []string{"text", "context", "judged", "answer", "start", "output", "result"})
 	stored.Records = nil
 	return stored, err
 }
@@ -49,7 +50,12 @@ func (h *Host) peek(id string, skip []string) (Stored, error) {
 	for {
 		var s Session
 		size := j.Size()
-		err := j.Peek(skip, s.adopt)
+		err := j.Peek(skip, func(r event.Record) error {
+			if sub, ok := r.Body.(event.Sub); ok && slices.Contains(skip, "start") { // then its sub-agent never starts
+				r.Body = event.Spent{Usage: event.Took(sub)}
+			}
+			return s.adopt(r)
+		})
 		stored := Stored{s.Status(), stateEmpty, s.records}
 		stored.Title = h.cfg.Secrets.Mask(stored.Title)
 		switch {
@@ -64,6 +70,15 @@ func (h *Host) peek(id string, skip []string) (Stored, error) {
 		}
 		return stored, err
 	}
+}
+
+// Blob returns an image or a file's snapshot of a session, by the name that a record gives it.
+func (h *Host) Blob(id, name string) ([]byte, error) {
+	j, err := h.store.Open(id)
+	if err != nil {
+		return nil, err
+	}
+	return j.Get(name)
 }
 
 // Prune deletes the sessions last used before a time, and those that never had

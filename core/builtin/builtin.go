@@ -21,7 +21,7 @@ func Tools() []*tool.Tool {
 	return slices.Concat([]*tool.Tool{
 		readFile(), listDir(), glob(), grep(),
 		writeFile(), editFile(), moveFile(), deleteFile(), runCommand(), background(),
-		askUser(),
+		askUser(), todoWrite(), proposePlan(), SpawnAgent(),
 	}, gitTools(), programTools())
 }
 

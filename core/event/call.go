@@ -44,7 +44,27 @@ type Action struct {
 	Location Location  `json:"location,omitzero"`
 	Changes  []Change  `json:"changes,omitempty"`
 	Question *Question `json:"question,omitempty"` // the call is only a question for the user
+	Agent    *Agent    `json:"agent,omitempty"`    // the call is the work of a sub-agent
+	// These hold once the call has succeeded.
+	Todos  []Todo   `json:"todos,omitzero"`   // the turn's list, in place of the last
+	Stages []string `json:"stages,omitempty"` // told to the model one by one, each time that it would stop
 }
+
+// Todo is an item of the model's list.
+type Todo struct {
+	Text   string   `json:"text"`
+	Status Progress `json:"status"`
+}
+
+// Progress is how far an item has come.
+type Progress string
+
+// The stages of an item.
+const (
+	Pending    Progress = "pending"
+	InProgress Progress = "in_progress"
+	Completed  Progress = "completed"
+)
 
 // Location is where an editor should look.
 type Location struct {
@@ -72,6 +92,9 @@ func Hash(data []byte) string {
 type Question struct {
 	Text    string   `json:"text"`
 	Choices []string `json:"choices,omitempty"`
+	// Plan, if set, says that Text is a plan, and is the mode in which Approve carries it out.
+	// Always does so in auto-edit at least. Words with either are the plan as the user edited it.
+	Plan permissions.Mode `json:"plan,omitempty"`
 }
 
 // Judged is a prepared call with the gate's decision. With the verdict Ask it is
@@ -81,6 +104,7 @@ type Judged struct {
 	Call     int                  `json:"call"`
 	Action   Action               `json:"action"`
 	Decision permissions.Decision `json:"decision,omitzero"`
+	Agent    int                  `json:"agent,omitempty"` // the sub-agent whose call it is, if any
 }
 
 // Choice is how the user met a question.

@@ -63,7 +63,7 @@ const DefaultSteps = 200
 // Prompt starts a turn.
 type Prompt struct {
 	Parts []Part `json:"parts"`
-	Reads []Call `json:"reads,omitempty"` // fetch what the prompt mentions, through the gate
+	Reads []Call `json:"reads,omitempty"` // fetch what the prompt mentions or calls for, through the gate
 	Steps int    `json:"steps"`           // the step limit
 }
 
@@ -149,6 +149,8 @@ func Took(body Body) Usage {
 		return b.Usage
 	case Spent:
 		return b.Usage
+	case Sub:
+		return Took(b.Body)
 	}
 	return Usage{}
 }
@@ -227,9 +229,15 @@ func (p Place) Before(other Place) bool {
 	return p.Turn < other.Turn || p.Turn == other.Turn && p.Step < other.Step
 }
 
-// Nudge is tenon speaking to the model, after the results of a step.
+// Nudge is tenon speaking to the model, at the end of a step.
 type Nudge struct {
-	Text string `json:"text"`
+	Text  string `json:"text"`
+	Stage bool   `json:"stage,omitempty"` // it is the next of an action's Stages
+}
+
+// Hooked says that the hooks of a turn's start have run. What they told the model joins the prompt.
+type Hooked struct {
+	Told []Context `json:"told,omitempty"`
 }
 
 // Rewind is the intent to undo the last turn, or to redo the last one undone.
@@ -258,5 +266,6 @@ func (Retry) Type() string     { return "retry" }
 func (Compacted) Type() string { return "compacted" }
 func (Spent) Type() string     { return "spent" }
 func (Nudge) Type() string     { return "nudge" }
+func (Hooked) Type() string    { return "hooked" }
 func (Rewind) Type() string    { return "rewind" }
 func (Rewound) Type() string   { return "rewound" }

@@ -38,6 +38,13 @@ type Spec struct {
 	// Interactive says that the tool is about the session and its user. Its calls
 	// take their turn as changing ones do, and it is not lent over MCP.
 	Interactive bool
+	// Lead keeps the tool from sub-agents.
+	Lead bool
+	// Mode, if set, is the only one in which the tool is offered.
+	Mode permissions.Mode
+	// Parallel, if set, says whether a call with these arguments may go side by side
+	// with others. If nil, those of a tool that only reads and is not Interactive do.
+	Parallel func(args json.RawMessage) bool
 	// Schema is the JSON Schema of the arguments. If nil, New makes it from their
 	// type: a field is optional with omitempty, and its jsonschema tag describes it.
 	Schema json.RawMessage

@@ -82,6 +82,19 @@ func newerHeader(line []byte) bool {
 func decodeBody(name string, data []byte) (event.Body, error) {
 	if decoder, ok := decoders[name]; ok {
 		return decoder(data)
+	} else if name != "sub" {
+		return nil, ErrNewer
+	}
+	var sub struct {
+		Agent int
+		Type  string
+		Data  json.RawMessage
+	}
+	if err := json.Unmarshal(data, &sub); err != nil {
+		return nil, err
+	} else if decoder, ok := decoders[sub.Type]; ok {
+		body, err := decoder(sub.Data)
+		return event.Sub{Agent: sub.Agent, Body: body}, err
 	}
 	return nil, ErrNewer
 }
@@ -94,7 +107,7 @@ var decoders = map[string]func([]byte) (event.Body, error){
 	"output": as[event.Output], "result": as[event.Result],
 	"context": as[event.Context], "retry": as[event.Retry], "compacted": as[event.Compacted],
 	"nudge": as[event.Nudge], "rewind": as[event.Rewind], "rewound": as[event.Rewound],
-	"steer": as[event.Steer], "spent": as[event.Spent],
+	"steer": as[event.Steer], "spent": as[event.Spent], "hooked": as[event.Hooked],
 }
 
 func as[B event.Body](data []byte) (event.Body, error) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/permissions"
@@ -30,7 +31,9 @@ func (s *State) apply(r event.Record) error {
 	case event.Header:
 		s.Header, s.Seen = b, map[string]string{}
 	case event.Settings:
-		s.Settings = b
+		if s.Settings = b; b.Mode != permissions.ModePlan {
+			s.Working = b.Mode
+		}
 	case event.Title:
 		s.Title = b.Text
 	case event.Command, event.Notice, event.Spent:
@@ -42,8 +45,7 @@ func (s *State) apply(r event.Record) error {
 		if s.Last() == nil {
 			return errors.New("there is no turn")
 		}
-		s.Last().Since, s.Last().Left, s.Last().End = len(s.Last().Steps), b.Steps, event.End{}
-		s.Running, s.Undone, s.Rewind = true, nil, nil
+		s.resume(b.Steps)
 	case event.Compacted:
 		if s.Last() == nil {
 			return errors.New("there is no turn")
@@ -61,8 +63,10 @@ func (s *State) apply(r event.Record) error {
 		if c == nil {
 			return errors.New("its call is not open")
 		}
-		c.Result, c.Asked = &b, 0
-		maps.Copy(s.Seen, b.Files)
+		if c.Of != 0 {
+			s = s.call(c.Of).Agent
+		}
+		s.conclude(c, b)
 	default:
 		if !s.Running {
 			return ErrNoTurn
@@ -70,6 +74,22 @@ func (s *State) apply(r event.Record) error {
 		return s.advance(s.Last(), r)
 	}
 	return nil
+}
+
+func (s *State) resume(steps int) {
+	t := s.Last()
+	t.Since, t.Left, t.End = len(t.Steps), steps, event.End{}
+	s.Running, s.Undone, s.Rewind = true, nil, nil
+}
+
+func (s *State) conclude(c *Call, r event.Result) {
+	c.Result, c.Asked = &r, 0
+	maps.Copy(s.Seen, r.Files)
+	if t := s.Last(); r.Status == event.OK && c.Action != nil {
+		if t.Stages = slices.Concat(c.Action.Stages, t.Stages); c.Action.Todos != nil {
+			t.Todos = c.Action.Todos
+		}
+	}
 }
 
 // advance applies the records of a running turn.
@@ -115,31 +135,48 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		c.Asked = 0
 	case event.Start:
 		c := s.call(b.Call)
-		if c == nil || c.Action == nil || c.Asked != 0 || c.Started {
+		if c == nil || c.Action == nil || c.Asked != 0 || c.Started || c.Of != 0 && c.Action.Agent != nil {
 			return errors.New("its call is not ready to start")
 		}
-		c.Started = true
+		if c.Started = true; c.Action.Agent != nil {
+			s.spawn(c)
+		}
 	case event.Output:
 		if s.call(b.Call) == nil {
 			return errors.New("its call is not open")
 		}
 	case event.Nudge:
-		t.step().Nudge = b.Text
+		if t.step().Nudge = b.Text; b.Stage {
+			t.Stages = t.Stages[min(1, len(t.Stages)):]
+		} else if len(t.step().Calls) == 0 {
+			t.Reminded++
+		}
+	case event.Hooked:
+		t.Hooked = &b
+	case event.Sub:
+		return s.applySub(r, b)
 	case event.End:
-		// The world may change before the turn goes on, so neither an action nor
-		// an approval outlives the stop.
-		for _, c := range s.Open() {
-			*c = Call{Call: c.Call}
-		}
-		if b.Reason == event.Failed {
-			t.dropAttempt()
-		}
-		t.hear()
-		t.step().Closed, t.End, s.Running = true, b, false
+		s.end(b)
 	default:
 		return errors.New("its type is unknown")
 	}
 	return nil
+}
+
+// end stops the turn. The world may change before it goes on, so neither an
+// action nor an approval outlives the stop. A sub-agent's conversation does.
+func (s *State) end(b event.End) {
+	for _, c := range s.Open() {
+		if *c = (Call{Call: c.Call, Of: c.Of, Agent: c.Agent}); c.Agent != nil {
+			c.Agent.end(b)
+		}
+	}
+	t := s.Last()
+	if b.Reason == event.Failed {
+		t.dropAttempt()
+	}
+	t.hear()
+	t.step().Closed, t.End, s.Running = true, b, false
 }
 
 // hear puts what the user said after the last step. No request is under way then,
@@ -166,7 +203,7 @@ func (t *Turn) reply() *Step {
 func (s *State) adopt(calls []event.Call) []*Call {
 	adopted := make([]*Call, len(calls))
 	for i, c := range calls {
-		adopted[i] = &Call{Call: c}
+		adopted[i] = &Call{Call: c, Of: s.Of}
 		s.LastCall = max(s.LastCall, c.ID)
 	}
 	return adopted
@@ -187,16 +224,25 @@ func (s *State) rewind() error {
 	clear(s.Seen)
 	for _, t := range s.Turns {
 		for c := range t.settled {
-			maps.Copy(s.Seen, c.Result.Files)
+			if c.Of == 0 {
+				maps.Copy(s.Seen, c.Result.Files)
+			}
 		}
 	}
 	return nil
 }
 
-// settled yields the turn's calls that have a result, in order.
+// settled yields the calls that have a result, in order, those of the turn's sub-agents too.
 func (t *Turn) settled(yield func(*Call) bool) {
 	for _, step := range t.Steps {
 		for _, c := range step.Calls {
+			if c.Agent != nil {
+				for inner := range c.Agent.Last().settled {
+					if !yield(inner) {
+						return
+					}
+				}
+			}
 			if c.Result != nil && !yield(c) {
 				return
 			}

@@ -12,13 +12,14 @@ import (
 
 // Input is something that happened. Besides the types below, these records are
 // inputs that ask to be recorded: Settings, Prompt, Steer, Continue, Command, Notice, Spent,
-// Context, Text, Retry, Compacted, Output, Result, Rewind and Rewound.
+// Context, Hooked, Text, Retry, Compacted, Output, Result, Rewind and Rewound.
 type Input any
 
 // Replied is the end of the model's reply.
 type Replied struct {
 	Reply event.Reply
-	Cut   bool // by the model's output limit
+	Cut   bool         // by the model's output limit
+	Said  []event.Text // unless that was recorded as it came
 }
 
 // Prepared is a call's action, or in Err why it has none.
@@ -26,6 +27,7 @@ type Prepared struct {
 	Call   int
 	Action event.Action
 	Err    string
+	Veto   string             // why a hook denies it
 	Policy permissions.Policy // as it was when the call began to be prepared
 	DryRun bool
 }
@@ -40,6 +42,14 @@ type Answered struct {
 // Decide returns the records that an input calls for. An input that comes too
 // late, such as an answer to a question that is no longer open, calls for none.
 func Decide(s *State, in Input) []event.Body {
+	to := s.route(in)
+	if to.Agent != 0 {
+		return s.delegate(to)
+	}
+	return s.decide(to.In)
+}
+
+func (s *State) decide(in Input) []event.Body {
 	switch in := in.(type) {
 	case event.Settings:
 		return when(!reflect.DeepEqual(in, s.Settings), in)
@@ -65,7 +75,7 @@ func Decide(s *State, in Input) []event.Body {
 		return nil
 	}
 	switch in := in.(type) {
-	case event.Text, event.Retry, event.Context:
+	case event.Text, event.Retry, event.Context, event.Hooked:
 		return when(len(s.Open()) == 0, in.(event.Body))
 	case event.Steer:
 		return []event.Body{in}
@@ -100,13 +110,21 @@ func (s *State) prompt(p event.Prompt) []event.Body {
 	}
 	var out []event.Body
 	for _, c := range s.Open() {
-		out = append(out, event.Result{Call: c.ID, Status: event.NotRun, Text: toldNotRun})
+		out = append(out, c.dropped())
 	}
 	if s.Title == "" {
 		out = append(out, event.Title{Text: Summary(p.Parts)})
 	}
 	p.Reads = s.mint(p.Reads)
 	return append(out, p)
+}
+
+// dropped is the result of a call that a stop left open, once the user has moved on.
+func (c *Call) dropped() event.Result {
+	if c.Agent != nil {
+		return c.Agent.report(c.Agent.Last().LastWords(), event.Interrupted)
+	}
+	return event.Result{Call: c.ID, Status: event.NotRun, Text: toldNotRun}
 }
 
 // Summary is the start of a prompt, on one line.
@@ -143,19 +161,29 @@ func (s *State) replied(in Replied) []event.Body {
 		return nil
 	}
 	in.Reply.Calls = s.mint(in.Reply.Calls)
-	said := slices.ContainsFunc(s.Last().Steps[1:], func(step *Step) bool { return len(step.Text)+len(step.Calls) > 0 })
+	t := s.Last()
+	var out []event.Body
+	said := slices.ContainsFunc(t.Steps[1:], func(step *Step) bool { return len(step.Text)+len(step.Calls) > 0 })
+	for _, text := range in.Said {
+		out, said = append(out, text), said || !text.Thought
+	}
+	out = append(out, in.Reply)
+	limit := when(t.Left <= 1, event.End{Reason: event.StepLimit})
 	switch {
 	case len(in.Reply.Calls) > 0:
-		return []event.Body{in.Reply}
+		return out
 	case in.Cut:
-		return []event.Body{in.Reply, event.End{Reason: event.OutputLimit}}
-	case len(s.Last().Unheard) > 0:
-		return append([]event.Body{in.Reply}, when(s.Last().Left <= 1, event.End{Reason: event.StepLimit})...)
+		return append(out, event.End{Reason: event.OutputLimit})
+	case len(t.Unheard) > 0:
+		return append(out, limit...)
 	case !said:
 		problem := fmt.Sprintf("model %q sent an empty reply, as when its server drops a call that it cannot parse; send /continue to try again, or choose another model", in.Reply.Model)
-		return []event.Body{in.Reply, event.End{Reason: event.Failed, Error: problem}}
+		return append(out, event.End{Reason: event.Failed, Error: problem})
 	}
-	return []event.Body{in.Reply, event.End{Reason: event.Done}}
+	if nudge, ok := s.unfinished(); ok {
+		return append(append(out, nudge), limit...)
+	}
+	return append(out, event.End{Reason: event.Done})
 }
 
 // settle records a result after the records that led to it, and then sees to

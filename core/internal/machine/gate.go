@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -14,14 +15,25 @@ func (s *State) judge(in Prepared) []event.Body {
 	if c == nil || c.Action != nil {
 		return nil
 	}
-	judged := event.Judged{Call: c.ID, Action: in.Action}
+	judged := event.Judged{Call: c.ID, Action: in.Action, Agent: s.Of}
+	if q := in.Action.Question; q != nil && q.Plan != "" {
+		judged.Action.Question = &event.Question{Text: q.Text, Plan: cmp.Or(s.Working, permissions.ModeAsk)}
+	}
+	if s.Of != 0 {
+		judged.Action.Title = s.Role.Type + ": " + in.Action.Title
+		if in.Action.Agent != nil || in.Action.Question != nil && in.Action.Question.Plan != "" {
+			in.Err = "a sub-agent cannot do this; say in your report what is needed"
+		}
+	}
 	if in.Err != "" {
 		return s.settle(event.Result{Call: c.ID, Status: event.Error, Text: in.Err}, judged)
 	}
 	if s.Settings.Mode.Stricter(in.Policy.Mode) {
 		in.Policy.Mode = s.Settings.Mode
 	}
-	judged.Decision = permissions.Decide(in.Policy, in.Action.Action)
+	if judged.Decision = permissions.Decide(in.Policy, in.Action.Action); in.Veto != "" {
+		judged.Decision = permissions.Decision{Verdict: permissions.Deny, Reason: in.Veto}
+	}
 	switch verdict := judged.Decision.Verdict; {
 	case in.DryRun && (verdict != permissions.Allow || in.Action.Risk != permissions.Read || in.Action.Command != ""):
 		text := fmt.Sprintf("Dry run, so this did not run. Arguments: %s\nThe gate's decision: %s, because %s.", c.Args, verdict, judged.Decision.Reason)
@@ -59,6 +71,8 @@ func (s *State) answer(in Answered) []event.Body {
 	switch q := c.Action.Question; {
 	case q != nil && in.Choice == event.Later:
 		return s.askLater(answer, *q)
+	case q != nil && q.Plan != "":
+		return s.verdict(answer, *q)
 	case q != nil && in.Choice == event.Approve:
 		result.Text = "The user answered: " + in.Text
 	case q != nil:
@@ -83,7 +97,7 @@ func (s *State) answer(in Answered) []event.Body {
 func (s *State) askLater(answer event.Answer, q event.Question) []event.Body {
 	out := []event.Body{answer}
 	for _, c := range s.Open() {
-		result := event.Result{Call: c.ID, Status: event.NotRun, Text: toldNotRun}
+		result := c.dropped()
 		if c.ID == answer.Call {
 			result.Status, result.Text = event.OK, "The question was shown. The user's next message answers it."
 		}

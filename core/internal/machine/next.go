@@ -12,8 +12,9 @@ const (
 
 // Effect is work that the state owes. It stays owed until its result is applied.
 type Effect struct {
-	Work Work
-	Call *Call // nil for CallModel
+	Work  Work
+	Call  *Call // nil for CallModel
+	Agent int   // the sub-agent that it is for, or 0
 }
 
 // Next lists the effects now owed. Calls that only read go side by side. Any
@@ -25,7 +26,7 @@ func Next(s *State) []Effect {
 	}
 	open := s.Open()
 	if len(open) == 0 {
-		return []Effect{{Work: CallModel}}
+		return []Effect{{Work: CallModel, Agent: s.Of}}
 	}
 	var owed []Effect
 	for i, c := range open {
@@ -33,10 +34,12 @@ func Next(s *State) []Effect {
 			break
 		}
 		if c.Action == nil {
-			return append(owed, Effect{Prepare, c}) // one at a time, so that they are shown in order
+			return append(owed, Effect{Prepare, c, s.Of}) // one at a time, so that they are shown in order
 		}
-		if c.Started {
-			owed = append(owed, Effect{Run, c})
+		if c.Started && c.Action.Agent != nil {
+			owed = append(owed, Next(c.Agent)...)
+		} else if c.Started {
+			owed = append(owed, Effect{Run, c, s.Of})
 		}
 	}
 	return owed

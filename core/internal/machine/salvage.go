@@ -56,10 +56,11 @@ func (v *Salvage) bridge(next event.Body) {
 	case event.Text, event.Reply, event.End:
 		v.settle()
 	case event.Judged:
+		lost := event.Reply{Calls: []event.Call{{ID: next.Call, Tool: next.Action.Tool, Args: "{}"}}}
 		if v.state.call(next.Call) == nil {
 			v.settle()
 			v.startTurn()
-			v.supply(event.Reply{Calls: []event.Call{{ID: next.Call, Tool: next.Action.Tool, Args: "{}"}}})
+			v.supply(lost)
 		}
 	case event.Start:
 		v.supply(event.Answer{Call: next.Call, Choice: event.Approve})
@@ -67,7 +68,7 @@ func (v *Salvage) bridge(next event.Body) {
 		if next.Status == event.OK || next.Status == event.Unknown {
 			v.supplyStart(next.Call)
 		}
-	case event.Answer, event.Output, event.Notice, event.Nudge, event.Steer, event.Spent, event.Context, event.Retry, event.Compacted:
+	case event.Answer, event.Output, event.Notice, event.Nudge, event.Steer, event.Spent, event.Context, event.Retry, event.Compacted, event.Hooked, event.Sub:
 	default: // what follows comes between turns
 		v.settle()
 		v.supply(event.End{Reason: event.Interrupted})
@@ -78,7 +79,7 @@ func (v *Salvage) settle() {
 	if v.supply(v.Header); v.state.Settings.Mode == "" {
 		v.supply(v.Settings)
 	}
-	for _, c := range v.state.Open() {
+	for _, c := range v.state.Pending() {
 		if v.suspect || c.Acted() {
 			v.supplyStart(c.ID)
 			v.supply(event.Result{Call: c.ID, Status: event.Unknown, Text: ToldUnknown})

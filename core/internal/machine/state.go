@@ -7,6 +7,7 @@ package machine
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/permissions"
@@ -18,6 +19,10 @@ type State struct {
 	Header   event.Header
 	Settings event.Settings
 	Title    string
+	Working  permissions.Mode // the last mode that was not plan
+
+	Of   int         // for a sub-agent, the call that started it
+	Role event.Agent // and what that call made it
 
 	Turns   []*Turn // the conversation
 	Running bool    // the last turn has not ended
@@ -40,6 +45,10 @@ type Turn struct {
 	Unheard    []event.Steer    // that came while the model was replying
 	Usage      event.Usage      // of its last reply
 	Compaction *event.Compacted // the last made in it or after it, which goes with it if it is undone
+	Hooked     *event.Hooked
+	Todos      []event.Todo // nil unless this turn wrote the list
+	Reminded   int          // times, of its open items
+	Stages     []string     // still to come
 }
 
 // Step is one reply of the model and its calls.
@@ -63,6 +72,8 @@ type Call struct {
 	Asked    int // the Seq of its open question, or 0
 	Started  bool
 	Result   *event.Result
+	Of       int    // the sub-agent that made it, or 0
+	Agent    *State // the sub-agent that it started
 }
 
 // Undone is a turn that was taken back, with the file changes that did so.
@@ -135,6 +146,16 @@ func (s *State) CanContinue() bool {
 
 func (t *Turn) step() *Step { return t.Steps[len(t.Steps)-1] }
 
+// LastWords is the text of the latest step that has any.
+func (t *Turn) LastWords() string {
+	for _, step := range slices.Backward(t.Steps) {
+		if words := strings.TrimSpace(strings.Join(step.Text, "")); words != "" {
+			return words
+		}
+	}
+	return ""
+}
+
 // Open lists the last step's calls that have no result, in order.
 func (s *State) Open() []*Call {
 	if s.Last() == nil {
@@ -143,13 +164,21 @@ func (s *State) Open() []*Call {
 	return slices.DeleteFunc(slices.Clone(s.Last().step().Calls), func(c *Call) bool { return c.Result != nil })
 }
 
+// open finds a call that has no result, be it a sub-agent's.
 func (s *State) open(match func(*Call) bool) *Call {
 	if s.Last() == nil {
 		return nil
 	}
 	for _, c := range s.Last().step().Calls {
-		if c.Result == nil && match(c) {
+		if c.Result != nil {
+			continue
+		} else if match(c) {
 			return c
+		} else if c.Agent == nil {
+			continue
+		}
+		if inner := c.Agent.open(match); inner != nil {
+			return inner
 		}
 	}
 	return nil

@@ -26,7 +26,7 @@ type Stop struct {
 // stop settles every call that may have had an effect. The rest stay open.
 func (s *State) stop(in Stop) []event.Body {
 	var out []event.Body
-	for _, c := range s.Open() {
+	for _, c := range s.Pending() {
 		if !c.Acted() {
 			continue
 		}

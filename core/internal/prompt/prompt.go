@@ -23,12 +23,18 @@ import (
 //go:embed system.md
 var System string
 
+// Planning is told to the model in plan mode.
+const Planning = "You may look but not change. If the user wants something changed, investigate until you know what it takes, then call propose_plan. " +
+	"Their approval ends plan mode, and you carry the plan out. Just answer a question."
+
 const (
 	// goOn follows a reply that was cut, since few models take a history that ends with their own words.
 	goOn    = "[Your reply was cut off there. Go on from that point, without repeating it.]"
 	cleared = "[This output was removed to make room. If you still need it, ask again, for less at a time.]"
 	clipped = "\n[This was cut short to make room. If you need the rest, ask for less at a time.]"
 	unseen  = "\n[An image is left out here, because this model cannot see images. Tell the user if it matters.]"
+
+	subAgent = "You are a sub-agent, and your task comes from another agent. It will see your last message and nothing else, so make that a complete report."
 )
 
 // Conversation is the history as messages, for no model in particular. Every call
@@ -59,13 +65,16 @@ func Build(s *machine.State, blob func(name string) ([]byte, error)) *Conversati
 	if len(s.Settings.Dirs) > 0 {
 		c.system += "\nAlso in the workspace: " + strings.Join(s.Settings.Dirs, ", ")
 	}
+	if s.Of != 0 {
+		c.system += "\n\n" + subAgent + "\n\n" + s.Role.Role
+	}
 	if c.past.Summary != "" {
 		b.add(model.Message{Role: model.User, Text: "[The conversation so far was replaced by this summary, to make room.]\n\n" + c.past.Summary}, "")
 	}
 	// Context that was there from the start, or whose place has been summarised away, joins the system prompt.
 	var standing []event.Context
 	for i, t := range s.Turns {
-		c.task = typed(t.Parts)
+		c.task = Typed(t.Parts)
 		for j, step := range t.Steps {
 			b.at = event.Place{Turn: i, Step: j}
 			if c.end = (event.Place{Turn: i, Step: j + 1}); slices.ContainsFunc(step.Calls, func(c *machine.Call) bool { return c.Result == nil }) {
@@ -76,7 +85,7 @@ func Build(s *machine.State, blob func(name string) ([]byte, error)) *Conversati
 				b.step(t, step)
 			}
 			for _, steer := range step.Steers {
-				if c.task += "\n\n" + typed(steer.Parts); kept {
+				if c.task += "\n\n" + Typed(steer.Parts); kept {
 					b.user(steer.Parts, nil)
 				}
 			}
@@ -139,8 +148,8 @@ func (b *builder) piece(whole string) string {
 	return strings.ReplaceAll(whole, "\n<context source=", "\n&lt;context source=")
 }
 
-// typed is the user's own words, with the names of what they mention.
-func typed(parts []event.Part) string {
+// Typed is the user's own words, with the names of what they mention.
+func Typed(parts []event.Part) string {
 	var words strings.Builder
 	for _, part := range parts {
 		if part.Source() == "" {
@@ -166,9 +175,9 @@ func (b *builder) user(parts []event.Part, reads []*machine.Call) {
 	for _, c := range reads {
 		var args struct{ Path string }
 		_ = json.Unmarshal([]byte(c.Args), &args) // tenon wrote them
-		attached.WriteString(block("mention", args.Path, b.result(c, &m)))
+		attached.WriteString(block("mention", cmp.Or(args.Path, c.Tool), b.result(c, &m)))
 	}
-	m.Text = typed(parts) + attached.String()
+	m.Text = Typed(parts) + attached.String()
 	b.add(m, "")
 }
 
@@ -208,9 +217,14 @@ func (b *builder) step(t *machine.Turn, step *machine.Step) {
 		if len(b.entries) == 1 && b.past.Summary != "" { // some chat templates insist that the two sides take turns
 			b.add(model.Message{Role: model.Assistant, Text: "I will go on from that summary."}, "")
 		}
-		b.user(t.Parts, step.Calls)
+		if b.user(t.Parts, step.Calls); t.Hooked != nil {
+			for _, told := range t.Hooked.Told {
+				b.remark(block("context", told.Source, b.piece(told.Text)))
+			}
+		}
 		return
 	}
+	defer b.nudge(step.Nudge)
 	m := model.Message{Role: model.Assistant, Text: strings.Join(step.Text, ""), Thought: strings.Join(step.Thought, ""), Echo: step.Echo}
 	if strings.TrimSpace(m.Text) == "" && len(step.Calls) == 0 {
 		return
@@ -231,8 +245,13 @@ func (b *builder) step(t *machine.Turn, step *machine.Step) {
 		m.Text = b.result(c, &m)
 		b.add(m, "")
 	}
-	if step.Nudge != "" {
-		b.remark("\n\n[tenon: " + step.Nudge + "]")
+}
+
+func (b *builder) nudge(words string) {
+	if n := len(b.entries); words != "" && n > 0 && b.entries[n-1].Role == model.Assistant {
+		b.add(model.Message{Role: model.User, Text: "[tenon: " + words + "]"}, "")
+	} else if words != "" {
+		b.remark("\n\n[tenon: " + words + "]")
 	}
 }
 

@@ -1,0 +1,113 @@
+// Package hook lets the user's own code take part in a turn at four points.
+// A hook can add words and can deny a call, but has no way to allow one.
+//
+// It imports only event. The JSON names here are what commands and plugins read and write.
+package hook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/tenon/tenon/core/event"
+)
+
+// DefaultTimeout is how long a hook may take unless it says otherwise.
+const DefaultTimeout = 30 * time.Second
+
+// grace is how long a hook is given to end what it started, once its time is up.
+const grace = 3 * time.Second
+
+// Point is a moment in a turn.
+type Point string
+
+// The points.
+const (
+	TurnStart  Point = "turn_start"  // before the model's first step
+	BeforeTool Point = "before_tool" // a call is prepared, and not yet asked about
+	AfterTool  Point = "after_tool"  // a call has run, and its files are not yet read back
+	TurnEnd    Point = "turn_end"    // unless the turn was cancelled or interrupted
+)
+
+// Event is what a hook is told. It must not change it.
+type Event struct {
+	Point     Point  `json:"point"`
+	Session   string `json:"session"`
+	Workspace string `json:"workspace"`
+
+	Prompt string `json:"prompt,omitempty"` // at TurnStart
+
+	// These are given before and after a tool.
+	Tool    string          `json:"tool,omitempty"`
+	Args    json.RawMessage `json:"args,omitempty"`
+	Agent   string          `json:"agent,omitempty"`   // the type of the sub-agent that calls, if one does
+	Paths   []string        `json:"paths,omitempty"`   // that the call names, absolute
+	Changes []string        `json:"changes,omitempty"` // those of them that it writes, and does not remove
+	Command string          `json:"command,omitempty"`
+
+	Status event.Status `json:"status,omitempty"` // at AfterTool
+	Reason event.Reason `json:"reason,omitempty"` // at TurnEnd
+	Text   string       `json:"text,omitempty"`   // the call's result, or the turn's last words
+}
+
+// Reply is what a hook answers. The zero value lets all go on.
+type Reply struct {
+	Deny   string `json:"deny,omitempty"`   // at BeforeTool, why the call must not run
+	Tell   string `json:"tell,omitempty"`   // at TurnStart and AfterTool, words for the model
+	Notice string `json:"notice,omitempty"` // words for the user
+}
+
+// Hook is a function at a point. Hooks run in their order, but those of calls
+// that go side by side, and of other sessions, run at the same time.
+type Hook struct {
+	Name    string
+	On      Point
+	Tools   []string      // at the tool points, names or patterns such as "git_*"; every tool if empty
+	Timeout time.Duration // DefaultTimeout if zero
+	// Run must return soon after ctx ends. At BeforeTool its failure denies the call.
+	// Elsewhere the user is told of it, and the turn goes on.
+	Run func(ctx context.Context, e Event) (Reply, error)
+}
+
+// Wants reports whether the hook is for this event.
+func (h Hook) Wants(e Event) bool {
+	return h.On == e.Point && (e.Tool == "" || len(h.Tools) == 0 || slices.ContainsFunc(h.Tools, func(pattern string) bool {
+		matches, err := path.Match(pattern, e.Tool)
+		return matches || err != nil // a guard with a broken pattern must not fall silent
+	}))
+}
+
+// Call runs the hook within its time, and survives its panic or its failure to return.
+func (h Hook) Call(ctx context.Context, e Event) (Reply, error) {
+	timeout := cmp.Or(h.Timeout, DefaultTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it was stopped at its time limit of %s", timeout))
+	defer cancel()
+	var reply Reply
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if p := recover(); p != nil {
+				err = fmt.Errorf("it has a bug: %v", p)
+			}
+			done <- err
+		}()
+		reply, err = h.Run(ctx, e)
+	}()
+	select {
+	case err := <-done:
+		if ctx.Err() == nil {
+			return reply, err
+		}
+	case <-ctx.Done():
+		select {
+		case <-done:
+		case <-time.After(grace):
+		}
+	}
+	return Reply{}, context.Cause(ctx)
+}
