@@ -21,6 +21,8 @@ func (v *view) ask(seq int, j event.Judged, call sdk.SessionUpdateToolCall) {
 	switch {
 	case j.Action.Question == nil:
 		v.askPermission(seq, j, call)
+	case j.Action.Question.Plan != "":
+		v.askPlan(seq, j.Action.Question.Plan, call)
 	case v.client.Elicitation != nil && v.client.Elicitation.Form != nil:
 		v.askInForm(seq, *j.Action.Question, call.ToolCallId)
 	default:
@@ -46,9 +48,6 @@ func await[R any](v *view, method string, params any, answered func(R, error)) {
 }
 
 func (v *view) askPermission(seq int, j event.Judged, call sdk.SessionUpdateToolCall) {
-	update := sdk.ToolCallUpdate{
-		ToolCallId: call.ToolCallId, Title: sdk.PatchSet(call.Title), Kind: sdk.PatchSet(call.Kind), Status: sdk.PatchSet(call.Status),
-	}
 	content := call.Content
 	if j.Action.Command != "" {
 		content = nil // its terminal is empty until it starts
@@ -59,13 +58,7 @@ func (v *view) askPermission(seq int, j event.Judged, call sdk.SessionUpdateTool
 	if unusual(j.Action) {
 		content = append(textContent("Asking because "+markdown.Escape(j.Decision.Reason)+"."), content...)
 	}
-	update.Content = sdk.PatchSet(content)
-	if call.Locations != nil {
-		update.Locations = sdk.PatchSet(call.Locations)
-	}
-	if call.RawInput != nil {
-		update.RawInput = sdk.PatchSet(call.RawInput)
-	}
+	call.Content = content
 	options := []sdk.PermissionOption{
 		{OptionId: sdk.PermissionOptionId(event.Approve), Name: "Allow", Kind: sdk.PermissionOptionKindAllowOnce},
 		{OptionId: sdk.PermissionOptionId(event.Reject), Name: "Reject", Kind: sdk.PermissionOptionKindRejectOnce},
@@ -73,6 +66,33 @@ func (v *view) askPermission(seq int, j event.Judged, call sdk.SessionUpdateTool
 	if subject := j.Decision.Subject(); subject != "" {
 		always := sdk.PermissionOption{OptionId: sdk.PermissionOptionId(event.Always), Name: "Always allow " + subject + " in this project", Kind: sdk.PermissionOptionKindAllowAlways}
 		options = slices.Insert(options, 1, always)
+	}
+	v.choose(seq, call, options)
+}
+
+// askPlan lets the user edit by ending the turn on the plan, since no editor's buttons take text.
+func (v *view) askPlan(seq int, mode permissions.Mode, call sdk.SessionUpdateToolCall) {
+	options := []sdk.PermissionOption{
+		{OptionId: sdk.PermissionOptionId(event.Approve), Name: "Yes, in " + string(mode) + " mode", Kind: sdk.PermissionOptionKindAllowOnce},
+		{OptionId: sdk.PermissionOptionId(event.Reject), Name: "No", Kind: sdk.PermissionOptionKindRejectOnce},
+		{OptionId: sdk.PermissionOptionId(event.Later), Name: "Not yet; I will say what to change", Kind: sdk.PermissionOptionKindRejectOnce},
+	}
+	if mode.Stricter(permissions.ModeAutoEdit) {
+		options = slices.Insert(options, 1, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(event.Always), Name: "Yes, in auto-edit mode", Kind: sdk.PermissionOptionKindAllowAlways})
+	}
+	v.choose(seq, call, options)
+}
+
+// choose puts options whose IDs are choices.
+func (v *view) choose(seq int, call sdk.SessionUpdateToolCall, options []sdk.PermissionOption) {
+	update := sdk.ToolCallUpdate{
+		ToolCallId: call.ToolCallId, Title: sdk.PatchSet(call.Title), Kind: sdk.PatchSet(call.Kind), Status: sdk.PatchSet(call.Status), Content: sdk.PatchSet(call.Content),
+	}
+	if call.Locations != nil {
+		update.Locations = sdk.PatchSet(call.Locations)
+	}
+	if call.RawInput != nil {
+		update.RawInput = sdk.PatchSet(call.RawInput)
 	}
 	request := sdk.RequestPermissionRequest{SessionId: v.id, ToolCall: update, Options: options}
 	await(v, sdk.ClientMethodSessionRequestPermission, request, func(response sdk.RequestPermissionResponse, err error) {

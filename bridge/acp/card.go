@@ -30,9 +30,8 @@ type card struct {
 	printed  string // the end of its output so far
 }
 
-func (v *view) expect(calls []event.Call) {
-	clear(v.calls)
-	for _, c := range calls {
+func (v *view) expect(body event.Body) {
+	for _, c := range event.Calls(body) {
 		v.calls[c.ID] = &card{args: c.Args}
 	}
 }
@@ -57,7 +56,9 @@ func (v *view) judged(seq int, j event.Judged, own bool) {
 		}
 	}
 	if q := j.Action.Question; q != nil {
-		call.Content = textContent(q.Text)
+		if call.Content = textContent(q.Text); q.Plan != "" {
+			call.Kind = sdk.ToolKindSwitchMode
+		}
 	} else if j.Action.Detail != "" {
 		call.Content = textContent(markdown.Block(j.Action.Detail))
 	}
@@ -174,6 +175,9 @@ func (v *view) settled(r event.Result) {
 	case r.Status == event.Unknown && c.printed != "":
 		update.Content = sdk.PatchSet(textContent(markdown.Block(c.printed) + "\n" + text))
 	case r.Status == event.OK && len(c.action.Changes) > 0: // the diff stays
+	case c.action.Question != nil && c.action.Question.Plan != "": // and so does a plan
+	case r.Status == event.OK && c.action.Todos != nil:
+		v.plan(c.action.Todos)
 	case r.Status == event.DryRun:
 		update.Content = sdk.PatchSet(append(textContent(markdown.Block(text)), v.diffs(c.action)...))
 	default:

@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -21,6 +23,7 @@ const announceAgain = 250 * time.Millisecond
 
 // thread is a session that the editor has open.
 type thread struct {
+	commands atomic.Pointer[[]sdk.AvailableCommand] // as last announced
 	*agent
 	id      sdk.SessionId
 	session *core.Session
@@ -80,14 +83,14 @@ func (t *thread) respond(r *stdio.Request) {
 			r.Reply(response, nil)
 		}
 	})
-	t.announce()
+	t.announce(true)
 	if close(opened); !connected {
 		t.close()
 		return
 	}
 	select {
 	case <-time.After(announceAgain):
-		t.announce()
+		t.announce(true)
 		t.app.Models.Choices(t.life, t.session.Status().Settings.Model)
 		if t.life.Err() == nil {
 			t.tell(t.changed)
@@ -96,16 +99,19 @@ func (t *thread) respond(r *stdio.Request) {
 	}
 }
 
-func (t *thread) announce() {
+// announce lists the commands if they have changed, as they do with the skills, or else if it must.
+func (t *thread) announce(must bool) {
 	var commands []sdk.AvailableCommand
-	for _, c := range core.Commands() {
+	for _, c := range t.session.Commands() {
 		command := sdk.AvailableCommand{Name: c.Name, Description: c.Description}
 		if c.Hint != "" {
 			command.Description += " (" + c.Hint + ")"
 		}
 		commands = append(commands, command)
 	}
-	t.update(sdk.SessionAvailableCommandsUpdate{SessionUpdate: "available_commands_update", AvailableCommands: commands})
+	if was := t.commands.Swap(&commands); must || was == nil || !reflect.DeepEqual(*was, commands) {
+		t.update(sdk.SessionAvailableCommandsUpdate{SessionUpdate: "available_commands_update", AvailableCommands: commands})
+	}
 }
 
 // update takes one of the variants of sdk.SessionUpdate. The union itself is
@@ -180,6 +186,7 @@ func (a *agent) prompt(r *stdio.Request, p sdk.PromptRequest) (any, error) {
 		if err != nil && !errors.Is(err, core.ErrPrompt) {
 			t.view.failOpen(event.Unknown) // the journal has failed, and cannot say how far they got
 		}
+		t.announce(false)
 		r.Reply(stopOf(end, err))
 	})
 	return later{}, nil

@@ -24,6 +24,7 @@ type view struct {
 	afterText bool          // the last thing shown is the agent's text
 	calls     map[int]*card // those of the current step, by ID
 	cost      float64
+	planned   bool // a to-do list has been shown
 
 	asking context.Context // of the turn's open questions
 	unask  context.CancelFunc
@@ -44,7 +45,8 @@ func (v *view) show(r event.Record, own bool) {
 		})
 	case event.Prompt:
 		v.user(r.Seq, own, b.Parts...)
-		v.expect(b.Reads)
+		clear(v.calls)
+		v.expect(b)
 	case event.Steer:
 		v.user(r.Seq, false, b.Parts...)
 	case event.Command:
@@ -53,8 +55,15 @@ func (v *view) show(r event.Record, own bool) {
 		v.text(r.Seq, b)
 	case event.Reply:
 		v.message = ""
-		v.expect(b.Calls)
+		clear(v.calls)
+		v.expect(b)
 		v.usage(b.Usage)
+	case event.Sub:
+		v.expect(b)
+	case event.Rewound:
+		if todos := v.session.Status().Todos; v.planned || todos != nil {
+			v.plan(todos)
+		}
 	case event.Notice:
 		v.notice(r.Seq, b.Text)
 	case event.Retry:
@@ -117,6 +126,15 @@ func (v *view) notice(seq int, text string) {
 	v.message = ""
 	v.text(seq, event.Text{Text: text})
 	v.message = ""
+}
+
+func (v *view) plan(todos []event.Todo) {
+	entries := []sdk.PlanEntry{}
+	for _, todo := range todos {
+		entries = append(entries, sdk.PlanEntry{Content: todo.Text, Priority: sdk.PlanEntryPriorityMedium, Status: sdk.PlanEntryStatus(todo.Status)})
+	}
+	v.planned = true
+	v.update(sdk.SessionUpdatePlan{SessionUpdate: "plan", Entries: entries})
 }
 
 func (v *view) usage(u event.Usage) {

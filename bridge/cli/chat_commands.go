@@ -17,7 +17,7 @@ func (c *lineChat) command(ctx context.Context, line string) bool {
 	case name == "/exit":
 		c.left = true
 	case name == "/help":
-		for name, about := range chat.Commands() {
+		for name, about := range chat.Commands(c.session) {
 			c.line(fmt.Sprintf("%-10s %s", name, about))
 		}
 		c.line("Ctrl-C stops a turn, and Ctrl-D leaves.")

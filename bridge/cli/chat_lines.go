@@ -79,7 +79,7 @@ func (c *lineChat) waiting() (lines []string) {
 }
 
 func runLines(life context.Context, session *core.Session, app *assemble.App, in io.Reader, out io.Writer) error {
-	c := &lineChat{screen: screen{out: out}, session: session, app: app, life: life, lines: make(chan string), typed: isTerminal(os.Stdin)}
+	c := &lineChat{screen: screen{out: out}, session: session, app: app, life: life, args: map[int]string{}, lines: make(chan string), typed: isTerminal(os.Stdin)}
 	go c.read(in)
 	c.line(greeting(session.Status()))
 	for _, r := range c.session.Records() {
@@ -127,6 +127,9 @@ func (c *lineChat) next() {
 func (c *lineChat) record(ctx context.Context, r event.Record, own bool) {
 	c.shown = r.Seq
 	c.show(r.Body)
+	for _, call := range event.Calls(r.Body) {
+		c.args[call.ID] = call.Args
+	}
 	switch b := r.Body.(type) {
 	case event.Prompt:
 		if !own {
@@ -143,11 +146,8 @@ func (c *lineChat) record(ctx context.Context, r event.Record, own bool) {
 		if !own {
 			c.line("\n> " + b.Text)
 		}
-	case event.Reply:
-		c.args = map[int]string{}
-		for _, call := range b.Calls {
-			c.args[call.ID] = call.Args
-		}
+	case event.Result:
+		delete(c.args, b.Call)
 	case event.Judged:
 		if own && c.session.Asking(r.Seq) {
 			c.ask(ctx, r.Seq, b)
@@ -167,7 +167,9 @@ func (c *lineChat) ask(ctx context.Context, seq int, j event.Judged) {
 	}
 	prompt := "Answer: "
 	if q := j.Action.Question; q != nil {
-		c.line(q.Text)
+		if c.line(q.Text); q.Plan != "" {
+			prompt = "Carry it out in " + string(q.Plan) + " mode? [y, a for auto-edit, n, or say what to change] "
+		}
 		for i, choice := range q.Choices {
 			c.line(fmt.Sprintf("  %d. %s", i+1, choice))
 		}

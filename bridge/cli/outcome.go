@@ -69,8 +69,8 @@ func (p *runReport) add(r event.Record) {
 		return
 	case event.Retry:
 		p.answer.Reset()
-	case event.Reply:
-		if len(b.Calls) > 0 {
+	case event.Reply, event.Nudge:
+		if reply, ok := b.(event.Reply); !ok || len(reply.Calls) > 0 {
 			p.progress.write(p.answer.String())
 			p.answer.Reset()
 		}

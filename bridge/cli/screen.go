@@ -49,7 +49,7 @@ func (s *screen) show(body event.Body) {
 		if b.Action.Command != "" {
 			s.line("$ " + b.Action.Command)
 		} else if b.Action.Question == nil {
-			s.line("• " + b.Action.Title)
+			s.line(strings.TrimSpace("• " + b.Action.Title + "\n" + chat.Checklist(b.Action.Todos)))
 		}
 	case event.Output:
 		s.write(b.Text)

@@ -24,18 +24,19 @@ const maxFile = 1 << 20
 
 // file is all the settings there are. A new one needs a field here, and its use in For.
 type file struct {
-	Model     any                      `toml:"model"` // a name, or a list of them
-	Retries   *int                     `toml:"retries"`
-	Providers map[string]providerEntry `toml:"providers"`
-	Mode      string                   `toml:"mode"`
-	Effort    string                   `toml:"effort"`
-	MaxSteps  int                      `toml:"max_steps"`
-	Allow     []string                 `toml:"allow"`
-	Ask       []string                 `toml:"ask"`
-	Deny      []string                 `toml:"deny"`
-	Models    map[string]ModelFacts    `toml:"models"`
-	Servers   map[string]MCPServer     `toml:"mcp_servers"`
-	Sandbox   struct {
+	Model      any                      `toml:"model"` // a name, or a list of them
+	Retries    *int                     `toml:"retries"`
+	Providers  map[string]providerEntry `toml:"providers"`
+	Mode       string                   `toml:"mode"`
+	Effort     string                   `toml:"effort"`
+	MaxSteps   int                      `toml:"max_steps"`
+	AgentSteps int                      `toml:"agent_steps"`
+	Allow      []string                 `toml:"allow"`
+	Ask        []string                 `toml:"ask"`
+	Deny       []string                 `toml:"deny"`
+	Models     map[string]ModelFacts    `toml:"models"`
+	Servers    map[string]MCPServer     `toml:"mcp_servers"`
+	Sandbox    struct {
 		Kind     string   `toml:"kind"`
 		Network  *bool    `toml:"network"`
 		Read     []string `toml:"read"`
@@ -69,7 +70,7 @@ func nameOrNil(name string) any {
 }
 
 func defaults() file {
-	f := file{Retries: new(4), Mode: string(permissions.ModeAsk), MaxSteps: event.DefaultSteps}
+	f := file{Retries: new(4), Mode: string(permissions.ModeAsk), MaxSteps: event.DefaultSteps, AgentSteps: event.DefaultAgentSteps}
 	f.Sandbox.Kind, f.Sandbox.Network = "auto", new(false)
 	f.Web.Search = "duckduckgo"
 	return f

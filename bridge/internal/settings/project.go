@@ -22,6 +22,7 @@ type Project struct {
 	Model, Mode, Effort string
 	Chain               []string // of models to fall back along
 	MaxSteps, Retries   int
+	AgentSteps          int
 	Servers             map[string]MCPServer
 	Tools               map[string]Tool
 	Web                 Web
@@ -97,7 +98,7 @@ func (s *Settings) settle(p *Project, workspace string) {
 	}
 	p.Model = cmp.Or(s.Model, s.envModel, append(p.Chain, "")[0])
 	p.Mode, p.Effort, p.MaxSteps, p.Retries, p.Servers = all.Mode, all.Effort, all.MaxSteps, *all.Retries, all.Servers
-	p.Tools, p.Web = all.Tools, all.Web
+	p.Tools, p.Web, p.AgentSteps = all.Tools, all.Web, all.AgentSteps
 	p.Sandbox = sandbox.Options{
 		Kind: all.Sandbox.Kind, Image: all.Sandbox.Image, Network: *all.Sandbox.Network, MemoryMB: all.Sandbox.MemoryMB,
 		Readable: s.absolute(workspace, all.Sandbox.Read), Writable: s.absolute(workspace, all.Sandbox.Write),
@@ -171,6 +172,9 @@ func (f *file) tighten(user file) (ignored []string) {
 	}
 	if f.MaxSteps <= cmp.Or(user.MaxSteps, event.DefaultSteps) {
 		kept.MaxSteps = f.MaxSteps
+	}
+	if f.AgentSteps <= cmp.Or(user.AgentSteps, event.DefaultAgentSteps) {
+		kept.AgentSteps = f.AgentSteps
 	}
 	if network := f.Sandbox.Network; network != nil && !*network {
 		kept.Sandbox.Network = network

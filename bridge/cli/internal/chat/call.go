@@ -50,10 +50,22 @@ func (t *transcript) title(a *event.Action) string {
 			lines = append(lines, t.hanging(s.Accent(fmt.Sprintf("  %d. ", i+1)), plain, choice))
 		}
 		return strings.Join(lines, "\n")
+	case a.Todos != nil:
+		return t.hanging(s.Accent("• "), plain, a.Title+"\n"+Checklist(a.Todos))
 	case a.Command != "":
 		return t.hanging(s.Accent("$ "), s.Bold, a.Command)
 	}
 	return beside(s.Accent("• "), s.Markdown(a.Title))
+}
+
+// Checklist is a to-do list as plain lines.
+func Checklist(todos []event.Todo) string {
+	marks := map[event.Progress]string{event.Pending: "[ ]", event.InProgress: "[>]", event.Completed: "[x]"}
+	var lines []string
+	for _, todo := range todos {
+		lines = append(lines, marks[todo.Status]+" "+todo.Text)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // announce prints a call's title and diffs, once.
@@ -83,6 +95,8 @@ func (t *transcript) answered(a event.Answer) {
 	c := t.call(a.Call)
 	t.announce(c, diffLines)
 	switch {
+	case c.action != nil && isPlan(*c.action) && a.Text == "" && (a.Choice == event.Approve || a.Choice == event.Always):
+		t.add(t.hanging("  ", t.style.Good, "Approved."))
 	case a.Choice == event.Always:
 		t.add(t.hanging("  ", t.style.Good, "Allowed, now and always."))
 	case a.Choice == event.Reject:

@@ -236,6 +236,31 @@ func TestTheModelsQuestionTakesANumberOrWords(t *testing.T) {
 	})
 }
 
+func TestAPlanIsApprovedRejectedOrEdited(t *testing.T) {
+	for _, c := range []struct{ key, then, mode, told string }{
+		{"y", "", "ask", "approved the plan"},
+		{"a", "", "auto-edit", "approved the plan"},
+		{"e", " and a test" + enter, "ask", "yours:\n\n1. Oak\n2. Ash and a test"},
+		{"e", ctrlU + "\x7f" + ctrlU, "plan", ""},
+		{"even smaller" + enter, "", "plan", "They said: even smaller"},
+	} {
+		t.Run(c.key+c.then, func(t *testing.T) {
+			withChat(t, func(r *rig) {
+				r.press("/plan trees", enter)
+				r.call("propose_plan", fake.Args{"plan": "1. Oak\n2. Ash"})
+				r.wait(pause)
+				fake.Has(r, r.screen(), "Ash", "[y]es [a]uto-edit [e]dit")
+				r.press(c.key)
+				r.wait(pause)
+				r.press(c.then)
+				r.wait(pause)
+				fake.Has(r, r.told(), c.told)
+				fake.Equal(r, "the mode", string(r.session.Status().Settings.Mode), c.mode)
+			})
+		})
+	}
+}
+
 func TestOutputIsLiveAndASteerWaitsForItsEnd(t *testing.T) {
 	withChat(t, func(r *rig) {
 		r.press("go", enter)

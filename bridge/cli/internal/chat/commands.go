@@ -28,8 +28,8 @@ type command struct {
 	run         func(m *model, arg string) tea.Cmd
 }
 
-func commands() (all []command) {
-	for _, c := range core.Commands() {
+func commands(s *core.Session) (all []command) {
+	for _, c := range s.Commands() {
 		all = append(all, command{name: "/" + c.Name, about: c.Description})
 	}
 	return append(all,
@@ -40,8 +40,8 @@ func commands() (all []command) {
 	)
 }
 
-func findCommand(name string) (command, bool) {
-	for _, c := range commands() {
+func (m *model) findCommand(name string) (command, bool) {
+	for _, c := range slices.Backward(commands(m.Session)) { // the chat's own come before a skill of their name
 		if c.name == name {
 			return c, true
 		}
@@ -50,9 +50,9 @@ func findCommand(name string) (command, bool) {
 }
 
 // Commands yields each command's name, and what it does.
-func Commands() iter.Seq2[string, string] {
+func Commands(s *core.Session) iter.Seq2[string, string] {
 	return func(yield func(name, about string) bool) {
-		for _, c := range commands() {
+		for _, c := range commands(s) {
 			if !yield(c.name, c.about) {
 				return
 			}
@@ -72,7 +72,7 @@ func CutCommand(text string) (name, arg string) {
 
 func (m *model) help(string) tea.Cmd {
 	var entries []entry
-	for _, c := range commands() {
+	for _, c := range commands(m.Session) {
 		entries = append(entries, entry{c.name, c.about})
 	}
 	m.table(entries)

@@ -30,7 +30,7 @@ func (m *model) suggest() {
 	case strings.HasPrefix(word, "@"):
 		all = paths(m.Session.Status().Workspace, m.Home, word)
 	case from == 0 && strings.HasPrefix(word, "/"):
-		for _, c := range commands() {
+		for _, c := range commands(m.Session) {
 			all = append(all, entry{c.name, c.about})
 		}
 	case before[:from] == "/mode ":

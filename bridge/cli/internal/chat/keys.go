@@ -120,7 +120,7 @@ func (m *model) clear() { m.draft, m.menu = editor{}, menu{} }
 func (m *model) submit() (cmd tea.Cmd) {
 	text := strings.TrimRight(strings.TrimLeft(m.message(), "\n"), " \t\n")
 	name, arg := CutCommand(text)
-	switch c, known := findCommand(name); {
+	switch c, known := m.findCommand(name); {
 	case text == "":
 		m.clear()
 		return nil

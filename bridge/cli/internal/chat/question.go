@@ -24,6 +24,7 @@ type question struct {
 	phase phase
 	keyed bool // the draft is one key, pressed after the question was seen
 	wait  int  // numbers the pauses, since a key starts one anew
+	edit  bool // the draft is the plan, as the user edits it
 }
 
 type phase int
@@ -77,16 +78,29 @@ func (m *model) afterQuiet(msg quiet) {
 	switch q := &m.question; {
 	case msg != quiet{q.seq, q.wait}:
 	case m.draft.text == "":
-		q.phase = seen
+		q.phase, q.edit = seen, false
 	case q.keyed:
-		if _, words := Meaning(m.draft.text, q.Judged); words != m.draft.text {
+		if _, words := Meaning(m.draft.text, q.Judged); words != m.draft.text || q.wantsEdit(words) {
 			m.answer(m.draft.text)
 		}
 	}
 }
 
+func isPlan(a event.Action) bool { return a.Question != nil && a.Question.Plan != "" }
+
+func (q question) wantsEdit(text string) bool {
+	return isPlan(q.Action) && strings.EqualFold(text, "e")
+}
+
 func (m *model) answer(text string) {
 	choice, words := Meaning(text, m.question.Judged)
+	if q := &m.question; q.wantsEdit(text) {
+		q.edit = true
+		m.draft.replace(0, len(m.draft.text), q.Action.Question.Text)
+		return
+	} else if q.edit && len(strings.Fields(text)) > 1 { // one word is still "y" or "n"
+		choice = event.Approve
+	}
 	m.Session.Answer(m.question.seq, choice, words)
 	m.question = question{}
 	m.clear()
@@ -95,7 +109,7 @@ func (m *model) answer(text string) {
 // Meaning reads what the user said to a question. Other words than those
 // offered reject a call, and are the reason.
 func Meaning(text string, j event.Judged) (choice event.Choice, words string) {
-	if q := j.Action.Question; q != nil && text != "" {
+	if q := j.Action.Question; q != nil && q.Plan == "" && text != "" {
 		if n, err := strconv.Atoi(text); err == nil && n >= 1 && n <= len(q.Choices) {
 			text = q.Choices[n-1]
 		}
@@ -105,7 +119,7 @@ func Meaning(text string, j event.Judged) (choice event.Choice, words string) {
 	case "y", "yes":
 		return event.Approve, ""
 	case "a", "always":
-		if j.Decision.Always != nil {
+		if j.Decision.Always != nil || isPlan(j.Action) {
 			return event.Always, ""
 		}
 		return event.Reject, ""
@@ -149,6 +163,12 @@ func (m *model) offered() string {
 		return s.Warn("To answer, first send or clear (Ctrl-U) what you were typing")
 	case !q.heeds():
 		return s.Dim("…")
+	case q.edit:
+		return s.Bold("Edit the plan. ") + "Enter approves it; clear it to answer otherwise"
+	case isPlan(q.Action) && asks.Plan.Stricter(permissions.ModeAutoEdit):
+		return s.Bold("Carry it out? ") + key("y", "es ") + key("a", "uto-edit ") + key("e", "dit ") + key("n", "o, or say what to change")
+	case isPlan(q.Action):
+		return s.Bold("Carry it out in "+string(asks.Plan)+" mode? ") + key("y", "es ") + key("e", "dit ") + key("n", "o, or say what to change")
 	case asks != nil && len(asks.Choices) > 0:
 		return s.Bold("Answer: ") + key(fmt.Sprint("1-", len(asks.Choices)), " or your own words")
 	case asks != nil:

@@ -36,6 +36,9 @@ type transcript struct {
 
 // show is the one place where a type of record gets its look.
 func (t *transcript) show(r event.Record) {
+	for _, c := range event.Calls(r.Body) {
+		t.call(c.ID).args = c.Args
+	}
 	switch b := r.Body.(type) {
 	case event.Prompt:
 		t.prompt(t.words(b.Parts))
@@ -47,9 +50,6 @@ func (t *transcript) show(r event.Record) {
 		t.stream(b)
 	case event.Reply:
 		t.endReply()
-		for _, c := range b.Calls {
-			t.call(c.ID).args = c.Args
-		}
 	case event.Notice:
 		t.block(t.style.Markdown(b.Text))
 	case event.Retry:

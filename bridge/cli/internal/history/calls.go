@@ -56,12 +56,8 @@ func fold(text string) string {
 func callsOf(records []event.Record) map[int]*Call {
 	calls := map[int]*Call{}
 	for _, r := range records {
-		var made []event.Call
+		made := event.Calls(r.Body)
 		switch b := r.Body.(type) {
-		case event.Prompt:
-			made = b.Reads
-		case event.Reply:
-			made = b.Calls
 		case event.Judged:
 			if c := calls[b.Call]; c != nil {
 				c.Title = clip(cmp.Or(b.Action.Command, b.Action.Title))

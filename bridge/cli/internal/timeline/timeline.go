@@ -74,6 +74,9 @@ func tell(records []event.Record) []entry {
 	t := teller{calls: map[int]event.Call{}, titles: map[int]string{}, printed: map[int]*strings.Builder{}}
 	for _, r := range records {
 		t.spent = t.spent.Plus(event.Took(r.Body))
+		for _, c := range event.Calls(r.Body) {
+			t.calls[c.ID] = c
+		}
 		if e := t.entry(r); e.label != "" {
 			e.time = r.Time
 			t.entries = append(t.entries, e)
@@ -98,7 +101,6 @@ func (t *teller) entry(r event.Record) entry {
 		}
 		return entry{label: "settings", head: strings.Join(words, ", "), body: b.System, long: true}
 	case event.Prompt:
-		t.adopt(b.Reads)
 		t.turns, t.began, t.spent = t.turns+1, r.Time, event.Usage{}
 		return entry{turn: t.turns, label: "user", body: typed(b.Parts)}
 	case event.Steer:
@@ -120,8 +122,18 @@ func (t *teller) entry(r event.Record) entry {
 		}
 		t.said.WriteString(b.Text)
 		last.body = t.said.String()
-	case event.Reply:
-		t.adopt(b.Calls)
+	case event.Sub:
+		if text, ok := b.Body.(event.Text); ok && !text.Thought {
+			return entry{label: "sub-agent", head: t.titles[b.Agent], body: text.Text, aside: true}
+		}
+	case event.Hooked:
+		var told []string
+		for _, c := range b.Told {
+			told = append(told, c.Source+": "+c.Text)
+		}
+		if told != nil {
+			return entry{label: "context", head: "from hooks", body: strings.Join(told, "\n"), long: true}
+		}
 	case event.Judged:
 		t.judged, t.titles[b.Call] = b.Call, cmp.Or(b.Action.Command, b.Action.Title)
 		e := entry{label: "call", head: t.titles[b.Call], body: t.calls[b.Call].Args, long: true}
@@ -181,17 +193,11 @@ func (t *teller) entry(r event.Record) entry {
 		if t.turns--; t.redo {
 			t.turns += 2
 		}
-	case event.Title, event.Start:
+	case event.Title, event.Start, event.Reply:
 	default:
 		return entry{label: r.Body.Type()}
 	}
 	return entry{}
-}
-
-func (t *teller) adopt(calls []event.Call) {
-	for _, c := range calls {
-		t.calls[c.ID] = c
-	}
 }
 
 func typed(parts []event.Part) string {
