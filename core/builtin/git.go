@@ -23,15 +23,10 @@ type gitArgs struct {
 	Paths []string `json:"paths,omitempty"`
 }
 
-type gitOutput struct {
-	Text      string `json:"text"`
-	Truncated bool   `json:"truncated,omitempty"`
-}
-
 // gitQuery is a call whose arguments have been checked.
 type gitQuery struct {
 	repo  gitRepo
-	op    func(context.Context, gitQuery) (gitOutput, error)
+	op    func(context.Context, gitQuery) (textOutput, error)
 	ref   string
 	paths []string // from the repo's folder
 	line  int      // where a blame starts
@@ -41,7 +36,7 @@ func gitTools() []*tool.Tool { return []*tool.Tool{gitTool(), gitAdd(), gitCommi
 
 func gitTool() *tool.Tool {
 	return tool.New(tool.Spec{
-		Name: "git", Title: "Read from git", Kind: event.KindRead, Risk: permissions.Read, Output: tool.SchemaOf[gitOutput], Needs: needs("git"),
+		Name: "git", Title: "Read from git", Kind: event.KindRead, Risk: permissions.Read, Output: tool.SchemaOf[textOutput], Needs: needs("git"),
 		Description: "Read git state and history. diff with no ref shows what is unstaged.",
 	}, func(_ context.Context, w *tool.Workspace, args gitArgs) (tool.Plan, error) {
 		q, names, err := parseGit(args)
@@ -65,14 +60,14 @@ func gitTool() *tool.Tool {
 			if q.repo.dir.Short != "." {
 				out.Text = "[in " + q.repo.dir.Short + "]\n" + out.Text
 			}
-			return tool.Result{Text: out.Text, Data: out}, nil
+			return out.result(), nil
 		}}, nil
 	})
 }
 
 // parseGit also returns the names of the files that the call is about.
 func parseGit(args gitArgs) (q gitQuery, names []string, err error) {
-	ops := map[string]func(context.Context, gitQuery) (gitOutput, error){
+	ops := map[string]func(context.Context, gitQuery) (textOutput, error){
 		"status": gitStatus, "diff": gitDiff, "log": gitLog, "show": gitShow, "blame": gitBlame,
 	}
 	q, names = gitQuery{op: ops[args.Op], ref: strings.TrimSpace(args.Ref), line: 1}, args.Paths

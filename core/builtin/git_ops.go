@@ -31,7 +31,7 @@ func (q gitQuery) pathspec() []string {
 	return spec
 }
 
-func gitStatus(ctx context.Context, q gitQuery) (gitOutput, error) {
+func gitStatus(ctx context.Context, q gitQuery) (textOutput, error) {
 	args := []string{"status", "--short", "--branch", "--untracked-files=normal", skipSubmodules}
 	out, err := q.repo.shown(ctx, narrowGit, append(args, q.pathspec()...)...)
 	if strings.Count(out.Text, "\n") == 1 {
@@ -40,7 +40,7 @@ func gitStatus(ctx context.Context, q gitQuery) (gitOutput, error) {
 	return out, err
 }
 
-func gitDiff(ctx context.Context, q gitQuery) (out gitOutput, err error) {
+func gitDiff(ctx context.Context, q gitQuery) (out textOutput, err error) {
 	switch q.ref {
 	case "":
 		out, err = q.patch(ctx)
@@ -58,12 +58,12 @@ func gitDiff(ctx context.Context, q gitQuery) (out gitOutput, err error) {
 }
 
 // patch is a diff without the secret paths, which it names instead.
-func (q gitQuery) patch(ctx context.Context, between ...string) (gitOutput, error) {
+func (q gitQuery) patch(ctx context.Context, between ...string) (textOutput, error) {
 	diff := append([]string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "-O/dev/null", "--submodule=short", skipSubmodules}, between...)
 	spec := q.pathspec()
 	names, err := q.repo.whole(ctx, slices.Concat(diff, []string{"--name-only", "--no-renames", "-z"}, spec)...)
 	if err != nil || names == "" {
-		return gitOutput{}, err
+		return textOutput{}, err
 	}
 	if len(spec) == 1 {
 		spec = append(spec, ".")
@@ -82,10 +82,10 @@ func (q gitQuery) patch(ctx context.Context, between ...string) (gitOutput, erro
 	return out, err
 }
 
-func gitLog(ctx context.Context, q gitQuery) (gitOutput, error) {
+func gitLog(ctx context.Context, q gitQuery) (textOutput, error) {
 	span, err := q.repo.span(ctx, q.ref)
 	if err != nil {
-		return gitOutput{}, err
+		return textOutput{}, err
 	}
 	args := []string{"log", "--no-color", "--date=short", "--format=%h %ad %an:%d %s", fmt.Sprint("--max-count=", maxCommits+1), span}
 	out, err := q.repo.shown(ctx, narrowGit, append(args, q.pathspec()...)...)
@@ -94,7 +94,7 @@ func gitLog(ctx context.Context, q gitQuery) (gitOutput, error) {
 		if from, _, isRange := strings.Cut(q.ref, ".."); isRange {
 			next = cmp.Or(from, "HEAD") + ".." + next
 		}
-		out = gitOutput{strings.Join(lines[:maxCommits], "") + "[older commits are left out; go on with the ref " + next + "]\n", true}
+		out = textOutput{strings.Join(lines[:maxCommits], "") + "[older commits are left out; go on with the ref " + next + "]\n", true}
 	}
 	out.Text = cmp.Or(out.Text, "No commit matches.")
 	return out, err
@@ -102,47 +102,47 @@ func gitLog(ctx context.Context, q gitQuery) (gitOutput, error) {
 
 // gitShow compares a commit with its first parent. "git show" is not used: for
 // a merge, config can make it merge again, which runs drivers and writes objects.
-func gitShow(ctx context.Context, q gitQuery) (gitOutput, error) {
+func gitShow(ctx context.Context, q gitQuery) (textOutput, error) {
 	commit, err := q.repo.commit(ctx, q.ref)
 	if err != nil {
-		return gitOutput{}, err
+		return textOutput{}, err
 	}
 	head, err := q.repo.shown(ctx, "the message is too long", "log", "--max-count=1", "--no-color", "--date=iso", "--format=%P%ncommit %H%d%n%an <%ae>, %ad%n%n%B", commit, "--")
 	if err != nil {
-		return gitOutput{}, err
+		return textOutput{}, err
 	}
 	parents, message, _ := strings.Cut(head.Text, "\n")
 	parent, _, _ := strings.Cut(parents, " ")
 	if parent == "" {
 		if parent, err = q.repo.whole(ctx, "hash-object", "-t", "tree", "--stdin"); err != nil { // the empty tree
-			return gitOutput{}, err
+			return textOutput{}, err
 		}
 	}
 	out, err := q.patch(ctx, strings.TrimSpace(parent), commit)
 	if out.Text == "" && q.repo.prefix != "" {
-		return gitOutput{Text: "The commit changes nothing here."}, err
+		return textOutput{Text: "The commit changes nothing here."}, err
 	}
 	out.Text = text.Clip(message, budget/12) + out.Text
 	return out, err
 }
 
-func gitShowFile(ctx context.Context, q gitQuery) (gitOutput, error) {
+func gitShowFile(ctx context.Context, q gitQuery) (textOutput, error) {
 	commit, err := q.repo.commit(ctx, q.ref)
 	if err != nil {
-		return gitOutput{}, err
+		return textOutput{}, err
 	}
 	raw, cut, err := q.repo.run(ctx, 4*budget, "cat-file", "blob", commit+":./"+q.paths[0])
 	if err != nil {
-		return gitOutput{}, fmt.Errorf("%s cannot be read as a file in %s; find its name with show or log (%w)", q.paths[0], q.ref, err)
+		return textOutput{}, fmt.Errorf("%s cannot be read as a file in %s; find its name with show or log (%w)", q.paths[0], q.ref, err)
 	}
 	doc, err := text.Decode([]byte(raw))
 	if err != nil {
-		return gitOutput{}, fmt.Errorf("%s: %w", q.paths[0], err)
+		return textOutput{}, fmt.Errorf("%s: %w", q.paths[0], err)
 	}
-	return q.repo.capped(cmp.Or(doc.Text, "[the file is empty]"), cut, "use diff to see how it differs from the present file"), nil
+	return capped(q.repo.w, cmp.Or(doc.Text, "[the file is empty]"), cut, "use diff to see how it differs from the present file"), nil
 }
 
-func gitBlame(ctx context.Context, q gitQuery) (gitOutput, error) {
+func gitBlame(ctx context.Context, q gitQuery) (textOutput, error) {
 	// The -c format leaves out a file's former names, which may be outside the workspace.
 	// A failure would quote the file of revisions to ignore, which may be any file.
 	args := []string{"blame", "-c", "--no-textconv", "--no-ignore-revs-file", "--date=short"}
@@ -151,7 +151,7 @@ func gitBlame(ctx context.Context, q gitQuery) (gitOutput, error) {
 	}
 	commit, err := q.repo.commit(ctx, q.ref)
 	if err != nil {
-		return gitOutput{}, err
+		return textOutput{}, err
 	} else if q.ref != "" {
 		args = append(args, commit)
 	}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/child"
 	"github.com/tenon/tenon/permissions/jail"
@@ -80,30 +79,20 @@ func (r *gitRepo) run(ctx context.Context, most int, args ...string) (out string
 	for _, setting := range r.settings {
 		argv = append(argv, "-c", setting)
 	}
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	stdout, stderr := &firstBytes{most: most, full: stop}, &firstBytes{most: 64 << 10, full: func() {}}
-	process, err := child.Start(child.Spec{Argv: append(argv, args...), Dir: r.dir.Name, Env: r.env, Stdout: stdout, Stderr: stderr})
+	p, err := collect(ctx, child.Spec{Argv: append(argv, args...), Dir: r.dir.Name, Env: r.env}, most)
 	if err != nil {
 		return "", false, err
-	}
-	code, err := process.Wait(running)
-	switch {
-	case stdout.cut:
-		return string(stdout.kept), true, nil
-	case err != nil:
-		return "", false, err
-	case code != 0:
+	} else if p.code != 0 {
 		// Its warnings can quote any file that the config names.
-		said := regexp.MustCompile(`(?m)^(fatal|error): .*`).FindAllString(string(stderr.kept), 5)
-		return "", false, gitFailure(fmt.Sprintf("git %s failed with exit code %d. %.1000s", args[0], code, strings.Join(said, "; ")))
+		said := regexp.MustCompile(`(?m)^(fatal|error): .*`).FindAllString(p.complaint, 5)
+		return "", false, gitFailure(fmt.Sprintf("git %s failed with exit code %d. %.1000s", args[0], p.code, strings.Join(said, "; ")))
 	}
-	return string(stdout.kept), false, nil
+	return p.out, p.cut, nil
 }
 
 // whole returns output that is of no use in part.
 func (r *gitRepo) whole(ctx context.Context, args ...string) (string, error) {
-	out, cut, err := r.run(ctx, 16<<20, args...)
+	out, cut, err := r.run(ctx, maxPrinted, args...)
 	if cut {
 		return "", fmt.Errorf("git %s lists too many names; narrow it with paths", args[0])
 	}
@@ -111,38 +100,9 @@ func (r *gitRepo) whole(ctx context.Context, args ...string) (string, error) {
 }
 
 // shown returns output for the model, which is given advice if there is too much of it.
-func (r *gitRepo) shown(ctx context.Context, advice string, args ...string) (gitOutput, error) {
+func (r *gitRepo) shown(ctx context.Context, advice string, args ...string) (textOutput, error) {
 	out, cut, err := r.run(ctx, 2*budget, args...)
-	return r.capped(out, cut, advice), err
-}
-
-func (r *gitRepo) capped(out string, cut bool, advice string) gitOutput {
-	// Mask before the cut, which could otherwise leave half a key.
-	if out = r.w.Secrets.Mask(text.Valid(out)); len(out) <= budget && !cut {
-		return gitOutput{Text: out}
-	}
-	out = text.Head(out, budget)
-	if end := strings.LastIndexByte(out, '\n'); end > len(out)/2 {
-		out = out[:end]
-	}
-	return gitOutput{out + "\n[the rest is left out; " + advice + "]\n", true}
-}
-
-// firstBytes keeps the start of a stream, and calls full when there is more.
-type firstBytes struct {
-	most int
-	full func()
-	kept []byte
-	cut  bool
-}
-
-func (f *firstBytes) Write(p []byte) (int, error) {
-	n := min(len(p), f.most-len(f.kept))
-	if f.kept = append(f.kept, p[:n]...); n < len(p) {
-		f.cut = true
-		f.full()
-	}
-	return len(p), nil
+	return capped(r.w, out, cut, advice), err
 }
 
 // commit turns a ref into a commit's hash. Git is given only those: a blob or a

@@ -26,7 +26,7 @@ type optional struct {
 
 func optionals() []optional {
 	return []optional{
-		{[]string{"git", "--version"}, "the git tool cannot run", true},
+		{[]string{"git", "--version"}, "the git tools cannot run", true},
 		{[]string{"bash", "--version"}, "commands run in sh, which lacks syntax that models write", runtime.GOOS != "windows"},
 	}
 }
@@ -37,7 +37,35 @@ func (e *exam) programs() (checks []check) {
 			checks = append(checks, check{"program", o.argv[0], func(ctx context.Context) []finding { return o.try(ctx, e.Settings.Environ()) }})
 		}
 	}
-	return checks
+	return append(checks, check{"tools", "", e.leftOut})
+}
+
+// leftOut says why each tool is not offered. Tools that lack the same thing share a line.
+func (e *exam) leftOut(context.Context) (findings []finding) {
+	missing, offered := e.Box.Missing(), e.Box.Arrange(e.project.Tools, e.Box.All)
+	for _, t := range e.Box.All {
+		var why, fix string
+		switch {
+		case tool.Find(offered, t.Name) != nil:
+			continue
+		case e.project.Tools[t.Name].Off:
+			why = "the settings say so"
+		case missing[t.Name] != nil:
+			why, fix, _ = strings.Cut(missing[t.Name].Error(), "; ")
+		default:
+			why = t.Serves + " is"
+		}
+		detail := "left out, because " + why
+		if i := slices.IndexFunc(findings, func(f finding) bool { return f.Detail == detail && f.Fix == fix }); i >= 0 {
+			findings[i].Subject += ", " + t.Name
+		} else {
+			findings = append(findings, finding{Subject: t.Name, Status: skipped, Detail: detail, Fix: fix})
+		}
+	}
+	if findings == nil {
+		return found(sound, "none is left out", "")
+	}
+	return findings
 }
 
 func (o optional) try(ctx context.Context, env []string) []finding {
