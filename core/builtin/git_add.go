@@ -6,7 +6,6 @@ import (
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
-	"github.com/tenon/tenon/internal/markdown"
 	"github.com/tenon/tenon/permissions"
 )
 
@@ -28,7 +27,7 @@ func gitAdd() *tool.Tool {
 		} else if len(c.files) == 0 {
 			return tool.Plan{}, errors.New("nothing has changed at these paths, so there is nothing to stage; look at git's status")
 		}
-		action := event.Action{Action: c.judged(), Title: "Stage " + markdown.Code(c.subject()), Detail: c.list()}
+		action := event.Action{Action: c.judged(), Title: c.title("Stage"), Detail: c.list()}
 		return tool.Plan{Action: action, Run: func(ctx context.Context, _ func(string)) (tool.Result, error) {
 			if err := c.still(ctx); err != nil {
 				return tool.Result{}, err

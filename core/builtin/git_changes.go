@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/child"
+	"github.com/tenon/tenon/internal/markdown"
 	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
 )
 
 const (
@@ -52,7 +55,7 @@ type gitChanges struct {
 
 func findChanges(ctx context.Context, w *tool.Workspace, names []string) (*gitChanges, error) {
 	c := &gitChanges{gitQuery: gitQuery{repo: gitRepo{w: w}}}
-	if err := c.place(names); err != nil {
+	if err := c.place(ctx, names); err != nil {
 		return nil, err
 	} else if err := c.repo.open(ctx); err != nil {
 		return nil, err
@@ -79,8 +82,8 @@ func findChanges(ctx context.Context, w *tool.Workspace, names []string) (*gitCh
 	return c, nil
 }
 
-// place picks the repository by the first name. A link stands for itself, as it does to git.
-func (c *gitChanges) place(names []string) (err error) {
+// place picks the repository by the first name. A link or a submodule stands for itself, as it does to git.
+func (c *gitChanges) place(ctx context.Context, names []string) (err error) {
 	j := c.repo.w.Jail
 	if len(names) > maxGitPaths {
 		return fmt.Errorf("paths has more than %d names; name their folders", maxGitPaths)
@@ -103,6 +106,9 @@ func (c *gitChanges) place(names []string) (err error) {
 			return fmt.Errorf("%s is outside the workspace; give paths in it", name)
 		}
 		dir := repoFolder(j, place)
+		if dir.Name == full {
+			dir = c.holder(ctx, dir)
+		}
 		if i == 0 {
 			c.repo.dir = dir
 		} else if dir.Name != c.repo.dir.Name {
@@ -114,16 +120,39 @@ func (c *gitChanges) place(names []string) (err error) {
 	return nil
 }
 
+// holder is the workspace's repository that has the one at top as a submodule, or else that one.
+func (c *gitChanges) holder(ctx context.Context, top jail.Place) jail.Place {
+	j := c.repo.w.Jail
+	parent, err := j.Resolve(filepath.Dir(top.Name))
+	if err != nil || parent.Zone != permissions.Workspace {
+		return top
+	}
+	outer := gitRepo{w: c.repo.w, dir: repoFolder(j, parent)}
+	if outer.open(ctx) != nil {
+		return top
+	}
+	rel, _ := filepath.Rel(outer.dir.Name, top.Name) // which is in it
+	if entry, _, _ := outer.run(ctx, 100, "ls-files", "--stage", "--", ":(literal)"+filepath.ToSlash(rel)); strings.HasPrefix(entry, "160000 ") {
+		return outer.dir
+	}
+	return top
+}
+
 func (c *gitChanges) survey(ctx context.Context) (files []gitFile, err error) {
 	args := []string{"status", "--porcelain", "-z", "--no-renames", skipSubmodules, "--untracked-files=no"}
 	if len(c.paths) > 0 {
 		args = append(append(args, "--untracked-files=all"), c.pathspec()...)
 	}
 	out, err := c.repo.whole(ctx, args...)
+	at := map[string]int{}
 	for line := range strings.SplitSeq(out, "\x00") {
 		// A name that ends in a slash is another repository.
-		if len(line) > 3 && !strings.HasSuffix(line, "/") && (len(c.paths) > 0 || line[0] != ' ') {
-			files = append(files, gitFile{line[:2], line[3:]})
+		if len(line) <= 3 || strings.HasSuffix(line, "/") || len(c.paths) == 0 && line[0] == ' ' {
+			continue
+		} else if i, twice := at[line[3:]]; twice { // taken out of the index, and still on disk
+			files[i].state = " M"
+		} else {
+			at[line[3:]], files = len(files), append(files, gitFile{line[:2], line[3:]})
 		}
 	}
 	return files, err
@@ -176,9 +205,19 @@ func (c *gitChanges) subject() string {
 	return fmt.Sprint(len(c.files), " files")
 }
 
+// title is the subject for the user, to whom only a name is code.
+func (c *gitChanges) title(verb string) string {
+	if len(c.files) == 1 {
+		return verb + " " + markdown.Code(c.subject())
+	}
+	return verb + " " + c.subject()
+}
+
 // asUser runs git with its hooks and filters. An empty index is the repository's own.
 func (c *gitChanges) asUser(ctx context.Context, index, stdin string, show func(string), args ...string) (tool.Result, error) {
-	env := append(gitEnviron(c.repo.w), "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0")
+	// Hooks and filters may need the user's other variables, such as those for SSH and LFS.
+	elsewhere := regexp.MustCompile(`(?i)^GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|INDEX_FILE|PREFIX|NAMESPACE|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS|(GRAFT|SHALLOW)_FILE)=`)
+	env := append(slices.DeleteFunc(slices.Clone(c.repo.w.Environ()), elsewhere.MatchString), "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0")
 	if index != "" {
 		env = append(env, "GIT_INDEX_FILE="+index)
 	}

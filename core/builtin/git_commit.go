@@ -13,7 +13,6 @@ import (
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
-	"github.com/tenon/tenon/internal/markdown"
 	"github.com/tenon/tenon/permissions"
 )
 
@@ -47,7 +46,7 @@ func gitCommit() *tool.Tool {
 		if err != nil {
 			return tool.Plan{}, err
 		}
-		action := event.Action{Action: c.judged(), Title: "Commit " + markdown.Code(c.subject()), Detail: message + "\n\n" + c.list()}
+		action := event.Action{Action: c.judged(), Title: c.title("Commit"), Detail: message + "\n\n" + c.list()}
 		return tool.Plan{Action: action, Run: func(ctx context.Context, show func(string)) (tool.Result, error) {
 			if err := errors.Join(c.still(ctx), c.committable(ctx)); err != nil {
 				return tool.Result{}, err
@@ -75,6 +74,9 @@ func (c *gitChanges) underWay() string {
 // committable finds what would stop git, before the user or the model is asked for anything.
 func (c *gitChanges) committable(ctx context.Context) error {
 	switch conflict, operation := slices.IndexFunc(c.files, gitFile.conflicted), c.underWay(); {
+	case c.has("rebase-apply") || c.has("rebase-merge/stopped-sha") && !c.has("rebase-merge/amend"):
+		return errors.New(`git has stopped in replaying a commit, whose author and message a new one would lose; ` +
+			`stage the resolved files with git_add, then run "git -c core.editor=true rebase --continue" (or "git am --continue")`)
 	case operation != "" && len(c.paths) > 0:
 		return fmt.Errorf("a %s is in progress, and is committed only as a whole; stage the resolved files with git_add, then call git_commit with no paths", operation)
 	case conflict >= 0:

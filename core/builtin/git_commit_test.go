@@ -219,3 +219,64 @@ func TestCommitErrorsSayWhatToDo(t *testing.T) {
 	c.at(t, c.dir).refuses("git_commit", paths("a"), "user.email")
 	c.at(t, t.TempDir()).refuses("git_add", paths("."), "not in a git repository")
 }
+
+func TestACommitDoesNotTakeOverOneThatIsBeingReplayed(t *testing.T) {
+	for _, backend := range []string{"--merge", "--apply"} {
+		t.Run(backend, func(t *testing.T) {
+			c := newCheckout(t)
+			c.commit("Begin", "a", "1\n")
+			c.git("branch", "side")
+			c.commit("Ours", "a", "2\n")
+			c.git("checkout", "-q", "side")
+			c.commit("Theirs", "a", "3\n")
+			_, _ = c.try("", "rebase", backend, "main") // it stops
+			c.put("a", "4\n")
+			c.does("git_add", paths("a"))
+			c.refuses("git_commit", fields{}, "--continue")
+			c.git("-c", "core.editor=true", "rebase", "--continue")
+			fake.Equal(t, "the message", c.git("log", "-1", "--format=%s"), "Theirs")
+
+			c.git("-c", "sequence.editor=echo edit side >", "rebase", "-i", "main")
+			c.put("b", "")
+			fake.Has(t, c.does("git_commit", paths("b")), "Add b")
+		})
+	}
+}
+
+func TestASubmodulesOwnPathIsTheCommitThatItPointsTo(t *testing.T) {
+	c := newCheckout(t)
+	c.git("init", "-q", "mod")
+	c.put("mod/f", "1")
+	c.does("git_commit", paths("mod")) // it is no submodule yet, only a repository in a folder
+	c.commit("Begin", "a", "1")
+	c.put("mod/f", "2")
+	c.put("a", "2")
+	c.does("git_commit", paths("mod/f"))
+	c.does("git_commit", fields{"message": "Move on", "paths": []string{"mod/", "a"}})
+	fake.Equal(t, "the commit", c.last(), "Move on\n\n\nM\ta\nM\tmod")
+	fake.Equal(t, "the status", c.status(), "## main")
+}
+
+func TestHooksGetTheUsersGitVariablesButNoOtherRepository(t *testing.T) {
+	c := newCheckout(t)
+	c.put("a", "")
+	c.hook("pre-commit", `echo "by $GIT_SSH_COMMAND"`)
+	c.w.Environ = func() []string {
+		return append(slices.Clone(c.env), "GIT_SSH_COMMAND=my-ssh", "GIT_DIR=/none", "GIT_WORK_TREE=/none", "GIT_INDEX_FILE=/none", "GIT_LITERAL_PATHSPECS=1")
+	}
+	fake.Has(t, c.does("git_commit", paths("a")), "by my-ssh")
+	fake.Equal(t, "the status", c.status(), "## main")
+}
+
+func TestTheQuestionNamesEachFileOnce(t *testing.T) {
+	c := newCheckout(t)
+	c.commit("Begin", "a", "1", "b", "1")
+	c.git("rm", "-q", "--cached", "a")
+	c.put("b", "2")
+	plan, err := c.prepare("git_add", paths("."))
+	c.check(err)
+	fake.Equal(t, "the question", plan.Action.Title+"\n"+plan.Action.Detail, "Stage 2 files\nUpdate a\nUpdate b\n")
+	_, err = c.run(plan)
+	c.check(err)
+	fake.Equal(t, "the status", c.status(), "## main\nM  b")
+}
