@@ -50,6 +50,8 @@ type listed struct {
 func (c client) tools() (names string, tools []listed) {
 	var list struct{ Tools []listed }
 	c.Call("tools/list", args{}, &list)
+	// These come and go with the machine's programs.
+	list.Tools = slices.DeleteFunc(list.Tools, func(t listed) bool { return slices.Contains([]string{"gh", "uteke_recall", "cora_search"}, t.Name) })
 	for _, t := range list.Tools {
 		names += t.Name + " "
 	}
