@@ -21,7 +21,9 @@ const (
 
 // lists names the limits that travel to the helper, one argument a path.
 func (l *limits) lists() map[string]*[]string {
-	return map[string]*[]string{"read": &l.readable, "write": &l.writable, "hide": &l.hidden, "secret": &l.secret, "freeze": &l.frozen, "pin": &l.pinned}
+	return map[string]*[]string{
+		"read": &l.readable, "changing": &l.changing, "write": &l.writable, "hide": &l.hidden, "secret": &l.secret, "freeze": &l.frozen, "pin": &l.pinned,
+	}
 }
 
 // helper is this program, started to confine argv.
@@ -59,7 +61,7 @@ func become(args []string) error {
 // covered lists what mounts must hide. For a reading command Landlock hides the
 // workspace's secrets better: git still finds them unchanged.
 func (l limits) covered() []string {
-	if l.readable == nil || landlockVersion() == 0 {
+	if l.readable == nil || l.changing != nil || landlockVersion() == 0 {
 		return outermost(slices.Concat(l.hidden, l.secret))
 	}
 	return outermost(l.hidden)

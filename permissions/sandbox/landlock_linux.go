@@ -71,6 +71,11 @@ func restrictFiles(l limits, at stage) error {
 		r.allow(path, accessList)
 		r.allowExcept(path, closed)
 	}
+	if at != stageBare {
+		for _, path := range l.changing {
+			r.allow(path, accessRun)
+		}
+	}
 	for _, device := range []string{"null", "zero", "full", "random", "urandom", "ptmx", "pts"} {
 		r.allow("/dev/"+device, accessFile)
 	}

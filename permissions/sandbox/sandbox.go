@@ -187,6 +187,18 @@ type Command struct {
 
 // Wrap confines argv, whose environment is read through getenv.
 func (s *Sandbox) Wrap(argv []string, access permissions.Risk, getenv func(string) string) (Command, error) {
+	return s.wrap(argv, access, getenv, func(*limits) {})
+}
+
+// WrapServer confines a reading program that keeps running, and so must be able to
+// read files that are written after its start. It may also read the given paths.
+func (s *Sandbox) WrapServer(argv, readable []string, getenv func(string) string) (Command, error) {
+	return s.wrap(argv, permissions.Read, getenv, func(l *limits) {
+		l.readable, l.changing = append(l.readable, existing(readable...)...), l.roots
+	})
+}
+
+func (s *Sandbox) wrap(argv []string, access permissions.Risk, getenv func(string) string, adjust func(*limits)) (Command, error) {
 	name, err := s.Kind()
 	if err != nil {
 		return Command{}, err
@@ -220,6 +232,7 @@ func (s *Sandbox) Wrap(argv []string, access permissions.Risk, getenv func(strin
 		l.readable = slices.Concat(systemFolders(), toolFolders(folders, getenv("PATH")),
 			existing(slices.Concat(folders.Roots, tops, gitDirs, folders.Library, s.opts.Readable, s.opts.Writable)...))
 	}
+	adjust(&l)
 	c, err := kinds()[name].wrap(l, argv)
 	c.Env = append(c.Env, "TMPDIR="+temp, "GIT_OPTIONAL_LOCKS=0")
 	c.Done = func() []string {
@@ -243,6 +256,7 @@ type limits struct {
 	dir      string
 	roots    []string
 	readable []string // nil for everything
+	changing []string // readable folders that get new files meanwhile, so that mounts must hide their secrets
 	writable []string
 	hidden   []string // credentials, and tenon's own state
 	secret   []string // files and folders of the workspace

@@ -108,6 +108,7 @@ func (f file) check() (mistakes []mistake) {
 	note(file{Ask: f.Ask}.addRules(&Project{}, "", ""), "ask")
 	note(file{Deny: f.Deny}.addRules(&Project{}, "", ""), "deny")
 	f.checkTools(note)
+	f.checkLanguageServers(note)
 	f.Web.check(note)
 	return mistakes
 }

@@ -121,7 +121,7 @@ func (s *Settings) checkTrusted(p *Project) error {
 			used[l.key[0]] = true
 		}
 	}
-	for _, name := range []string{"providers", "models", "language_servers", "web"} {
+	for _, name := range []string{"providers", "models", "web"} {
 		if used[name] {
 			mistakes = append(mistakes, mistake{key{name}, fmt.Errorf("%s hold for every project; move them to %s", strings.Replace(name, "web", "the web settings other than allow_private", 1), s.UserFile())})
 		}

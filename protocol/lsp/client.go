@@ -1,0 +1,210 @@
+package lsp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/version"
+)
+
+// maxFrame is the size in bytes of the largest message from a server.
+const maxFrame = 32 << 20
+
+const capabilities = `{
+	"general": {"positionEncodings": ["utf-16"]},
+	"window": {"workDoneProgress": true},
+	"workspace": {"configuration": true, "workspaceFolders": true, "didChangeWatchedFiles": {"dynamicRegistration": true}},
+	"textDocument": {
+		"publishDiagnostics": {"versionSupport": true},
+		"diagnostic": {"dynamicRegistration": true},
+		"documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+		"definition": {}, "references": {}
+	},
+	"experimental": {"serverStatusNotification": true}
+}`
+
+type object = map[string]any
+
+// client is one run of a server.
+type client struct {
+	Server
+	stop  context.CancelCauseFunc
+	ready chan struct{} // closed once it is initialized
+	ended chan struct{} // closed once its process is gone, and err says why
+	err   error
+	conn  *jsonrpc2.Conn
+
+	// The holder of turn owns the fields below it.
+	turn    chan struct{}
+	open    []*document // the most recently used is last
+	disk    snapshot
+	version int // one count for all documents, so that none repeats when a file is opened again
+
+	mu       sync.Mutex
+	news     chan struct{} // has a value if anything below has changed
+	heard    time.Time
+	working  map[string]bool // by progress token
+	pushed   map[string]report
+	awaited  map[string]int // by path, the version that a push must be about
+	pulls    bool           // it answers textDocument/diagnostic
+	tsserver bool           // it passes requests on to tsserver
+}
+
+// start returns at once. The server starts in the background, however short the caller's patience.
+func start(w *tool.Workspace, s Server, launch launcher) *client {
+	ctx, stop := context.WithCancelCause(context.Background())
+	c := &client{
+		Server: s, stop: stop, ready: make(chan struct{}), ended: make(chan struct{}), turn: make(chan struct{}, 1), news: make(chan struct{}, 1),
+		working: map[string]bool{}, pushed: map[string]report{}, awaited: map[string]int{},
+	}
+	go func() {
+		defer close(c.ended)
+		defer stop(nil)
+		c.err = c.run(ctx, w, launch)
+	}()
+	return c
+}
+
+func (c *client) run(ctx context.Context, w *tool.Workspace, launch launcher) (err error) {
+	if c.disk, err = scan(ctx, w.Jail.Folders().Roots); err != nil {
+		return fmt.Errorf("%s was not started: %w", c.label(), err)
+	}
+	pipe, stop, err := launch(w, c.Server)
+	if err != nil {
+		return fmt.Errorf("%s was not started: %w", c.label(), err)
+	}
+	c.conn = jsonrpc2.NewConn(ctx, newStream(pipe), c, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	err = c.initialize(ctx, w.Jail.Folders().Roots)
+	if _, refused := err.(*jsonrpc2.Error); refused { //nolint:errorlint // the library does not wrap it
+		c.stop(fmt.Errorf("%.*s", maxMessage, oneLine(err.Error())))
+	} else if err == nil {
+		close(c.ready)
+		<-c.conn.DisconnectNotify()
+	}
+	c.conn.Close()
+	if said := stop(); ctx.Err() == nil {
+		return fmt.Errorf("%s ended: %s", c.label(), cmp.Or(said, "it closed its output, or wrote there what is not the protocol"))
+	}
+	return fmt.Errorf("%s was stopped: %w", c.label(), context.Cause(ctx))
+}
+
+func (c *client) initialize(ctx context.Context, roots []string) error {
+	var folders []object
+	for _, root := range roots {
+		folders = append(folders, object{"uri": uriOf(root), "name": filepath.Base(root)})
+	}
+	var answer struct {
+		Capabilities struct {
+			DiagnosticProvider     any
+			ExecuteCommandProvider struct{ Commands []string }
+		}
+	}
+	if err := c.conn.Call(ctx, "initialize", object{
+		"processId": nil, "clientInfo": object{"name": "tenon", "version": version.Number}, "rootUri": uriOf(roots[0]), "workspaceFolders": folders,
+		"capabilities": json.RawMessage(capabilities), "initializationOptions": c.Options,
+	}, &answer); err != nil {
+		return err
+	}
+	c.update(func() {
+		has := answer.Capabilities
+		c.tsserver = slices.Contains(has.ExecuteCommandProvider.Commands, tsserverRequest)
+		c.pulls = c.pulls || c.tsserver || has.DiagnosticProvider != nil && has.DiagnosticProvider != false
+	})
+	return c.conn.Notify(ctx, "initialized", object{})
+}
+
+func (c *client) update(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+	c.heard = time.Now()
+	select {
+	case c.news <- struct{}{}:
+	default:
+	}
+}
+
+// Handle takes what the server sends unasked. It runs in the loop that reads, so it never waits for a write.
+func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Request) {
+	var p struct {
+		URI           string
+		Version       int
+		Diagnostics   report
+		Token         json.RawMessage
+		Value         struct{ Kind string }
+		Quiescent     bool
+		Items         []struct{}
+		Registrations []struct{ Method string }
+	}
+	if req.Params != nil {
+		_ = json.Unmarshal(*req.Params, &p) // a field of another shape stays empty, and the rest are filled
+	}
+	reply := &jsonrpc2.Response{ID: req.ID}
+	var result any
+	switch req.Method {
+	case "textDocument/publishDiagnostics":
+		c.update(func() {
+			if path := pathOf(p.URI); p.Version == 0 || p.Version >= c.awaited[path] {
+				c.pushed[path] = p.Diagnostics
+				delete(c.awaited, path)
+			}
+		})
+	case "$/progress":
+		c.work(string(p.Token), p.Value.Kind != "end")
+	case "experimental/serverStatus":
+		c.work(req.Method, !p.Quiescent)
+	case "client/registerCapability":
+		for _, r := range p.Registrations {
+			c.update(func() { c.pulls = c.pulls || r.Method == "textDocument/diagnostic" })
+		}
+	case "workspace/configuration":
+		result = make([]any, len(p.Items))
+	case "client/unregisterCapability", "window/workDoneProgress/create", "window/showMessageRequest", "workspace/diagnostic/refresh":
+	default:
+		reply.Error = &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: "tenon does not offer this"}
+	}
+	if req.Notif {
+		return
+	} else if reply.Error == nil {
+		_ = reply.SetResult(result) // it is nulls alone
+	}
+	go conn.SendResponse(ctx, reply) //nolint:errcheck // it fails only when the server is gone
+}
+
+func (c *client) work(token string, going bool) {
+	c.update(func() {
+		if c.working[token] = true; !going {
+			delete(c.working, token)
+		}
+	})
+}
+
+// stream puts a limit on each message that is read.
+type stream struct {
+	jsonrpc2.ObjectStream
+	left *io.LimitedReader
+}
+
+func newStream(pipe io.ReadWriteCloser) stream {
+	left := &io.LimitedReader{R: pipe}
+	return stream{jsonrpc2.NewBufferedStream(struct {
+		io.Reader
+		io.WriteCloser
+	}{left, pipe}, jsonrpc2.VSCodeObjectCodec{}), left}
+}
+
+func (s stream) ReadObject(v any) error {
+	s.left.N = maxFrame
+	return s.ObjectStream.ReadObject(v)
+}

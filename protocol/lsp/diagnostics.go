@@ -1,0 +1,133 @@
+package lsp
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/tenon/tenon/core/tool"
+)
+
+// quiet is how long a server that pushes must be silent before it is taken to have finished.
+const quiet = 100 * time.Millisecond
+
+const tsserverRequest = "typescript.tsserverRequest"
+
+// The severities that are shown. A diagnostic with none counts as an error.
+const (
+	severityError   = 1
+	severityWarning = 2
+)
+
+// report is all that is wrong with one file.
+type report []diagnostic
+
+type diagnostic struct {
+	Range    span
+	Severity int
+	Message  string
+}
+
+// problems are the errors in every file that the server has judged, and the warnings in warn.
+func (c *client) problems(ctx context.Context, w *tool.Workspace, wanted []string, warn string) ([]spot, error) {
+	return c.survey(ctx, w, wanted, func() (marks []mark, err error) {
+		reports, err := c.reports(ctx, wanted)
+		for path, report := range reports {
+			if place, err := w.Jail.Resolve(path); err != nil || !readable(place) {
+				continue
+			}
+			for _, d := range report {
+				if d.Severity <= severityError {
+					marks = append(marks, mark{path, d.Range.Start, "error: " + d.Message})
+				} else if d.Severity == severityWarning && path == warn {
+					marks = append(marks, mark{path, d.Range.Start, "warning: " + d.Message})
+				}
+			}
+		}
+		return marks, err
+	})
+}
+
+// reports are about the text that was last sent, and never about an earlier one.
+func (c *client) reports(ctx context.Context, wanted []string) (map[string]report, error) {
+	if err := c.settle(ctx, wanted); err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	reports, pulls := maps.Clone(c.pushed), c.pulls
+	maps.DeleteFunc(reports, func(path string, _ report) bool { return c.awaited[path] > 0 })
+	c.mu.Unlock()
+	if !pulls {
+		return reports, nil
+	}
+	for _, d := range c.open {
+		report, err := c.pull(ctx, d.path)
+		if _, refused := errors.AsType[refusedError](err); err != nil && (!refused || slices.Contains(wanted, d.path)) {
+			return nil, err
+		}
+		reports[d.path] = report
+	}
+	return reports, nil
+}
+
+// settle waits until the server has read all that was sent and has no work in progress.
+// If it only pushes, it must also have spoken of each wanted file, and then fallen silent.
+func (c *client) settle(ctx context.Context, wanted []string) error {
+	// The protocol has a server refuse a "$/" request that it does not know, which shows that it has got that far.
+	err := c.call(ctx, "$/tenon/ping", object{}, nil)
+	if _, refused := errors.AsType[refusedError](err); err != nil && !refused {
+		return err
+	}
+	for {
+		c.mu.Lock()
+		pulls, rest := c.pulls, quiet-time.Since(c.heard)
+		busy := len(c.working) > 0 || !pulls && slices.ContainsFunc(wanted, func(path string) bool { return c.awaited[path] > 0 })
+		c.mu.Unlock()
+		var silence <-chan time.Time
+		if !busy {
+			if pulls || rest <= 0 {
+				return nil
+			}
+			silence = time.After(rest)
+		}
+		select {
+		case <-c.news:
+		case <-silence:
+		case <-c.conn.DisconnectNotify():
+			return jsonrpc2.ErrClosed
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (c *client) pull(ctx context.Context, path string) (found report, err error) {
+	if !c.tsserver {
+		var answer struct{ Items report }
+		err = c.call(ctx, "textDocument/diagnostic", named(path), &answer)
+		return answer.Items, err
+	}
+	// typescript-language-server pushes in instalments, with no version, and not at all for a file that stays clean.
+	for _, kind := range []string{"syntacticDiagnosticsSync", "semanticDiagnosticsSync"} {
+		var answer struct {
+			Body []struct {
+				Start          struct{ Line, Offset int }
+				Text, Category string
+			}
+		}
+		params := object{"command": tsserverRequest, "arguments": []any{kind, object{"file": uriOf(path)}}}
+		if err := c.call(ctx, "workspace/executeCommand", params, &answer); err != nil {
+			return nil, err
+		}
+		for _, d := range answer.Body {
+			if severity, ok := map[string]int{"error": severityError, "warning": severityWarning}[d.Category]; ok {
+				found = append(found, diagnostic{span{Start: position{d.Start.Line - 1, d.Start.Offset - 1}}, severity, d.Text})
+			}
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,85 @@
+package lsp
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// maxMessage is how many characters of a server's message, or of a line of source, are shown.
+const maxMessage = 400
+
+// position counts lines, and UTF-16 units in a line, from 0.
+type position struct {
+	Line      int `json:"line"`
+	Character int `json:"character"`
+}
+
+type span struct{ Start, End position }
+
+func uriOf(path string) string {
+	// Windows has no slash before its drive.
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+}
+
+// pathOf is "" for what is no local file. Servers spell one URI in many ways, so only paths are compared.
+func pathOf(uri string) string {
+	u, err := url.Parse(uri)
+	if err != nil || u.Scheme != "file" || u.Path == "" || u.Host != "" && u.Host != "localhost" {
+		return ""
+	}
+	path := filepath.FromSlash(u.Path)
+	if drive := filepath.VolumeName(path[1:]); drive != "" {
+		path = strings.ToUpper(drive) + path[1+len(drive):]
+	}
+	return filepath.Clean(path)
+}
+
+// columnOf counts characters from 1, up to an offset in UTF-16 units.
+func columnOf(line string, units int) int {
+	column := 1
+	for _, r := range line {
+		if units -= utf16.RuneLen(r); units < 0 {
+			break
+		}
+		column++
+	}
+	return column
+}
+
+// locate finds a name as a whole word on a line, counted from 1. Of "pkg.Name" it is the last part that counts.
+func locate(text string, line int, name string) (position, error) {
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	if line > len(lines) {
+		return position{}, fmt.Errorf("it has only %d lines; read it again", len(lines))
+	}
+	inWord := func(r rune) bool { return r == '_' || r == '$' || unicode.In(r, unicode.L, unicode.N, unicode.M) }
+	source := lines[line-1]
+	for at := range source {
+		rest, found := strings.CutPrefix(source[at:], name)
+		before, _ := utf8.DecodeLastRuneInString(source[:at])
+		if after, _ := utf8.DecodeRuneInString(rest); found && !inWord(before) && !inWord(after) {
+			at += strings.LastIndexAny(name, ".:") + 1
+			return position{line - 1, len(utf16.Encode([]rune(source[:at])))}, nil
+		}
+	}
+	return position{}, fmt.Errorf("line %d does not hold the name %.80q; read it again, and give a line where the name stands", line, name)
+}
+
+// oneLine keeps what a server says from passing for more than one result.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+}
+
+// shownPath quotes a name that would pass for two results.
+func shownPath(name string) string {
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
+}

@@ -1,0 +1,116 @@
+package lsp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/child"
+)
+
+// errNoSandbox is why a server is not started: it may run a project's own code, and nobody was asked.
+var errNoSandbox = errors.New("there is no sandbox to run it in")
+
+// launcher starts a server. Stop ends it, and returns its last words.
+type launcher func(*tool.Workspace, Server) (pipe io.ReadWriteCloser, stop func() string, err error)
+
+func launch(w *tool.Workspace, s Server) (io.ReadWriteCloser, func() string, error) {
+	program, err := s.find(w.Environ())
+	if err != nil {
+		return nil, nil, err
+	}
+	var said tail
+	spec := child.Spec{Argv: append([]string{program}, s.Argv[1:]...), Dir: w.Jail.Dir(), Env: w.Environ(), Stderr: &said}
+	leave := func() []string { return nil }
+	if !s.Unconfined {
+		if leave, err = confine(w, s, &spec); err != nil {
+			return nil, nil, err
+		}
+	}
+	stdin, in, err := os.Pipe()
+	if err != nil {
+		leave()
+		return nil, nil, err
+	}
+	defer stdin.Close()
+	out, stdout := io.Pipe()
+	spec.Stdin, spec.Stdout = stdin, stdout
+	pipe := pipes{out, in}
+	process, err := child.Start(spec)
+	if err != nil {
+		leave()
+		return nil, nil, errors.Join(err, pipe.Close())
+	}
+	go func() {
+		<-process.Done()
+		stdout.Close()
+	}()
+	return pipe, func() string {
+		process.Stop()
+		leave()
+		if code, _ := process.Wait(context.Background()); code > 0 {
+			return strings.TrimSpace(fmt.Sprintf("%s [exit code %d]", &said, code))
+		}
+		return said.String()
+	}, nil
+}
+
+// confine lets the server write only to a temporary folder, and points the usual caches there.
+func confine(w *tool.Workspace, s Server, spec *child.Spec) (leave func() []string, err error) {
+	if _, err := w.Sandbox.Kind(); err != nil {
+		return nil, fmt.Errorf("%w (%s); the user can set unconfined = true under [language_servers.%s]", errNoSandbox, oneLine(err.Error()), s.Name)
+	}
+	c, err := w.Sandbox.WrapServer(spec.Argv, append(installation(spec.Argv[0]), s.Readable...), func(name string) string { return child.Getenv(spec.Env, name) })
+	if err != nil {
+		return nil, err
+	}
+	spec.Argv, spec.Attr, spec.Env = c.Argv, c.Attr, slices.Concat(spec.Env, c.Env)
+	for _, name := range []string{"XDG_CACHE_HOME", "GOCACHE", "GOPLSCACHE", "CARGO_TARGET_DIR"} {
+		spec.Env = append(spec.Env, name+"="+filepath.Join(child.Getenv(c.Env, "TMPDIR"), strings.ToLower(name)))
+	}
+	return c.Done, nil
+}
+
+// installation is what a program that is not in a usual place needs to read of itself.
+func installation(program string) []string {
+	resolved, _ := filepath.EvalSymlinks(program)
+	modules := string(filepath.Separator) + "node_modules" + string(filepath.Separator)
+	if prefix, _, found := strings.Cut(resolved, modules); found {
+		return []string{prefix + modules}
+	}
+	return []string{resolved}
+}
+
+type pipes struct {
+	io.ReadCloser
+	io.WriteCloser
+}
+
+func (p pipes) Close() error { return errors.Join(p.ReadCloser.Close(), p.WriteCloser.Close()) }
+
+// tail keeps the end of what a server writes to stderr.
+type tail struct {
+	mu   sync.Mutex
+	kept []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.kept = append(t.kept, p...)
+	t.kept = t.kept[max(0, len(t.kept)-maxMessage):]
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return oneLine(string(t.kept))
+}
