@@ -337,6 +337,9 @@ part_install() {
 	installed go-install "$PWD/gobin/tenon" "$PWD/gobin/tenon" mcp --root "$repo"
 }
 
+# shellcheck source=bench/e2e/code.sh
+source "$here/code.sh"
+
 ip link set lo up
 "$@"
 exit $((failures > 0))

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 )
@@ -29,9 +30,10 @@ type roots struct {
 }
 
 type scope struct {
-	ws     *tool.Workspace
-	policy permissions.Policy
-	tools  func() []*tool.Tool
+	ws      *tool.Workspace
+	policy  permissions.Policy
+	project *settings.Project
+	tools   func() []*tool.Tool
 }
 
 func (s *server) fixRoots(given []string) (err error) {
@@ -60,7 +62,7 @@ func (s *server) newScope(dirs []string) (*scope, error) {
 	}
 	policy.Mode, policy.Unattended, policy.Allow = permissions.ModeAsk, true, s.grants()
 	ws.Kept = &s.kept
-	return &scope{ws, policy, sync.OnceValue(func() []*tool.Tool { return s.box.Arrange(project.Tools, s.box.All) })}, nil
+	return &scope{ws, policy, project, sync.OnceValue(func() []*tool.Tool { return s.box.Arrange(project, s.box.All) })}, nil
 }
 
 // grants are those of the flags, which the settings have checked.

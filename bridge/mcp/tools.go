@@ -57,7 +57,7 @@ func (s *server) addTools() error {
 // offered leaves out the tools that cannot work or are switched off. It waits for
 // no client's roots, so a project's own settings count here only under --root.
 func (s *server) offered(_ context.Context, all []sdk.Tool) []sdk.Tool {
-	tools := s.box.Arrange(s.settings.Bare("").Tools, s.box.All)
+	tools := s.box.Arrange(s.settings.Bare(""), s.box.All)
 	if s.roots.fixed {
 		tools = s.roots.scope.tools()
 	}
@@ -83,7 +83,7 @@ func (s *server) call(ctx context.Context, t *tool.Tool, req sdk.CallToolRequest
 	}
 	name := t.Name
 	if t = tool.Find(scope.tools(), name); t == nil {
-		return tool.Result{}, cmp.Or(s.box.Missing()[name], fmt.Errorf("the settings switch %s off", name))
+		return tool.Result{}, cmp.Or(s.box.Missing(scope.project)[name], fmt.Errorf("the settings switch %s off", name))
 	}
 	args := []byte("{}")
 	if req.Params.Arguments != nil {

@@ -57,6 +57,7 @@ type client struct {
 	working  map[string]bool // by progress token
 	pushed   map[string]report
 	awaited  map[string]int // by path, the version that a push must be about
+	dates    bool           // it says which version of a document a push is about
 	pulls    bool           // it answers textDocument/diagnostic
 	tsserver bool           // it passes requests on to tsserver
 }
@@ -155,7 +156,8 @@ func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.
 	switch req.Method {
 	case "textDocument/publishDiagnostics":
 		c.update(func() {
-			if path := pathOf(p.URI); p.Version == 0 || p.Version >= c.awaited[path] {
+			c.dates = c.dates || p.Version > 0
+			if path := pathOf(p.URI); !c.dates || p.Version >= c.awaited[path] {
 				c.pushed[path] = p.Diagnostics
 				delete(c.awaited, path)
 			}

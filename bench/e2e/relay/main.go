@@ -24,6 +24,7 @@ func main() {
 	listen := flag.String("listen", "127.0.0.1:8080", "the `ADDRESS` to listen on")
 	upstream := flag.String("upstream", "", "pass requests to the server at this `URL`")
 	script := flag.String("script", "", "answer the first request with the calls in this `FILE`, and the rest with text")
+	stepwise := flag.Bool("stepwise", false, "answer each request with the next call of the script")
 	flag.Parse()
 
 	var next http.Handler
@@ -53,12 +54,14 @@ func main() {
 			return
 		}
 		fmt.Printf("%s\n", body)
-		switch {
+		switch n := int(requests.Add(1)); {
 		case next != nil:
 			r.Body = io.NopCloser(bytes.NewReader(body))
 			next.ServeHTTP(w, r)
-		case requests.Add(1) == 1:
-			reply(w, object{"tool_calls": onWire(calls)}, "tool_calls")
+		case *stepwise && n <= len(calls):
+			reply(w, object{"tool_calls": onWire(calls[n-1:n], n)}, "tool_calls")
+		case n == 1:
+			reply(w, object{"tool_calls": onWire(calls, 0)}, "tool_calls")
 		default:
 			reply(w, object{"content": "Finished."}, "stop")
 		}
@@ -86,10 +89,10 @@ func readScript(path string) (calls []call, err error) {
 	return calls, err
 }
 
-func onWire(calls []call) (wire []object) {
+func onWire(calls []call, firstID int) (wire []object) {
 	for i, c := range calls {
 		wire = append(wire, object{
-			"index": i, "id": fmt.Sprint("call", i), "type": "function",
+			"index": i, "id": fmt.Sprint("call", firstID+i), "type": "function",
 			"function": object{"name": c.Name, "arguments": string(c.Args)},
 		})
 	}

@@ -56,7 +56,7 @@ func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool)
 		p.Policy.Unattended = unattended && !s.DryRun
 		return core.Project{
 			Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, AgentSteps: p.AgentSteps, Models: p.Chain, Retries: p.Retries, Notice: Untrusted(p),
-			Tools: func(tools []*tool.Tool) []*tool.Tool { return box.Arrange(p.Tools, withProjectHosts(s, p, tools)) },
+			Tools: func(tools []*tool.Tool) []*tool.Tool { return box.Arrange(p, withProjectHosts(s, p, tools)) },
 		}, nil
 	}
 	return &App{s, log, core.NewHost(core.Config{

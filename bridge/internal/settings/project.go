@@ -25,6 +25,7 @@ type Project struct {
 	AgentSteps          int
 	Servers             map[string]MCPServer
 	Tools               map[string]Tool
+	LanguageServers     map[string]LanguageServer
 	Web                 Web
 	Sandbox             sandbox.Options
 	Policy              permissions.Policy
@@ -99,6 +100,7 @@ func (s *Settings) settle(p *Project, workspace string) {
 	p.Model = cmp.Or(s.Model, s.envModel, append(p.Chain, "")[0])
 	p.Mode, p.Effort, p.MaxSteps, p.Retries, p.Servers = all.Mode, all.Effort, all.MaxSteps, *all.Retries, all.Servers
 	p.Tools, p.Web, p.AgentSteps = all.Tools, all.Web, all.AgentSteps
+	p.LanguageServers = all.LanguageServers
 	p.Sandbox = sandbox.Options{
 		Kind: all.Sandbox.Kind, Image: all.Sandbox.Image, Network: *all.Sandbox.Network, MemoryMB: all.Sandbox.MemoryMB,
 		Readable: s.absolute(workspace, all.Sandbox.Read), Writable: s.absolute(workspace, all.Sandbox.Write),
@@ -188,6 +190,7 @@ func (f *file) tighten(user file) (ignored []string) {
 			kept.Tools[name] = Tool{Off: true}
 		}
 	}
+	kept.LanguageServers = switchedOff(f.LanguageServers)
 	keys := kept.keys()
 	for _, l := range f.leaves() {
 		if !keys[l.key.String()] {

@@ -20,14 +20,15 @@ import (
 // Box is safe for concurrent use.
 type Box struct {
 	All []*tool.Tool // whether they can work here or not
-	// Missing says, by name, why a tool cannot work here. The first call looks, and may start the login shell.
-	Missing func() map[string]error
+
+	settings *settings.Settings
+	missing  func() map[string]error // under the user's own settings
 }
 
 // New looks for no program yet. More are the tools that only sessions have.
 func New(s *settings.Settings, log *slog.Logger, more ...*tool.Tool) *Box {
-	b := &Box{All: slices.Concat(builtin.Tools(), codeTools(s, log), more)}
-	b.Missing = sync.OnceValue(func() map[string]error {
+	b := &Box{All: slices.Concat(builtin.Tools(), languageServers(s, s.Bare("")).Tools(), more), settings: s}
+	b.missing = sync.OnceValue(func() map[string]error {
 		missing := map[string]error{}
 		for _, t := range b.All {
 			if t.Needs == nil {
@@ -42,15 +43,26 @@ func New(s *settings.Settings, log *slog.Logger, more ...*tool.Tool) *Box {
 	return b
 }
 
+// Missing says, by name, why a tool cannot work in a project. The first call may start the login shell.
+func (b *Box) Missing(p *settings.Project) map[string]error {
+	missing := maps.Clone(b.missing())
+	for _, t := range languageServers(b.settings, p).Tools() {
+		missing[t.Name] = t.Needs(b.settings.Environ())
+	}
+	return missing
+}
+
 // Arrange leaves out the tools that cannot work or are switched off, and gives the rest their settings.
-func (b *Box) Arrange(chosen map[string]settings.Tool, tools []*tool.Tool) []*tool.Tool {
-	missing := b.Missing()
+func (b *Box) Arrange(p *settings.Project, tools []*tool.Tool) []*tool.Tool {
+	chosen, missing, servers := p.Tools, b.Missing(p), languageServers(b.settings, p)
+	own := servers.Tools()
 	absent := func(name string) bool { return missing[name] != nil || chosen[name].Off }
 	var kept []*tool.Tool
 	for _, t := range tools {
 		if absent(t.Name) || absent(t.Serves) {
 			continue
 		}
+		t = cmp.Or(tool.Find(own, t.Name), t)
 		if c, ok := chosen[t.Name]; ok {
 			adjusted := *t
 			adjusted.Aliases = slices.Concat(t.Aliases, c.Aliases)
@@ -59,7 +71,7 @@ func (b *Box) Arrange(chosen map[string]settings.Tool, tools []*tool.Tool) []*to
 		}
 		kept = append(kept, t)
 	}
-	return withDiagnostics(kept)
+	return withDiagnostics(servers, kept)
 }
 
 // Check refuses settings for a tool that does not exist, since a misspelt "off" must not pass unseen.
