@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -165,4 +166,35 @@ func TestNoPathIsReadAsPartOfAProfileOrAnOption(t *testing.T) {
 	if got := strings.Join(c.Argv, " "); strings.Count(got, odd) != 2 || strings.Count(got, "="+odd) != 2 {
 		t.Errorf("the paths must be parameters: %s", got)
 	}
+}
+
+func TestAServerReadsNewFilesAndNoSecret(t *testing.T) {
+	eachKind(t, Options{}, func(s site) {
+		script := "echo started; read _; cat ../extra/a new .env ../home/notes; echo x >a && echo wrote"
+		c, err := s.WrapServer([]string{"/bin/sh", "-c", script}, []string{s.root + "/extra"}, func(string) string { return "" })
+		if err != nil {
+			s.Fatal(err)
+		}
+		defer c.Done()
+		cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
+		cmd.Dir, cmd.SysProcAttr, cmd.Env = s.root+"/w", c.Attr, []string{"PATH=/usr/bin:/bin"}
+		in, _ := cmd.StdinPipe()
+		out, _ := cmd.StdoutPipe()
+		err = cmd.Start()
+		_, readErr := io.ReadFull(out, make([]byte, len("started\n")))
+		if err = errors.Join(err, readErr, os.WriteFile(s.root+"/w/new", []byte("new\n"), 0o644), in.Close()); err != nil {
+			s.Fatal(err)
+		}
+		got, _ := io.ReadAll(out)
+		_ = cmd.Wait() // its last write fails
+		want := "content\nnew\n"
+		if s.Cover(nil) != permissions.Full {
+			want = "content\n"
+		} else if landlockVersion() == 0 {
+			want += "content\n"
+		}
+		if string(got) != want {
+			s.Errorf("it printed %q, want %q", got, want)
+		}
+	})
 }

@@ -42,7 +42,7 @@ func (e *exam) programs() (checks []check) {
 
 // leftOut says why each tool is not offered. Tools that lack the same thing share a line.
 func (e *exam) leftOut(context.Context) (findings []finding) {
-	missing, offered := e.Box.Missing(), e.Box.Arrange(e.project.Tools, e.Box.All)
+	missing, offered := e.Box.Missing(e.project), e.Box.Arrange(e.project, e.Box.All)
 	for _, t := range e.Box.All {
 		var why, fix string
 		switch {
