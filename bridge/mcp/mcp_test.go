@@ -51,7 +51,9 @@ func (c client) tools() (names string, tools []listed) {
 	var list struct{ Tools []listed }
 	c.Call("tools/list", args{}, &list)
 	// These come and go with the machine's programs.
-	list.Tools = slices.DeleteFunc(list.Tools, func(t listed) bool { return slices.Contains([]string{"gh", "uteke_recall", "cora_search"}, t.Name) })
+	list.Tools = slices.DeleteFunc(list.Tools, func(t listed) bool {
+		return slices.Contains(strings.Fields("gh uteke_recall cora_search diagnostics symbols"), t.Name)
+	})
 	for _, t := range list.Tools {
 		names += t.Name + " "
 	}
