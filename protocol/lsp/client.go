@@ -53,8 +53,9 @@ type client struct {
 
 	mu       sync.Mutex
 	news     chan struct{} // has a value if anything below has changed
+	pinged   time.Time     // when it last showed that it is alive
 	heard    time.Time
-	working  map[string]bool // by progress token
+	working  map[string]string // by progress token, its title
 	pushed   map[string]report
 	awaited  map[string]int // by path, the version that a push must be about
 	dates    bool           // it says which version of a document a push is about
@@ -67,7 +68,7 @@ func start(w *tool.Workspace, s Server, launch launcher) *client {
 	ctx, stop := context.WithCancelCause(context.Background())
 	c := &client{
 		Server: s, stop: stop, ready: make(chan struct{}), ended: make(chan struct{}), turn: make(chan struct{}, 1), news: make(chan struct{}, 1),
-		working: map[string]bool{}, pushed: map[string]report{}, awaited: map[string]int{},
+		working: map[string]string{}, pushed: map[string]report{}, awaited: map[string]int{},
 	}
 	go func() {
 		defer close(c.ended)
@@ -143,7 +144,7 @@ func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.
 		Version       int
 		Diagnostics   report
 		Token         json.RawMessage
-		Value         struct{ Kind string }
+		Value         struct{ Kind, Title string }
 		Quiescent     bool
 		Items         []struct{}
 		Registrations []struct{ Method string }
@@ -163,9 +164,11 @@ func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.
 			}
 		})
 	case "$/progress":
-		c.work(string(p.Token), p.Value.Kind != "end")
+		if p.Value.Kind != "report" {
+			c.work(string(p.Token), p.Value.Title, p.Value.Kind == "begin")
+		}
 	case "experimental/serverStatus":
-		c.work(req.Method, !p.Quiescent)
+		c.work(req.Method, "loading", !p.Quiescent)
 	case "client/registerCapability":
 		for _, r := range p.Registrations {
 			c.update(func() { c.pulls = c.pulls || r.Method == "textDocument/diagnostic" })
@@ -184,9 +187,9 @@ func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.
 	go conn.SendResponse(ctx, reply) //nolint:errcheck // it fails only when the server is gone
 }
 
-func (c *client) work(token string, going bool) {
+func (c *client) work(token, title string, going bool) {
 	c.update(func() {
-		if c.working[token] = true; !going {
+		if c.working[token] = title; !going {
 			delete(c.working, token)
 		}
 	})

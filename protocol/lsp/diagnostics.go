@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -76,20 +77,27 @@ func (c *client) reports(ctx context.Context, wanted []string) (map[string]repor
 
 // settle waits until the server has read all that was sent and has no work in progress.
 // If it only pushes, it must also have spoken of each wanted file, and then fallen silent.
+// With no file wanted, it need only have loaded the project.
 func (c *client) settle(ctx context.Context, wanted []string) error {
 	// The protocol has a server refuse a "$/" request that it does not know, which shows that it has got that far.
 	err := c.call(ctx, "$/tenon/ping", object{}, nil)
 	if _, refused := errors.AsType[refusedError](err); err != nil && !refused {
 		return err
 	}
+	c.mu.Lock()
+	c.pinged = time.Now()
+	c.mu.Unlock()
+	// Under this title gopls looks for errors, which takes far longer than loading does.
+	matters := func(title string) bool { return wanted != nil || !strings.HasPrefix(title, "diagnosing") }
 	for {
 		c.mu.Lock()
 		pulls, rest := c.pulls, quiet-time.Since(c.heard)
-		busy := len(c.working) > 0 || !pulls && slices.ContainsFunc(wanted, func(path string) bool { return c.awaited[path] > 0 })
+		busy := slices.ContainsFunc(slices.Collect(maps.Values(c.working)), matters) ||
+			!pulls && slices.ContainsFunc(wanted, func(path string) bool { return c.awaited[path] > 0 })
 		c.mu.Unlock()
 		var silence <-chan time.Time
 		if !busy {
-			if pulls || rest <= 0 {
+			if pulls || wanted == nil || rest <= 0 {
 				return nil
 			}
 			silence = time.After(rest)

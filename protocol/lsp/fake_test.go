@@ -256,7 +256,7 @@ func (r *rig) push(ctx context.Context, conn *jsonrpc2.Conn, changed string) {
 		_ = conn.Notify(ctx, "textDocument/publishDiagnostics", object{"uri": uriOf(path), "version": versions[path], "diagnostics": reports[path]})
 	}
 	if style == "progress" {
-		_ = conn.Notify(ctx, "$/progress", object{"token": token, "value": object{"kind": "begin"}})
+		_ = conn.Notify(ctx, "$/progress", object{"token": token, "value": object{"kind": "begin", "title": "diagnosing"}})
 		say(changed)
 	}
 	r.pushes++

@@ -163,6 +163,17 @@ func TestAServerThatHangsIsNotWaitedForAndIsReplaced(t *testing.T) {
 	})
 }
 
+func TestAServerThatIsLongBusyIsKeptAndStillFindsNames(t *testing.T) {
+	inStyle(t, "progress", files{"a.x": "def one\n"}, func(r *rig) {
+		r.delay = time.Hour
+		for range 2 * hungAfter / toolPatience {
+			fake.Has(r, r.check("a.x"), "in time")
+		}
+		fake.Has(r, r.call("symbols", object{"op": "definition", "path": "a.x", "line": 1, "name": "one"}), "a.x:1:5")
+		r.with(func() { fake.Equal(r, "starts", r.starts, 1) })
+	})
+}
+
 func TestAServerThatEndsIsRestartedWithinLimits(t *testing.T) {
 	for _, fault := range []string{"crash", "garbage"} {
 		inStyle(t, "pull", files{"a.x": "top\n"}, func(r *rig) {

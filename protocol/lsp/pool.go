@@ -17,7 +17,7 @@ import (
 const (
 	maxStarts   = 3 // of one server within startWindow
 	startWindow = 5 * time.Minute
-	hungAfter   = 2 * time.Minute // of being late for every call
+	hungAfter   = 2 * time.Minute // of being late for every call, and answering no ping
 )
 
 var errLate = errors.New("has not answered in time; it may still be loading the project")
@@ -120,11 +120,17 @@ func ask[T any](ctx context.Context, set Set, w *tool.Workspace, server Server, 
 	case bounded.Err() != nil:
 		if err = fmt.Errorf("%s %w", c.label(), errLate); s.late.IsZero() {
 			s.late = time.Now()
-		} else if time.Since(s.late) >= hungAfter {
+		} else if min(time.Since(s.late), c.silentFor()) >= hungAfter {
 			c.stop(fmt.Errorf("it gave no answer for %s", hungAfter))
 		}
 	}
 	return value, err
+}
+
+func (c *client) silentFor() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Since(c.pinged)
 }
 
 // exclusively runs f in a goroutine of its own, since a write to a server that does not read ignores its context.

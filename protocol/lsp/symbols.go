@@ -32,8 +32,6 @@ type symbol struct {
 func (c *client) outline(ctx context.Context, w *tool.Workspace, path, short string) (spots []spot, err error) {
 	if err := c.sync(ctx, w, path); err != nil {
 		return nil, err
-	} else if err := c.settle(ctx, nil); err != nil {
-		return nil, err
 	}
 	var top []symbol
 	if err := c.call(ctx, "textDocument/documentSymbol", named(path), &top); err != nil {
