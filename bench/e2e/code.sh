@@ -18,9 +18,9 @@ code_go() {
 	git -C "$repo" config user.email e2e@example.invalid
 	local file=internal/markdown/markdown.go line
 	line=$(grep -n '^func Code(' "$repo/$file" | cut -d: -f1)
-	# The first call may run out of time while gopls loads the repository.
+	# The first six calls may run out of time while gopls loads the repository.
 	jq -n --arg path $file --argjson line "$line" '[
-		{name: "symbols", args: {op: "outline", $path}},
+		(range(6) | {name: "diagnostics", args: {path: (if . % 2 == 0 then $path else "core/builtin/glob.go" end)}}),
 		{name: "symbols", args: {op: "references", $path, $line, name: "Code"}},
 		{name: "diagnostics", args: {$path}},
 		{name: "edit_file", args: {$path, old_text: "func Code(", new_text: "func Span("}},
@@ -30,12 +30,13 @@ code_go() {
 		{name: "git_commit", args: {message: "Split Code in two", paths: [$path]}}
 	]' | play go "$repo" 8080
 
-	check "gopls finds the callers in other packages" '.[1] | test("core/builtin/glob.go:\\d+:\\d+: .*markdown.Code")' go.json
-	check "the file starts with no error" '.[2] | startswith("No errors")' go.json
-	check "the edit's result says that it broke them" '.[3] | test("New errors, from gopls:\n.*: error: undefined: markdown.Code")' go.json
-	check "the compiler agrees" '.[4] | contains("undefined: markdown.Code")' go.json
-	check "the mending edit is checked, and brings no error" '.[5] | startswith("Edited") and (test("New errors|Not checked") | not)' go.json
-	check "the tests pass" '.[6] | test("^ok ") and (contains("exit code") | not)' go.json
+	jq '.[5:]' go.json >loaded.json
+	check "gopls finds the callers in other packages" '.[1] | test("core/builtin/glob.go:\\d+:\\d+: .*markdown.Code")' loaded.json
+	check "the file starts with no error" '.[2] | startswith("No errors")' loaded.json
+	check "the edit's result says that it broke them" '.[3] | test("New errors, from gopls:\n.*: error: undefined: markdown.Code")' loaded.json
+	check "the compiler agrees" '.[4] | contains("undefined: markdown.Code")' loaded.json
+	check "the mending edit is checked, and brings no error" '.[5] | startswith("Edited") and (test("New errors|Not checked") | not)' loaded.json
+	check "the tests pass" '.[6] | test("^ok ") and (contains("exit code") | not)' loaded.json
 	check "the commit holds that file alone" -n --arg got "$(git -C "$repo" show --name-only --format=%s)" --arg path $file '$got == "Split Code in two\n\n" + $path'
 	check "gopls wrote nothing in the repository or the home folder" -n --arg got "$(git -C "$repo" status --short --ignored && find "$HOME" -ipath '*gopls*')" '$got == "?? untracked.txt"'
 }

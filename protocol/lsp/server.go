@@ -29,8 +29,11 @@ type Server struct {
 // Defaults are the servers for Go, Python, Rust and TypeScript.
 func Defaults() []Server {
 	return []Server{
-		// With these options gopls says when it has finished judging a change.
-		{Name: "go", Argv: []string{"gopls"}, Extensions: []string{".go"}, Options: map[string]any{"verboseWorkDoneProgress": true, "diagnosticsDelay": "0s"}},
+		{
+			// With these options gopls judges a change at once, spends nothing on style, and says when it has finished.
+			Name: "go", Argv: []string{"gopls"}, Extensions: []string{".go"},
+			Options: map[string]any{"diagnosticsDelay": "0s", "staticcheck": false, "verboseWorkDoneProgress": true},
+		},
 		{Name: "python", Argv: []string{"pyright-langserver", "--stdio"}, Extensions: []string{".py", ".pyi"}},
 		// What cargo check finds would come long after the change that caused it.
 		{Name: "rust", Argv: []string{"rust-analyzer"}, Extensions: []string{".rs"}, Options: map[string]any{"checkOnSave": false}},
