@@ -20,7 +20,7 @@ code_go() {
 	line=$(grep -n '^func Code(' "$repo/$file" | cut -d: -f1)
 	# The first six calls may run out of time while gopls loads the repository.
 	jq -n --arg path $file --argjson line "$line" '[
-		(range(6) | {name: "diagnostics", args: {path: (if . % 2 == 0 then $path else "core/builtin/glob.go" end)}}),
+		(range(6) | {name: "diagnostics", args: {$path}}),
 		{name: "symbols", args: {op: "references", $path, $line, name: "Code"}},
 		{name: "diagnostics", args: {$path}},
 		{name: "edit_file", args: {$path, old_text: "func Code(", new_text: "func Span("}},

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	changePatience = 3 * time.Second        // for the errors before a change, and again for those after it
-	latePatience   = 500 * time.Millisecond // in its place, once the server has been late
+	changePatience = 3 * time.Second        // for the errors before a change, which a running server knows already
+	resultPatience = 5 * time.Second        // for those after it
+	latePatience   = 500 * time.Millisecond // in place of either, once the server has been late
 	maxNew         = 20                     // errors that are appended
 )
 
@@ -26,8 +27,8 @@ func (s Set) Checking(t *tool.Tool) *tool.Tool {
 		if len(paths) == 0 || plan.Run == nil {
 			return plan
 		}
-		errorsNow := func(ctx context.Context) ([]spot, error) {
-			return ask(ctx, s, w, server, patience{changePatience, latePatience}, func(ctx context.Context, c *client) ([]spot, error) {
+		errorsNow := func(ctx context.Context, wait time.Duration) ([]spot, error) {
+			return ask(ctx, s, w, server, patience{wait, latePatience}, func(ctx context.Context, c *client) ([]spot, error) {
 				return c.problems(ctx, w, paths, "")
 			})
 		}
@@ -36,7 +37,7 @@ func (s Set) Checking(t *tool.Tool) *tool.Tool {
 		apply, run, edits := plan.Apply, plan.Run, plan.Edits
 		// Apply is the one moment after the gate and before the write.
 		plan.Apply = func(ctx context.Context) error {
-			if before, unchecked = errorsNow(ctx); ctx.Err() != nil {
+			if before, unchecked = errorsNow(ctx, changePatience); ctx.Err() != nil {
 				return ctx.Err()
 			} else if apply == nil {
 				return errors.ErrUnsupported
@@ -48,7 +49,7 @@ func (s Set) Checking(t *tool.Tool) *tool.Tool {
 			if err != nil || result.Failed {
 				return result, err
 			} else if unchecked == nil {
-				after, unchecked = errorsNow(ctx)
+				after, unchecked = errorsNow(ctx, resultPatience)
 			}
 			if unchecked != nil && ctx.Err() == nil && !errors.Is(unchecked, errNoSandbox) {
 				result.Text += fmt.Sprintf("\n[Not checked for errors: %s.]", unchecked)
