@@ -215,7 +215,7 @@ func trustCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "trust", Short: "Let this folder's .tenon/config.toml loosen the settings, until it changes", Args: cobra.NoArgs,
 		Long: "Until it is trusted, a project's own file can only tighten your settings. Trusted, it can also allow calls, choose\n" +
-			"the model and start MCP servers, so read it first. Any change to the file ends the trust.",
+			"the model, start MCP servers and run hooks, so read it first. Any change to the file ends the trust.",
 		Example: "  tenon config          see what waits for trust\n  tenon trust\n  tenon trust --revoke",
 		RunE: inProject(&settings.Flags{}, func(h *here, _ *cobra.Command, _ []string) (err error) {
 			switch {
@@ -228,6 +228,9 @@ func trustCommand() *cobra.Command {
 			default:
 				if err = h.Settings.Trust(h.dir, h.project); err == nil {
 					h.line(h.Settings.Secrets.Mask(strings.TrimSpace(h.project.Content())))
+					for _, hook := range h.project.WrittenHooks() {
+						h.line(h.Settings.Secrets.Mask(fmt.Sprintf("\nAt %v the hook %q will run as you, unasked and with no sandbox: %s", hook.Points(), hook.Name, hook.Command)))
+					}
 					h.line("\nTrusted " + h.project.File + ` with this content. "tenon trust --revoke" takes that back.`)
 				}
 			}

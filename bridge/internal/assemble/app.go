@@ -15,6 +15,7 @@ import (
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/protocol/hooks"
 	"github.com/tenon/tenon/protocol/mcpclient"
 )
 
@@ -45,6 +46,7 @@ func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool)
 			return nil, fmt.Errorf("--allow %s names no tool; check its spelling. An MCP server's tool is named SERVER__TOOL", text)
 		}
 	}
+	programs := &hooks.Set{Environ: s.HookEnviron}
 	project := func(workspace string, dirs ...string) (core.Project, error) {
 		p, err := s.For(workspace, dirs...)
 		if err == nil {
@@ -53,9 +55,14 @@ func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool)
 		if err != nil {
 			return core.Project{}, err
 		}
+		specs, err := HookSpecs(box.All, s.Hooks(p)...)
+		if err != nil {
+			return core.Project{}, err
+		}
 		p.Policy.Unattended = unattended && !s.DryRun
 		return core.Project{
 			Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, AgentSteps: p.AgentSteps, Models: p.Chain, Retries: p.Retries, Notice: Untrusted(p),
+			Hooks: programs.For(workspace, specs),
 			Tools: func(tools []*tool.Tool) []*tool.Tool { return box.Arrange(p, withProjectHosts(s, p, tools)) },
 		}, nil
 	}

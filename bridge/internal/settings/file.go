@@ -47,13 +47,16 @@ type file struct {
 	Tools           map[string]Tool           `toml:"tools"`
 	LanguageServers map[string]LanguageServer `toml:"language_servers"`
 	Web             Web                       `toml:"web"`
+	Hooks           map[string]hookEntry      `toml:"hooks"`
 }
 
 // chain is the model setting as a list. Anything else in it gives an empty name.
-func (f file) chain() (names []string) {
-	list, isList := f.Model.([]any)
-	if !isList && f.Model != nil {
-		list = []any{f.Model}
+func (f file) chain() []string { return oneOrMore(f.Model) }
+
+func oneOrMore(value any) (names []string) {
+	list, isList := value.([]any)
+	if !isList && value != nil {
+		list = []any{value}
 	}
 	for _, item := range list {
 		name, _ := item.(string)
@@ -108,6 +111,7 @@ func (f file) check() (mistakes []mistake) {
 	note(file{Ask: f.Ask}.addRules(&Project{}, "", ""), "ask")
 	note(file{Deny: f.Deny}.addRules(&Project{}, "", ""), "deny")
 	f.checkTools(note)
+	f.checkHooks(note)
 	f.checkLanguageServers(note)
 	f.Web.check(note)
 	return mistakes

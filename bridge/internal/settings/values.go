@@ -82,7 +82,7 @@ func (s *Settings) values(p *Project) ([]Value, error) {
 			switch by, taken := claimed[leaf.unit.String()]; {
 			case l.source == "file" && !kept[v.Key]:
 				v.State = Untrusted
-			case taken && by != i:
+			case taken && by != i && leaf.key[0] != "hooks": // which all run
 				v.State = Overridden
 			case leaf.unit != nil:
 				claimed[leaf.unit.String()] = i

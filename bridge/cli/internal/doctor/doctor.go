@@ -68,6 +68,7 @@ func (e *exam) checks() []check {
 		[]check{{"sandbox", "", e.sandbox}},
 		e.programs(),
 		e.servers(),
+		e.hooks(),
 		[]check{{"data", "folder", e.folder}, {"data", "privacy", e.privacy}, {"data", "sessions", e.journals}},
 	)
 }
@@ -79,7 +80,7 @@ func Command() *cobra.Command {
 	var patience time.Duration
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the set-up, and say how to mend each fault", Args: cobra.NoArgs,
-		Long: "Check the settings, each model, the sandbox, optional programs, MCP servers and stored data, as they\n" +
+		Long: "Check the settings, each model, the sandbox, optional programs, MCP servers, hooks and stored data, as they\n" +
 			"are in this folder. A model that needs a key is sent one short request. The exit code is 1 if there is a fault.",
 		Example: "  tenon doctor\n  tenon doctor --model ollama/qwen3\n  tenon doctor --json | jq '.[] | select(.status == \"fault\")'",
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -1,0 +1,92 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/core/hook"
+)
+
+// maxHooks is how many hooks one file may have.
+const maxHooks = 100
+
+type hookEntry struct {
+	On      any      `toml:"on"` // a point, or a list of them
+	Tools   []string `toml:"tools"`
+	Command string   `toml:"command"`
+	Timeout int      `toml:"timeout_seconds"`
+	Plugin  bool     `toml:"plugin"`
+}
+
+// Hook is one that is in force.
+type Hook struct {
+	hookEntry
+	Name, File string
+}
+
+// Points are those at which the hook runs.
+func (h hookEntry) Points() (points []hook.Point) {
+	for _, name := range oneOrMore(h.On) {
+		points = append(points, hook.Point(name))
+	}
+	return points
+}
+
+// Hooks lists the user's hooks and then the project's, each by name. Where both
+// have a name both run, so a project can neither replace a guard nor get ahead of it.
+func (s *Settings) Hooks(p *Project) []Hook {
+	return append(s.user.hooks(s.UserFile()), p.own.hooks(p.File)...)
+}
+
+// WrittenHooks are those of the workspace's own file, trusted or not.
+func (p *Project) WrittenHooks() []Hook { return p.whole.hooks(p.File) }
+
+func (f file) hooks(path string) (hooks []Hook) {
+	for _, name := range slices.Sorted(maps.Keys(f.Hooks)) {
+		hooks = append(hooks, Hook{f.Hooks[name], name, path})
+	}
+	return hooks
+}
+
+// HookEnviron is Environ without any variable that is a secret by its name or its
+// value. A hook runs unasked, and what it prints may go to the model.
+func (s *Settings) HookEnviron() []string {
+	return slices.DeleteFunc(slices.Clone(s.Environ()), func(pair string) bool {
+		name, value, _ := strings.Cut(pair, "=")
+		return isSecretName(name) && !filepath.IsAbs(value) || s.Secrets.Mask(value) != value
+	})
+}
+
+func (f file) checkHooks(note func(error, ...string)) {
+	if len(f.Hooks) > maxHooks {
+		note(fmt.Errorf("there are over %d hooks; have one do the work of several", maxHooks), "hooks")
+	}
+	const choices = "turn_start, before_tool, after_tool or turn_end"
+	for name, h := range f.Hooks {
+		points := h.Points()
+		if len(points) == 0 {
+			note(errors.New(`a hook needs a point, as in on = "after_tool"; the points are `+choices), "hooks", name, "on")
+		}
+		for _, point := range points {
+			if !slices.Contains([]hook.Point{hook.TurnStart, hook.BeforeTool, hook.AfterTool, hook.TurnEnd}, point) {
+				note(fmt.Errorf("there is no point %.80q; use %s", point, choices), "hooks", name, "on")
+			}
+		}
+		if strings.TrimSpace(h.Command) == "" {
+			note(errors.New(`a hook needs a line of shell, as in command = 'sh .tenon/hooks/format.sh "$@"'`), "hooks", name, "command")
+		}
+		if h.Timeout > maxToolSeconds {
+			note(fmt.Errorf("timeout_seconds must be from 1 to %d", maxToolSeconds), "hooks", name, "timeout_seconds")
+		}
+		for _, pattern := range h.Tools {
+			if _, err := path.Match(pattern, ""); err != nil {
+				note(fmt.Errorf(`%.80q is no pattern; write a tool's name, or one such as "git_*"`, pattern), "hooks", name, "tools")
+			}
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package hooks
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/core/hook"
+	"github.com/tenon/tenon/internal/child"
+)
+
+// bom is what PowerShell may print first.
+const bom = "\ufeff"
+
+// program is a line of shell in a workspace.
+type program struct {
+	name, line, dir string
+	environ         func() []string
+}
+
+// spec passes args as "$@", so that no shell ever reads them. cmd.exe has no such way, and gets none.
+func (p program) spec(variables, args []string) child.Spec {
+	env := slices.Concat(p.environ(), variables)
+	argv := child.Shell(p.line, env)
+	if runtime.GOOS != "windows" {
+		argv = slices.Concat(argv, []string{p.name}, args)
+	}
+	return child.Spec{Argv: argv, Dir: p.dir, Env: env}
+}
+
+// run is the program as a command.
+func (p program) run(ctx context.Context, e hook.Event) (hook.Reply, error) {
+	var stdin bytes.Buffer
+	encoder := json.NewEncoder(&stdin)
+	encoder.SetEscapeHTML(false) // so that grep finds && and >
+	if err := encoder.Encode(e); err != nil {
+		return hook.Reply{}, err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	stdout, stderr := &capped{stop: stop}, &tail{}
+	spec := p.spec([]string{
+		"TENON_POINT=" + string(e.Point), "TENON_SESSION=" + e.Session, "TENON_TOOL=" + e.Tool,
+		"TENON_COMMAND=" + e.Command, "TENON_STATUS=" + cmp.Or(string(e.Status), string(e.Reason)),
+	}, e.Changes)
+	spec.Stdin, spec.Stdout, spec.Stderr = &stdin, stdout, stderr
+	process, err := child.Start(spec)
+	if err != nil {
+		return hook.Reply{}, err
+	}
+	code, err := process.Wait(ctx)
+	if ctx.Err() != nil {
+		return hook.Reply{}, context.Cause(ctx)
+	}
+	printed := strings.TrimSpace(strings.TrimPrefix(string(stdout.kept), bom))
+	words, guard := cmp.Or(stderr.String(), printed), e.Point == hook.BeforeTool
+	switch {
+	case code > 0 && guard && words != "":
+		return hook.Reply{Deny: words}, nil
+	case code != 0:
+		return hook.Reply{}, ended(code, err, words)
+	case strings.HasPrefix(printed, "{"), guard && strings.Contains(printed, "{"): // a stray line must not hide a denial
+		return parseReply([]byte(printed))
+	case guard, e.Point == hook.TurnEnd:
+		return hook.Reply{Notice: printed}, nil
+	}
+	return hook.Reply{Tell: printed}, nil
+}
+
+// capped stops a command that prints too much.
+type capped struct {
+	kept []byte
+	stop context.CancelCauseFunc
+}
+
+func (c *capped) Write(data []byte) (int, error) {
+	if len(c.kept)+len(data) > maxOutput {
+		c.stop(errTooLong)
+		return 0, errTooLong
+	}
+	c.kept = append(c.kept, data...)
+	return len(data), nil
+}

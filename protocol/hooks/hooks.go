@@ -1,0 +1,124 @@
+// Package hooks makes hooks of other programs: commands, which run once for each
+// event, and plugins, which stay and speak JSON-RPC. Neither is confined.
+//
+// Of core it imports only the vocabulary.
+package hooks
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/tenon/tenon/core/hook"
+)
+
+const (
+	maxOutput = 1 << 20 // bytes of a command's stdout, or of a plugin's line
+	maxStderr = 8 << 10 // bytes that are kept, from the end
+)
+
+var errTooLong = fmt.Errorf("it printed over %d MiB; have it print less", maxOutput>>20)
+
+// Spec is a hook as the user wrote it.
+type Spec struct {
+	Name    string
+	On      []hook.Point
+	Tools   []string
+	Command string // a line of shell, run in the workspace
+	Timeout time.Duration
+	Plugin  bool
+}
+
+// Set keeps the plugins of every workspace. It is safe for concurrent use.
+type Set struct {
+	Environ func() []string // called when a program starts
+
+	mu      sync.Mutex
+	plugins map[string]map[identity]*plugin // by workspace
+}
+
+type identity struct{ name, command string }
+
+// For returns a workspace's hooks, and starts nothing. It ends those of the
+// workspace's plugins that specs no longer has, as when trust is taken back.
+func (s *Set) For(workspace string, specs []Spec) (hooks []hook.Hook) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	was, now := s.plugins[workspace], map[identity]*plugin{}
+	for _, spec := range specs {
+		program := program{spec.Name, spec.Command, workspace, s.Environ}
+		run := program.run
+		if id := (identity{spec.Name, spec.Command}); spec.Plugin {
+			if now[id] == nil {
+				if now[id] = was[id]; now[id] == nil {
+					now[id] = &plugin{program: program, now: time.Now}
+				}
+			}
+			run = now[id].call
+		}
+		for i, point := range spec.On {
+			if !slices.Contains(spec.On[:i], point) {
+				hooks = append(hooks, hook.Hook{Name: spec.Name, On: point, Tools: spec.Tools, Timeout: spec.Timeout, Run: run})
+			}
+		}
+	}
+	for id, p := range was {
+		if now[id] == nil {
+			go p.retire()
+		}
+	}
+	if s.plugins == nil {
+		s.plugins = map[string]map[identity]*plugin{}
+	}
+	s.plugins[workspace] = now
+	return hooks
+}
+
+// parseReply refuses any field that a reply lacks, since it may be a misspelt "deny".
+func parseReply(data []byte) (reply hook.Reply, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(&reply); err == nil {
+		if _, end := decoder.Token(); !errors.Is(end, io.EOF) {
+			err = errors.New("more follows the object")
+		}
+	} else if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
+		err = errors.New("a value has the wrong type")
+	}
+	if err != nil {
+		return hook.Reply{}, fmt.Errorf(`its reply cannot be read (%s); it must be one JSON object, with text under any of "deny", "tell" and "notice"`, strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return reply, nil
+}
+
+// tail keeps the end of what is written. It may be read once the program has ended.
+type tail struct{ kept []byte }
+
+func (t *tail) Write(data []byte) (int, error) {
+	if t.kept = append(t.kept, data...); len(t.kept) > maxStderr {
+		// A word that was cut may be the end of a secret, which masking would miss.
+		t.kept = bytes.Clone(bytes.TrimLeftFunc(t.kept[len(t.kept)-maxStderr:], func(r rune) bool { return !unicode.IsSpace(r) }))
+	}
+	return len(data), nil
+}
+
+func (t *tail) String() string { return strings.TrimSpace(string(t.kept)) }
+
+// ended words how a program ended, by what Wait returned and by its last words.
+func ended(code int, err error, words string) error {
+	how := fmt.Sprintf("it exited with %d", code)
+	if err != nil {
+		how = "it ended by " + err.Error()
+	}
+	if words != "" {
+		how += ": " + words
+	}
+	return errors.New(how)
+}
