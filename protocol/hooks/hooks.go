@@ -99,17 +99,25 @@ func parseReply(data []byte) (reply hook.Reply, err error) {
 }
 
 // tail keeps the end of what is written. It may be read once the program has ended.
-type tail struct{ kept []byte }
+type tail struct {
+	kept []byte
+	cut  bool
+}
 
 func (t *tail) Write(data []byte) (int, error) {
 	if t.kept = append(t.kept, data...); len(t.kept) > maxStderr {
-		// A word that was cut may be the end of a secret, which masking would miss.
-		t.kept = bytes.Clone(bytes.TrimLeftFunc(t.kept[len(t.kept)-maxStderr:], func(r rune) bool { return !unicode.IsSpace(r) }))
+		t.kept, t.cut = t.kept[len(t.kept)-maxStderr:], true
 	}
 	return len(data), nil
 }
 
-func (t *tail) String() string { return strings.TrimSpace(string(t.kept)) }
+func (t *tail) String() string {
+	text := string(t.kept)
+	if t.cut { // the first word may be the end of a secret, which masking would miss
+		text = strings.TrimLeftFunc(text, func(r rune) bool { return !unicode.IsSpace(r) })
+	}
+	return strings.TrimSpace(text)
+}
 
 // ended words how a program ended, by what Wait returned and by its last words.
 func ended(code int, err error, words string) error {
