@@ -44,6 +44,12 @@ func (s *Session) run(ctx context.Context, ws *tool.Workspace, id int, plan tool
 		result.Status = event.Error
 	}
 	if after.wanted() {
+		if ws.Editor != nil {
+			// Having seen the buffer agree with the disk, the workspace will not take it for unsaved text once a hook has changed the disk.
+			for _, edit := range plan.Edits {
+				_, _ = ws.Read(ctx, edit.File.Place)
+			}
+		}
 		after.event.Status, after.event.Text = result.Status, tool.Clip(s.host.clean(got.Text))
 		told, _ := after.run(ctx)
 		for _, t := range told {

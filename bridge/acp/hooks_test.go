@@ -93,3 +93,15 @@ func TestAKillAfterAHookHasChangedTheFileRepeatsNoEdit(t *testing.T) {
 	again.Prompt("/undo")
 	fake.Has(t, again.Said(), "`a.txt` has been changed since")
 }
+
+func TestAnEditorThatHasNotReloadedDoesNotHideAHooksChange(t *testing.T) {
+	w := world(t)
+	w.Write("a.txt", "one\n")
+	w.Write("../state/config.toml", "[hooks.tidy]\non = 'after_tool'\ncommand = 'echo tidy >>\"$1\"'")
+	e := w.Edit(options{Buffers: map[string]string{}})
+	results := e.Play(edit("a.txt", "one", "two"), edit("a.txt", "two\ntidy", "three"))
+	fake.Has(t, results[0], "reformatted")
+	fake.Equal(t, "the file", w.Read("a.txt"), "three\ntidy\n")
+	e.Prompt("/undo")
+	fake.Equal(t, "the file after /undo", w.Read("a.txt"), "one\n")
+}
