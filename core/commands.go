@@ -83,8 +83,8 @@ func (s *Session) command(parts []Part) (*invocation, error) {
 }
 
 // invoke runs a command that is no prompt.
-func (s *Session) invoke(c *invocation) error {
-	if err := s.feed(event.Command{Text: s.host.clean(c.line)}); err != nil {
+func (s *Session) invoke(c *invocation, receipt event.Receipt) error {
+	if err := s.feed(event.Command{Text: s.host.clean(c.line), Receipt: receipt}); err != nil {
 		return err
 	} else if c.arg != "" && c.Hint == "" {
 		return s.notify("Nothing may follow /%s. Send it alone, or send your words without it.", c.Name)

@@ -66,7 +66,7 @@ func (s *Session) drive() {
 			if delete(s.started, r.from); r.from.work == machine.Prepare {
 				s.plans[r.from.call] = r.plan
 			}
-			s.step(r.in)
+			s.step(s.overrule(r.in))
 		}
 	}
 	s.halt(event.End{Reason: event.Interrupted})

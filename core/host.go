@@ -82,6 +82,10 @@ func (h *Host) System() string { return h.cfg.System }
 type Options struct {
 	Editor tool.Editor
 	Tools  tool.Source // closed with the session
+	// Admit may refuse a job that Submit or Reply is about to start. It must return at once.
+	Admit func(*Job) error
+	// ID, for New, is the session's in place of a random one. If that exists, the error wraps fs.ErrExist.
+	ID string
 }
 
 // New starts a session in a workspace, which is an absolute path. The system
@@ -97,7 +101,7 @@ func (h *Host) New(workspace string, settings event.Settings, opts Options) (*Se
 	}
 	header := event.Header{Format: journal.Format, Workspace: filepath.Clean(workspace), System: settings.System}
 	settings.System = ""
-	j, records, err := h.store.Create(header, settings)
+	j, records, err := h.store.Create(opts.ID, header, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func (r *rig) bring(export string) (id, notes string) {
 // written stores a session of a prompt and these records, as no tenon need have made them.
 func (r *rig) written(blobs []string, bodies ...event.Body) string {
 	r.Helper()
-	j, _, err := r.store.Create(append([]event.Body{
+	j, _, err := r.store.Create("", append([]event.Body{
 		event.Header{Format: 1, Workspace: r.work, System: "s"},
 		event.Settings{Mode: permissions.ModeAsk, Model: "m"},
 		event.Title{Text: "t"},

@@ -43,7 +43,7 @@ type Part struct {
 func (s *Session) Prompt(parts ...Part) *Job {
 	s.abortCommand()
 	return s.submit(func(job *Job) error {
-		do, err := s.interpret(parts)
+		do, err := s.interpret(parts, event.Receipt{})
 		if err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func checkSize(parts []Part) error {
 }
 
 // interpret checks a prompt, so that a bad one cancels nothing, and returns how to carry it out.
-func (s *Session) interpret(parts []Part) (func() error, error) {
+func (s *Session) interpret(parts []Part, receipt event.Receipt) (func() error, error) {
 	if err := checkSize(parts); err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (s *Session) interpret(parts []Part) (func() error, error) {
 	if err != nil {
 		return nil, err
 	} else if c != nil && !c.turn {
-		return func() error { return s.invoke(c) }, nil
+		return func() error { return s.invoke(c, receipt) }, nil
 	}
 	g, err := s.ground()
 	if err != nil {
@@ -119,7 +119,7 @@ func (s *Session) interpret(parts []Part) (func() error, error) {
 	if c != nil && c.opens != nil {
 		offer.Calls = c.opens(s.host.clean(c.arg))
 	}
-	p.Reads = append(p.Reads, offer.Calls...)
+	p.Reads, p.Receipt = append(p.Reads, offer.Calls...), receipt
 	return func() (err error) {
 		if c != nil && c.run != nil {
 			err = c.run(s, c.line)

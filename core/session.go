@@ -29,6 +29,7 @@ type Session struct {
 	exited  chan struct{}
 	kept    tool.Kept
 	blind   sync.Map // the models that have refused an image
+	refused sync.Map // the calls that Reply is rejecting
 
 	mu       sync.Mutex
 	state    machine.State // changed only by the driver, which reads it without mu
@@ -106,13 +107,20 @@ func (s *Session) Asking(seq int) bool {
 
 // Answer replies to the question in the Judged record seq, if that is still open.
 func (s *Session) Answer(seq int, choice event.Choice, words string) {
-	answer := machine.Answered{Question: seq, Choice: choice, Text: s.host.clean(text.Head(words, maxPrompt))}
-	s.request(func() {
-		if c := s.state.Asking(seq); c != nil && choice == event.Always && c.Decision.Always != nil {
-			s.grant(c.Decision.Always)
-		}
-		s.step(answer)
-	})
+	s.request(func() { _ = s.answer(seq, choice, words) }) // a failed write ends the turn's job
+}
+
+func (s *Session) answer(seq int, choice event.Choice, words string) error {
+	if c := s.state.Asking(seq); c != nil && choice == event.Always && c.Decision.Always != nil {
+		s.grant(c.Decision.Always)
+	}
+	if s.turn == nil {
+		return ErrNoTurn
+	} else if err := s.feed(machine.Answered{Question: seq, Choice: choice, Text: s.host.clean(text.Head(words, maxPrompt))}); err != nil {
+		return err
+	}
+	s.proceed()
+	return nil
 }
 
 func (s *Session) grant(rules []string) {

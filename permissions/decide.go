@@ -75,6 +75,9 @@ func decide(p Policy, a Action) Decision {
 	if i := slices.IndexFunc(p.Deny, restricts); i >= 0 {
 		return verdict(Deny, "the rule %s denies it", p.Deny[i])
 	}
+	if i := slices.IndexFunc(a.Paths, func(path Path) bool { return p.Confined && p.escapes(path, a.riskTo(path)) }); i >= 0 {
+		return verdict(Deny, "%s is outside the workspace, which this server does not let a session leave", a.Paths[i].Name)
+	}
 	switch risk := a.risk(); {
 	case risk != Read && !ModePlan.Stricter(p.Mode):
 		return verdict(Deny, "plan mode changes nothing; describe the change, or ask the user to switch mode")
@@ -112,6 +115,11 @@ func (p Path) concern(risk Risk) string {
 		return "may hold secrets"
 	}
 	return "is outside the workspace"
+}
+
+// escapes looks at where a secret path is, which its zone does not say.
+func (p Policy) escapes(path Path, risk Risk) bool {
+	return path.concern(risk) != "" && (path.Zone != Secret || !subtree.Holds([]string{p.Root}, path.Name))
 }
 
 func (p Policy) grants(match func(Grant) bool) bool { return slices.ContainsFunc(p.Allow, match) }

@@ -40,6 +40,8 @@ type Policy struct {
 	Root, Home string
 	// Unattended says that nobody can answer, so what would ask is denied.
 	Unattended bool
+	// Confined says that a path outside the workspace is denied, whatever a rule or an answer would allow.
+	Confined bool
 }
 
 // Closes reports whether a rule makes reading a path ask, or denies it. A search

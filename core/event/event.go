@@ -62,9 +62,16 @@ const DefaultSteps = 200
 
 // Prompt starts a turn.
 type Prompt struct {
-	Parts []Part `json:"parts"`
-	Reads []Call `json:"reads,omitempty"` // fetch what the prompt mentions or calls for, through the gate
-	Steps int    `json:"steps"`           // the step limit
+	Parts   []Part  `json:"parts"`
+	Reads   []Call  `json:"reads,omitempty"` // fetch what the prompt mentions or calls for, through the gate
+	Steps   int     `json:"steps"`           // the step limit
+	Receipt Receipt `json:"receipt,omitzero"`
+}
+
+// Receipt marks a prompt or a command that is to be taken once, however often it is sent.
+type Receipt struct {
+	Key    string `json:"key"`    // the Hash of the sender's key
+	Prompt string `json:"prompt"` // the Hash of what came with it
 }
 
 // Part is text, an image, or something that the user mentioned.
@@ -96,7 +103,8 @@ type Steer struct {
 
 // Command is a slash command as the user typed it. The model never sees it.
 type Command struct {
-	Text string `json:"text"`
+	Text    string  `json:"text"`
+	Receipt Receipt `json:"receipt,omitzero"`
 }
 
 // Continue takes up the last turn where it stopped.

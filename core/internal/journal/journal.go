@@ -62,7 +62,7 @@ func (j *Journal) Lock() error {
 		if len(owner) == 0 {
 			owner = []byte("another process")
 		}
-		return fmt.Errorf("session %s is busy in %.80s; wait for its turn to end, or cancel it there", j.ID, owner)
+		return fmt.Errorf("session %s is %w in %.80s; wait for its turn to end, or cancel it there", j.ID, ErrBusy, owner)
 	} else if err != nil {
 		return j.failed(err)
 	}

@@ -28,6 +28,9 @@ const (
 // ErrUnknown says that there is no such session.
 var ErrUnknown = errors.New("there is no such session")
 
+// ErrBusy says that a session is in use.
+var ErrBusy = errors.New("busy")
+
 // File is what a journal needs of a file.
 type File interface {
 	io.ReaderAt
@@ -46,16 +49,24 @@ type Store struct {
 	Wrap func(File) File
 }
 
-// Create starts a journal with records that need not be durable yet.
-func (s *Store) Create(bodies ...event.Body) (*Journal, []event.Record, error) {
-	j := s.fresh()
+// Create starts a journal with records that need not be durable yet. An empty id is made up.
+// With one that is given the file comes whole or not at all, since it may be asked for again.
+func (s *Store) Create(id string, bodies ...event.Body) (*Journal, []event.Record, error) {
+	j, write := s.fresh(), func(path string, data []byte) error { return os.WriteFile(path, data, 0o600) }
+	if id != "" {
+		if j, write = s.journal(id), durable.WriteFile; !validID(id) {
+			return nil, nil, fmt.Errorf("%.80q cannot name a session; use up to 64 of a-z, 0-9 and -", id)
+		} else if j.Size() >= 0 {
+			return nil, nil, fmt.Errorf("session %s: %w", id, fs.ErrExist)
+		}
+	}
 	records := j.stamp(bodies)
 	data, err := encodeAll(records)
 	if err == nil {
 		err = os.MkdirAll(s.Dir, 0o700)
 	}
 	if err == nil {
-		err = os.WriteFile(j.path, data, 0o600)
+		err = write(j.path, data)
 	}
 	if err == nil {
 		j.identity, err = os.Stat(j.path)
