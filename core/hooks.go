@@ -92,7 +92,7 @@ func (s *Session) turnStart(g ground) func(context.Context) report {
 	if t.Hooked != nil || len(t.Steps) > 1 || !h.wanted() {
 		return nil
 	}
-	h.event.Prompt = prompt.Typed(t.Parts)
+	h.event.Prompt, h.event.Records = prompt.Typed(t.Parts), s.Records()
 	return func(ctx context.Context) report {
 		told, _ := h.run(ctx)
 		return report{in: event.Hooked{Told: told}}

@@ -26,7 +26,7 @@ func sessionCommands() []*cobra.Command {
   tenon sessions export 3fa9 -o session.md`,
 	}
 	cmd.AddCommand(listCommand(), showCommand(), exportCommand(), importCommand(), forkCommand(), repairCommand(), deleteCommand(), pruneCommand())
-	return []*cobra.Command{cmd, historyCommand()}
+	return []*cobra.Command{cmd, historyCommand(), memoryCommand()}
 }
 
 // needs checks that a command has one argument, or with many at least one.

@@ -40,6 +40,8 @@ type Event struct {
 	Workspace string `json:"workspace"`
 
 	Prompt string `json:"prompt,omitempty"` // at TurnStart
+	// Records is the session so far, at TurnStart. Only a Go function gets it.
+	Records []event.Record `json:"-"`
 
 	// These are given before and after a tool.
 	Tool    string          `json:"tool,omitempty"`

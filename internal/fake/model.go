@@ -24,6 +24,7 @@ type Model struct {
 	mu       sync.Mutex
 	scripts  [][]Step
 	requests []Request
+	aside    []Step
 }
 
 // Request is what the model was sent.
@@ -82,6 +83,8 @@ func NewModel(t testing.TB) *Model {
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"data":[{"id":"mock"},{"id":"other"}]}`)
 	})
+	mux.HandleFunc("POST /v1/embeddings", embed)
+	mux.HandleFunc("POST /api/embed", embed)
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	m.URL = server.URL + "/v1"
@@ -94,6 +97,13 @@ func (m *Model) Script(steps ...Step) string {
 	defer m.mu.Unlock()
 	m.scripts = append(m.scripts, steps)
 	return fmt.Sprintf("Play script-%d.", len(m.scripts)-1)
+}
+
+// Aside has the steps answer the next requests that offer no tools, such as for a summary.
+func (m *Model) Aside(steps ...Step) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.aside = append(m.aside, steps...)
 }
 
 // Requests are all that came so far.
@@ -140,6 +150,9 @@ func (m *Model) complete(w http.ResponseWriter, r *http.Request) {
 		for _, call := range message.Calls {
 			waiting = append(waiting, call.ID)
 		}
+	}
+	if len(req.Tools) == 0 && len(m.aside) > 0 {
+		steps, m.aside = m.aside[:1], m.aside[1:]
 	}
 	m.mu.Unlock()
 	append(slices.Clip(steps), Say("done"))[0](&Reply{w, r.Context().Done()})

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/bridge/internal/memory"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/bridge/internal/toolbox"
@@ -26,6 +27,7 @@ type App struct {
 	Host     *core.Host
 	Models   *Models
 	Box      *toolbox.Box
+	Memory   *memory.Memory
 }
 
 // New assembles the front end called owner. Unattended says that it has nobody to ask.
@@ -39,7 +41,9 @@ func New(flags settings.Flags, owner string, unattended bool) (*App, error) {
 
 // From is New for settings that are already loaded.
 func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool) (*App, error) {
-	box, models := toolbox.New(s, log, webTools(s, s.Web())...), NewModels(s)
+	models := NewModels(s)
+	notes := newMemory(s, log, models)
+	box := toolbox.New(s, log, append(webTools(s, s.Web()), notes.Tools()...)...)
 	for _, text := range s.Allow {
 		grant, _ := permissions.ParseGrant(text) // the settings have checked it
 		if !strings.Contains(text, "__") && !slices.ContainsFunc(box.All, func(t *tool.Tool) bool { return grant.Reaches(t.Name, permissions.Read) }) {
@@ -60,16 +64,17 @@ func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool)
 			return core.Project{}, err
 		}
 		p.Policy.Unattended = unattended && !s.DryRun
-		return core.Project{
+		return withMemory(notes, s, p, workspace, core.Project{
 			Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, AgentSteps: p.AgentSteps, Models: p.Chain, Retries: p.Retries, Notice: Untrusted(p),
 			Hooks: programs.For(workspace, specs),
 			Tools: func(tools []*tool.Tool) []*tool.Tool { return box.Arrange(p, withProjectHosts(s, p, tools)) },
-		}, nil
+		}), nil
 	}
-	return &App{s, log, core.NewHost(core.Config{
+	notes.Host = core.NewHost(core.Config{
 		Dir: s.DataDir, Model: models.get, Tools: box.All, System: s.System, Project: project, Grant: s.Grant, DryRun: s.DryRun,
-		Instructions: s.ConfigDir, Folders: s.Folders(), Environ: s.Environ, Secrets: s.Secrets, Owner: owner, Log: log,
-	}), models, box}, nil
+		Instructions: s.ConfigDir, Folders: s.Folders(), Environ: s.Environ, Secrets: s.Secrets, Owner: owner, Log: log, Compacted: notes.Compacted,
+	})
+	return &App{s, log, notes.Host, models, box, notes}, nil
 }
 
 // Untrusted says which of a project's own settings are not in force, if any.

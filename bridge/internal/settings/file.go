@@ -48,6 +48,7 @@ type file struct {
 	LanguageServers map[string]LanguageServer `toml:"language_servers"`
 	Web             Web                       `toml:"web"`
 	Hooks           map[string]hookEntry      `toml:"hooks"`
+	Notes           Notes                     `toml:"memory"`
 }
 
 // chain is the model setting as a list. Anything else in it gives an empty name.
@@ -76,6 +77,7 @@ func defaults() file {
 	f := file{Retries: new(4), Mode: string(permissions.ModeAsk), MaxSteps: event.DefaultSteps, AgentSteps: event.DefaultAgentSteps}
 	f.Sandbox.Kind, f.Sandbox.Network = "auto", new(false)
 	f.Web.Search = "duckduckgo"
+	f.Notes.Consolidate = new(true)
 	return f
 }
 
@@ -114,6 +116,7 @@ func (f file) check() (mistakes []mistake) {
 	f.checkHooks(note)
 	f.checkLanguageServers(note)
 	f.Web.check(note)
+	f.Notes.check(note)
 	return mistakes
 }
 

@@ -27,6 +27,7 @@ type Project struct {
 	Tools               map[string]Tool
 	LanguageServers     map[string]LanguageServer
 	Web                 Web
+	Notes               Notes
 	Sandbox             sandbox.Options
 	Policy              permissions.Policy
 	Rules               []Sourced // those of Policy
@@ -101,6 +102,7 @@ func (s *Settings) settle(p *Project, workspace string) {
 	p.Mode, p.Effort, p.MaxSteps, p.Retries, p.Servers = all.Mode, all.Effort, all.MaxSteps, *all.Retries, all.Servers
 	p.Tools, p.Web, p.AgentSteps = all.Tools, all.Web, all.AgentSteps
 	p.LanguageServers = all.LanguageServers
+	p.Notes = all.Notes
 	p.Sandbox = sandbox.Options{
 		Kind: all.Sandbox.Kind, Image: all.Sandbox.Image, Network: *all.Sandbox.Network, MemoryMB: all.Sandbox.MemoryMB,
 		Readable: s.absolute(workspace, all.Sandbox.Read), Writable: s.absolute(workspace, all.Sandbox.Write),
@@ -184,6 +186,7 @@ func (f *file) tighten(user file) (ignored []string) {
 	if user.Sandbox.MemoryMB == 0 || f.Sandbox.MemoryMB <= user.Sandbox.MemoryMB {
 		kept.Sandbox.MemoryMB = f.Sandbox.MemoryMB
 	}
+	kept.Notes = f.Notes.tightened()
 	kept.Tools = map[string]Tool{}
 	for name, t := range f.Tools {
 		if t.Off {

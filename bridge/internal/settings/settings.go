@@ -21,6 +21,7 @@ import (
 // Flags is what the command line says.
 type Flags struct {
 	Model, Mode, System, Log string
+	Memory                   string
 	Allow                    []string
 	MaxSteps                 int
 	Verbose, DryRun          bool
@@ -42,6 +43,7 @@ func (f *Flags) AddGate(set *pflag.FlagSet) {
 func (f *Flags) AddAgent(set *pflag.FlagSet) {
 	f.AddLogging(set)
 	f.AddGate(set)
+	f.AddMemory(set)
 	set.StringVar(&f.Model, "model", "", "the model, as `PROVIDER/NAME`, or offline")
 	set.StringVar(&f.System, "system", "", "the system `PROMPT` of new sessions")
 	set.BoolVar(&f.DryRun, "dry-run", false, "only read files; show every other call with the gate's decision")
@@ -95,7 +97,7 @@ func Salvage(flags Flags) (s *Settings, broken, err error) {
 
 // flagged is the flags that a file has keys for.
 func (f *Flags) flagged() file {
-	return file{Model: nameOrNil(f.Model), Mode: f.Mode, MaxSteps: f.MaxSteps, Allow: f.Allow}
+	return file{Model: nameOrNil(f.Model), Mode: f.Mode, MaxSteps: f.MaxSteps, Allow: f.Allow, Notes: Notes{Name: f.Memory}}
 }
 
 // Check finds a flag whose value cannot be used.

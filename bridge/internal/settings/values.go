@@ -77,7 +77,7 @@ func (s *Settings) values(p *Project) ([]Value, error) {
 		for _, leaf := range l.written.leaves() {
 			v := Value{leaf.key.String(), s.shown(leaf.value, leaf.secret), l.source, l.from, at.of(leaf.key), InForce}
 			if l.source == "flag" {
-				v.From = "--" + strings.ReplaceAll(v.Key, "_", "-")
+				v.From = "--" + strings.ReplaceAll(leaf.key[0], "_", "-")
 			}
 			switch by, taken := claimed[leaf.unit.String()]; {
 			case l.source == "file" && !kept[v.Key]:

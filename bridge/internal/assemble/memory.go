@@ -1,0 +1,69 @@
+package assemble
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"slices"
+
+	"github.com/tenon/tenon/bridge/internal/memory"
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/core/tool"
+)
+
+// newMemory lacks its Host, which is made with its tools.
+func newMemory(s *settings.Settings, log *slog.Logger, models *Models) *memory.Memory {
+	return &memory.Memory{
+		Dir: filepath.Join(s.DataDir, "memory"), Model: models.get, Local: models.local, Embed: models.embed, Secrets: s.Secrets, Log: log, DryRun: s.DryRun,
+		Options: func(workspace string) (memory.Options, error) {
+			p, err := s.For(workspace)
+			if err != nil {
+				return memory.Options{}, err
+			}
+			return memoryOptions(s, p, workspace), nil
+		},
+	}
+}
+
+func memoryOptions(s *settings.Settings, p *settings.Project, workspace string) memory.Options {
+	o := memory.Options{Name: p.Notes.Name, Embedding: p.Notes.Embedding, Consolidate: *p.Notes.Consolidate && !p.Notes.Off}
+	if o.Name == "" {
+		o.Name = memory.ProjectName(workspace, s.Home)
+	}
+	return o
+}
+
+// withMemory adds the hook to a project, or takes the tools from one that has memory off.
+func withMemory(m *memory.Memory, s *settings.Settings, p *settings.Project, workspace string, project core.Project) core.Project {
+	if !p.Notes.Off {
+		project.Hooks = append(slices.Clip(project.Hooks), m.Hook(func() memory.Options { return memoryOptions(s, p, workspace) }))
+		return project
+	}
+	arrange := project.Tools
+	project.Tools = func(tools []*tool.Tool) []*tool.Tool {
+		return slices.DeleteFunc(arrange(tools), func(t *tool.Tool) bool { return t.Name == memory.Remember || t.Name == memory.Recall })
+	}
+	return project
+}
+
+func (m *Models) local(name string) bool {
+	p, _, err := m.find(name)
+	return err == nil && p.Keyless
+}
+
+func (m *Models) embed(ctx context.Context, name string, texts []string) ([][]float32, error) {
+	p, id, err := m.find(name)
+	if err != nil {
+		return nil, err
+	}
+	embedder, ok := Client(p, model.Info{ID: id}).(interface {
+		Embed(ctx context.Context, texts []string) ([][]float32, error)
+	})
+	if !ok {
+		return nil, errors.New("tenon takes embeddings only from Ollama and from servers with OpenAI's API")
+	}
+	return embedder.Embed(ctx, texts)
+}

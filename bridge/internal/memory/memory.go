@@ -1,0 +1,121 @@
+// Package memory keeps notes from one session to the next: a SQLite file for each
+// namespace, the tools and the hook that reach it, and the consolidation that fills it.
+//
+// It imports no model client and no settings. No file stays open between two
+// operations, so processes share nothing but what is on disk.
+package memory
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/permissions/jail"
+	"github.com/tenon/tenon/permissions/secret"
+)
+
+const maxAudit = 4 << 20 // bytes, at which the log makes way for a new one
+
+// Options is what the settings say in one workspace.
+type Options struct {
+	Name        string // of the namespace, and safe as a file's name
+	Embedding   string // the embedding model, if any
+	Consolidate bool
+}
+
+// Memory is every namespace in a folder. Its fields are set before its first use,
+// and from then on it is safe for concurrent use.
+type Memory struct {
+	Dir     string
+	Host    *core.Host
+	Options func(workspace string) (Options, error)
+	Model   func(name string) (model.Model, error)
+	// Local reports whether a model's server may take one request at a time, so that ours would hold up a turn's.
+	Local   func(name string) bool
+	Embed   func(ctx context.Context, name string, texts []string) ([][]float32, error)
+	Secrets *secret.Masker
+	Log     *slog.Logger
+	DryRun  bool
+
+	mu     sync.Mutex
+	timer  *time.Timer        // of the next sweep, if one is due
+	yield  context.CancelFunc // ends the request that a local model is working on
+	paused time.Time          // until when no turn waits for the embedding server
+	warned sync.Map           // the problems that the user has been told of
+}
+
+// ProjectName is the namespace of the repository that holds a workspace, or else of the workspace.
+// A repository at home, as for dotfiles, is no project.
+func ProjectName(workspace, home string) string {
+	if resolved, err := filepath.EvalSymlinks(workspace); err == nil {
+		workspace = resolved
+	}
+	if above := jail.Above(workspace); len(above) > 0 && !(core.Summary{Workspace: above[0]}).In(home) {
+		workspace = above[0]
+	}
+	label := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(filepath.Base(workspace)))
+	sum := sha256.Sum256([]byte(workspace))
+	return strings.TrimLeft(fmt.Sprintf("%.40s-%x", label, sum[:6]), "-")
+}
+
+// audit adds a line to the log. It never holds a note's text, which must be gone once it is forgotten.
+func (m *Memory) audit(name, format string, args ...any) {
+	path := filepath.Join(m.Dir, "audit.log")
+	if info, err := os.Stat(path); err == nil && info.Size() > maxAudit {
+		_ = os.Rename(path, path+".1") // or else it grows on
+	}
+	what := oneLine(m.Secrets.Mask(fmt.Sprintf(format, args...)))
+	if err := appendLine(path, time.Now().UTC().Format(time.RFC3339)+" "+name+" "+what); err != nil {
+		m.Log.Warn("memory: the audit log lacks a line", "line", what, "error", err)
+	}
+}
+
+// appendLine makes one write, so the lines of several processes do not mix.
+func appendLine(path, line string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_, err = f.WriteString(line + "\n")
+	return err
+}
+
+// within gives up waiting for f when ctx ends, and leaves it to finish.
+func within[T any](ctx context.Context, patience time.Duration, f func() (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, lateError(patience))
+	defer cancel()
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = f()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return *new(T), context.Cause(ctx)
+	}
+}
+
+type lateError time.Duration
+
+func (e lateError) Error() string { return fmt.Sprintf("no answer came within %s", time.Duration(e)) }

@@ -1,0 +1,123 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	maxHolders = 1000 // of one word, the latest notes that are looked at
+	shortlist  = 64   // notes that each way of searching puts forward, besides those asked for
+
+	askedPatience = 10 * time.Second // for the embedding server, when a search was asked for
+)
+
+// Found is what a search gives.
+type Found struct {
+	Notes   []Note // the best first
+	Trouble error  // with the embedding model, for which the search was by words alone
+
+	embedded bool // the model answered
+}
+
+// Search finds at most limit notes. It first embeds those that have no vector yet, for as long as its patience lasts.
+func (b Book) Search(ctx context.Context, query string, limit int) (Found, error) {
+	return b.search(ctx, query, limit, func() ([]float32, error) {
+		filling, cancel := context.WithTimeout(ctx, askedPatience)
+		defer cancel()
+		if err := b.fill(filling); err != nil && filling.Err() == nil {
+			return nil, err
+		}
+		return b.embedQuery(ctx, query, askedPatience)
+	})
+}
+
+// search calls embed, if that is set, only when there are notes and a model for them.
+func (b Book) search(ctx context.Context, query string, limit int, embed func() ([]float32, error)) (found Found, err error) {
+	var vector []float32
+	if b.Embedding != "" && embed != nil {
+		var some bool
+		if err := b.read(ctx, func(t *tx) { some = one[bool](t, "SELECT 1 FROM notes LIMIT 1") }); !some {
+			return found, err
+		}
+		vector, found.Trouble = embed()
+		found.embedded = vector != nil
+	}
+	err = b.read(ctx, func(t *tx) {
+		if size := t.space(b.Embedding).size; vector != nil && size != 0 && size != len(vector) {
+			found.Trouble = errResized
+		}
+		byWords := t.byWords(terms(query))
+		ids := best(byWords, shortlist+limit)
+		byMeaning := t.byMeaning(b.Embedding, vector, ids, shortlist+limit)
+		ids = slices.AppendSeq(ids, maps.Keys(byMeaning))
+		found.Notes = t.notes("WHERE id"+among, list(ids))
+		for i, n := range found.Notes {
+			found.Notes[i].Match = 1 - (1-byWords[n.ID])*(1-byMeaning[n.ID]) // either is evidence
+		}
+	})
+	rank := func(n Note) float64 { return n.Match * (1 + n.Score) } // so age can halve it
+	slices.SortFunc(found.Notes, func(a, b Note) int { return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(b.ID, a.ID)) })
+	found.Notes = found.Notes[:min(limit, len(found.Notes))]
+	return found, err
+}
+
+// byWords gives each note that has any of the terms a match from 0 to 1. A term counts
+// for more the fewer notes have it. FTS5's own BM25 is near zero for every term while
+// there are few notes, so it cannot say whether a note is worth a place in a turn.
+func (t *tx) byWords(terms []string) map[int64]float64 {
+	total, sums := one[float64](t, "SELECT count(*) FROM notes"), map[int64]float64{}
+	for _, term := range terms {
+		// A term is letters and digits alone, so in quotes it is no syntax.
+		holders := strings.Fields(one[string](t, `SELECT coalesce(group_concat(rowid, ' '), '')
+			FROM (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)`, `"`+term+`"`, maxHolders))
+		weight := math.Log1p(total/float64(len(holders))) / math.Log1p(total)
+		for _, holder := range holders {
+			id, _ := strconv.ParseInt(holder, 10, 64) // SQLite wrote it
+			sums[id] += weight
+		}
+	}
+	half := float64(min(len(terms), 6)) / 3 // the sum that is half a match: a third of the terms, or two
+	for id, sum := range sums {
+		sums[id] = sum / (sum + half)
+	}
+	return sums
+}
+
+// best is the n IDs with the highest values, and among equals the latest.
+func best(values map[int64]float64, n int) []int64 {
+	var top leaders
+	for id, value := range values {
+		top.offer(id, value, n)
+	}
+	return top.ids()
+}
+
+type leader struct {
+	id    int64
+	value float64
+}
+
+// leaders are in order, the best first.
+type leaders []leader
+
+func (l *leaders) offer(id int64, value float64, most int) {
+	if len(*l) == most && value < (*l)[most-1].value {
+		return
+	}
+	at, _ := slices.BinarySearchFunc(*l, leader{id, value}, func(a, b leader) int { return cmp.Or(cmp.Compare(b.value, a.value), cmp.Compare(b.id, a.id)) })
+	*l = slices.Insert(*l, at, leader{id, value})[:min(len(*l)+1, most)]
+}
+
+func (l leaders) ids() (ids []int64) {
+	for _, one := range l {
+		ids = append(ids, one.id)
+	}
+	return ids
+}

@@ -1,0 +1,295 @@
+package memory
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/internal/database"
+)
+
+const (
+	version  = 1 // of the schema. The notes are the user's data, so a later one must carry them over
+	maxNotes = 10_000
+)
+
+// Times are Unix seconds. An ID is never used twice, so one that the user saw means that note or none.
+const schema = `
+CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, text TEXT NOT NULL, fold TEXT NOT NULL UNIQUE,
+	session TEXT NOT NULL, noted INTEGER NOT NULL, used INTEGER NOT NULL);
+CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'porter unicode61 remove_diacritics 2', columnsize = 0);
+INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
+CREATE TABLE spaces (id INTEGER PRIMARY KEY, model TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, floor REAL NOT NULL);
+CREATE TABLE vectors (note INTEGER, space INTEGER, vector BLOB NOT NULL, PRIMARY KEY (note, space));
+CREATE TABLE sketches (space INTEGER, note INTEGER, sketch BLOB NOT NULL, PRIMARY KEY (space, note)) WITHOUT ROWID;
+CREATE TABLE parts (session TEXT PRIMARY KEY, through INTEGER NOT NULL DEFAULT 0, tries INTEGER NOT NULL DEFAULT 0, tried INTEGER NOT NULL DEFAULT 0);
+CREATE TRIGGER forget AFTER DELETE ON notes BEGIN
+	DELETE FROM words WHERE rowid = old.id;
+	DELETE FROM vectors WHERE note = old.id;
+	DELETE FROM sketches WHERE space IN (SELECT id FROM spaces) AND note = old.id;
+END;
+PRAGMA user_version = 1;`
+
+// strength is a note's worth from 0 to 1, at the time ?1. Half of it fades from when it was
+// noted and half from when it was last used, by half in 90 days. A consolidated note starts lower.
+const strength = `(iif(session = '', 0.5, 0.4) * (pow(0.5, max(?1 - noted, 0) / 7776000.0) + pow(0.5, max(?1 - used, 0) / 7776000.0)))`
+
+// Note is one fact.
+type Note struct {
+	ID      int64     `json:"id"`
+	Text    string    `json:"text"`
+	Session string    `json:"session,omitempty"` // that it was consolidated from
+	Noted   time.Time `json:"noted"`
+	Used    time.Time `json:"used"`
+	Score   float64   `json:"score"`           // its strength
+	Match   float64   `json:"match,omitempty"` // in a search, how well it fits the query, from 0 to 1
+}
+
+// Book is one namespace.
+type Book struct {
+	Options
+	m *Memory
+}
+
+// Book touches no file.
+func (m *Memory) Book(o Options) Book { return Book{o, m} }
+
+func (b Book) path() string { return filepath.Join(b.m.Dir, b.Name+".db") }
+
+func (b Book) exists() bool {
+	_, err := os.Stat(b.path())
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// tx is a transaction that keeps its first error, after which it does nothing.
+type tx struct {
+	ctx context.Context
+	sql *sql.Tx
+	now int64
+	err error
+}
+
+func (t *tx) exec(query string, args ...any) {
+	if t.err == nil {
+		_, t.err = t.sql.ExecContext(t.ctx, query, args...)
+	}
+}
+
+// each scans every row into the same places, and calls row, if set, after each.
+func (t *tx) each(query string, args, into []any, row func()) {
+	if t.err != nil {
+		return
+	}
+	var rows *sql.Rows
+	if rows, t.err = t.sql.QueryContext(t.ctx, query, args...); t.err != nil {
+		return
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if t.err = rows.Scan(into...); t.err != nil {
+			return
+		} else if row != nil {
+			row()
+		}
+	}
+	t.err = rows.Err()
+}
+
+// one is the value of a query of one column, or zero if it has no row.
+func one[T any](t *tx, query string, args ...any) (value T) {
+	t.each(query, args, []any{&value}, nil)
+	return value
+}
+
+// read calls f unless nothing was ever stored.
+func (b Book) read(ctx context.Context, f func(*tx)) error {
+	if !b.exists() {
+		return nil
+	}
+	return b.transact(ctx, true, f)
+}
+
+func (b Book) write(ctx context.Context, f func(*tx)) error { return b.transact(ctx, false, f) }
+
+var errNewer = errors.New("was written by a newer tenon; upgrade to use it")
+
+func (b Book) transact(ctx context.Context, readOnly bool, f func(*tx)) (err error) {
+	defer func() {
+		if errors.Is(err, errNewer) {
+			err = fmt.Errorf("the memory in %s %w", b.path(), err)
+		} else if err != nil && ctx.Err() == nil {
+			err = fmt.Errorf("the memory in %s: %w; if it is damaged, move it away to start anew", b.path(), err)
+		}
+	}()
+	db, err := database.Open(b.path())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	// The driver would start a goroutine for each statement to watch a context that can end. These are all short.
+	t := &tx{ctx: context.WithoutCancel(ctx), now: time.Now().Unix()}
+	if t.sql, err = db.BeginTx(t.ctx, &sql.TxOptions{ReadOnly: readOnly}); err != nil {
+		return err
+	}
+	defer func() { _ = t.sql.Rollback() }() // which does nothing after a commit
+	switch is := one[int](t, "PRAGMA user_version"); {
+	case is > version:
+		return errNewer
+	case is == 0 && readOnly:
+		return t.err
+	case is == 0:
+		t.exec(schema)
+	}
+	if f(t); t.err != nil {
+		return t.err
+	}
+	return t.sql.Commit()
+}
+
+// notes are those that a clause picks, whose own arguments start at ?2.
+func (t *tx) notes(clause string, args ...any) (notes []Note) {
+	var n Note
+	var noted, used int64
+	t.each("SELECT id, text, session, noted, used, "+strength+" AS score FROM notes "+clause, append([]any{t.now}, args...),
+		[]any{&n.ID, &n.Text, &n.Session, &noted, &used, &n.Score}, func() {
+			n.Noted, n.Used = time.Unix(noted, 0).UTC(), time.Unix(used, 0).UTC()
+			notes = append(notes, n)
+		})
+	return notes
+}
+
+const among = " IN (SELECT value FROM json_each(?2))"
+
+func list(ids []int64) string {
+	text, _ := json.Marshal(append([]int64{}, ids...)) // numbers
+	return string(text)
+}
+
+func idsOf(notes []Note) (ids []int64) {
+	for _, n := range notes {
+		ids = append(ids, n.ID)
+	}
+	return ids
+}
+
+// add stores a note that admit has passed, or renews the one that says the same.
+func (t *tx) add(text, session string) (id int64, isNew bool) {
+	fold := strings.ToLower(strings.TrimRight(text, ". "))
+	if id = one[int64](t, "UPDATE notes SET noted = ?1, used = ?1, session = iif(?2 = '', '', session) WHERE fold = ?3 RETURNING id", t.now, session, fold); id != 0 {
+		return id, false
+	}
+	id = one[int64](t, "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?4, ?4) RETURNING id", text, fold, session, t.now)
+	t.exec("INSERT INTO words (rowid, text) VALUES (?, ?)", id, strings.Join(words(text), " "))
+	return id, true
+}
+
+func (t *tx) remove(notes []Note) {
+	t.exec("DELETE FROM notes WHERE id"+among, nil, list(idsOf(notes)))
+}
+
+// evict keeps to the cap, and returns words for the audit line.
+func (t *tx) evict() string {
+	over := one[int](t, "SELECT count(*) FROM notes") - maxNotes
+	if over <= 0 {
+		return ""
+	}
+	weakest := t.notes("ORDER BY score, id LIMIT ?2", over)
+	t.remove(weakest)
+	return ", evicted " + list(idsOf(weakest))
+}
+
+// remember may be run twice for one call, and then stores one note.
+func (b Book) remember(ctx context.Context, text string) (id int64, err error) {
+	var isNew bool
+	var evicted string
+	err = b.write(ctx, func(t *tx) {
+		id, isNew = t.add(text, "")
+		evicted = t.evict()
+	})
+	if err == nil && isNew {
+		b.m.audit(b.Name, "remembered [%d]%s", id, evicted)
+	}
+	return id, err
+}
+
+// touch notes that notes were of use. A day's precision spares most writes.
+func (b Book) touch(ctx context.Context, notes []Note) {
+	var stale []int64
+	for _, n := range notes {
+		if time.Since(n.Used) > 24*time.Hour {
+			stale = append(stale, n.ID)
+		}
+	}
+	if len(stale) == 0 || b.m.DryRun {
+		return
+	}
+	if err := b.write(ctx, func(t *tx) { t.exec("UPDATE notes SET used = ?1 WHERE id"+among, t.now, list(stale)) }); err != nil {
+		b.m.Log.Info("memory: a note's use is not recorded", "error", err)
+	}
+}
+
+// List returns all notes, the latest first.
+func (b Book) List(ctx context.Context) (notes []Note, err error) {
+	err = b.read(ctx, func(t *tx) { notes = t.notes("ORDER BY noted DESC, id DESC") })
+	return notes, err
+}
+
+// Forget removes notes, or none if any ID names no note.
+func (b Book) Forget(ctx context.Context, ids []int64) (gone []Note, err error) {
+	var missing []int64
+	pick := func(t *tx) []Note {
+		var id int64
+		t.each("SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM notes)", []any{list(ids)}, []any{&id}, func() { missing = append(missing, id) })
+		if len(missing) > 0 {
+			return nil
+		}
+		return t.notes("WHERE id"+among, list(ids))
+	}
+	if gone, err = b.discard(ctx, "forgot", pick); err == nil && len(gone) == 0 {
+		err = fmt.Errorf(`%s has no note %d, so nothing was forgotten; "tenon memory list" shows those there are`, b.Name, append(missing, ids...)[0])
+	}
+	return gone, err
+}
+
+// Prune removes the notes that were last used before a time and whose score is
+// under a least one. A zero value of either sets no condition.
+func (b Book) Prune(ctx context.Context, before time.Time, least float64, dryRun bool) (gone []Note, err error) {
+	pick := func(t *tx) []Note {
+		return t.notes("WHERE (?2 OR used < ?3) AND (?4 = 0 OR score < ?4) ORDER BY score, id", before.IsZero(), float64(before.UnixMicro())/1e6, least)
+	}
+	if dryRun {
+		err = b.read(ctx, func(t *tx) { gone = pick(t) })
+		return gone, err
+	}
+	return b.discard(ctx, "pruned", pick)
+}
+
+func (b Book) discard(ctx context.Context, verb string, pick func(*tx) []Note) (gone []Note, err error) {
+	if !b.exists() {
+		return nil, nil
+	}
+	if err := b.write(ctx, func(t *tx) { gone = pick(t); t.remove(gone) }); err != nil {
+		return nil, err
+	} else if len(gone) > 0 {
+		b.m.audit(b.Name, "%s %s", verb, list(idsOf(gone)))
+	}
+	return gone, nil
+}
+
+// Names lists the namespaces that have a file.
+func (m *Memory) Names() (names []string) {
+	entries, _ := os.ReadDir(m.Dir) // with no folder there are none
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), ".db"); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}

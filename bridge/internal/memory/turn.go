@@ -1,0 +1,176 @@
+package memory
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/hook"
+)
+
+const (
+	source  = "memory" // of what the hook tells
+	offline = "offline"
+
+	joined     = 3    // notes that a turn is told at most
+	leastMatch = 0.35 // of such a note
+
+	embedPatience = 400 * time.Millisecond // of a turn, for the embedding server
+	turnPatience  = 600 * time.Millisecond // and for all that memory does
+	embedPause    = time.Minute            // after the server was late or failed
+)
+
+// Hook tells a turn the notes that bear on its prompt, and enrols it for consolidation.
+func (m *Memory) Hook(options func() Options) hook.Hook {
+	return hook.Hook{Name: source, On: hook.TurnStart, Run: func(ctx context.Context, e hook.Event) (hook.Reply, error) {
+		turns := turnsOf(e.Records)
+		if len(turns) == 0 || turns[len(turns)-1].model == offline {
+			return hook.Reply{}, nil
+		}
+		o := options()
+		b, now := m.Book(o), turns[len(turns)-1]
+		m.giveWay()
+		if o.Consolidate {
+			if err := m.enrol(e.Session, now, o.Name); err != nil {
+				m.Log.Warn("memory: this turn will not be consolidated", "error", err)
+			}
+			m.wake(firstSweep)
+		}
+		if !b.exists() {
+			return hook.Reply{}, nil
+		}
+		reply, err := within(ctx, turnPatience, func() (hook.Reply, error) { return b.join(ctx, e.Prompt, turns) })
+		if _, late := errors.AsType[lateError](err); late {
+			m.Log.Info("memory: the turn goes on without notes", "error", err)
+		} else if err != nil && ctx.Err() == nil {
+			reply.Notice = m.once(o.Name, "Going on without notes: "+err.Error()+".")
+		}
+		return reply, nil
+	}}
+}
+
+func (b Book) join(ctx context.Context, prompt string, turns []turn) (reply hook.Reply, err error) {
+	found, err := b.search(ctx, prompt, joined, func() ([]float32, error) { return b.embedPrompt(ctx, prompt) })
+	if err != nil {
+		return reply, err
+	} else if _, late := errors.AsType[lateError](found.Trouble); found.Trouble != nil && !late && ctx.Err() == nil {
+		reply.Notice = b.m.once(b.Embedding, b.ByWordsAlone(found.Trouble))
+	}
+	known := told(turns)
+	notes := slices.DeleteFunc(found.Notes, func(n Note) bool { return n.Match < leastMatch || strings.Contains(known, ": "+inert(n.Text)+"\n") })
+	if len(notes) > 0 {
+		reply.Tell = present(notes)
+	}
+	go func() { // the turn waits for neither, and an exit that cuts them loses nothing
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+		defer cancel()
+		if b.touch(ctx, notes); found.embedded {
+			_ = b.fill(ctx) // the next search tries again, and tells
+		}
+	}()
+	return reply, nil
+}
+
+// embedPrompt spares the turns that follow a server that is down or slow.
+func (b Book) embedPrompt(ctx context.Context, prompt string) ([]float32, error) {
+	b.m.mu.Lock()
+	paused := time.Now().Before(b.m.paused)
+	b.m.mu.Unlock()
+	if paused || strings.TrimSpace(prompt) == "" {
+		return nil, nil
+	}
+	vector, err := b.embedQuery(ctx, prompt, embedPatience)
+	if err != nil && ctx.Err() == nil {
+		b.m.Log.Info("memory: the prompt has no vector", "error", err)
+		b.m.mu.Lock()
+		b.m.paused = time.Now().Add(embedPause)
+		b.m.mu.Unlock()
+	}
+	return vector, err
+}
+
+// once is words the first time that a process has a problem with the subject, and then nothing.
+func (m *Memory) once(subject, words string) string {
+	if _, again := m.warned.LoadOrStore(subject, true); again {
+		return ""
+	}
+	return words
+}
+
+// turn is a prompt and the records that follow it.
+type turn struct {
+	records []event.Record
+	model   string // of the session when it began
+}
+
+// turnsOf leaves out the turns that were undone.
+func turnsOf(records []event.Record) (turns []turn) {
+	var undone []turn
+	var name string
+	var redo bool
+	start := -1 // of the records that are not yet in their turn
+	flush := func(end int) {
+		if last := len(turns) - 1; last >= 0 && start >= 0 && turns[last].records == nil {
+			turns[last].records = records[start:end:end]
+		} else if last >= 0 && start >= 0 {
+			turns[last].records = slices.Concat(turns[last].records, records[start:end])
+		}
+		start = end
+	}
+	for i, r := range records {
+		switch b := r.Body.(type) {
+		case event.Settings:
+			name = b.Model
+		case event.Prompt:
+			flush(i)
+			turns, undone = append(turns, turn{model: name}), nil
+		case event.Rewind:
+			redo = b.Redo
+		case event.Rewound:
+			if flush(i); redo && len(undone) > 0 {
+				turns, undone = append(turns, undone[len(undone)-1]), undone[:len(undone)-1]
+			} else if !redo && len(turns) > 0 {
+				turns, undone = turns[:len(turns)-1], append(undone, turns[len(turns)-1])
+			}
+		}
+	}
+	flush(len(records))
+	return turns
+}
+
+// told holds each note that the model still has before it, after ": " and before a line's end.
+func told(turns []turn) string {
+	var from event.Place
+	said := make([]string, len(turns))
+	for i, t := range turns {
+		recalls := map[int]bool{}
+		for _, r := range t.records {
+			switch b := r.Body.(type) {
+			case event.Compacted:
+				from = b.From
+			case event.Hooked:
+				for _, c := range b.Told {
+					said[i] += c.Text + "\n"
+				}
+			case event.Reply:
+				for _, call := range b.Calls {
+					var args struct{ Text string }
+					if call.Tool == Recall {
+						recalls[call.ID] = true
+					} else if call.Tool == Remember && json.Unmarshal([]byte(call.Args), &args) == nil {
+						said[i] += ": " + inert(oneLine(args.Text)) + "\n"
+					}
+				}
+			case event.Result:
+				if recalls[b.Call] {
+					said[i] += b.Text + "\n"
+				}
+			}
+		}
+	}
+	return strings.Join(said[min(from.Turn+min(from.Step, 1), len(said)):], "")
+}

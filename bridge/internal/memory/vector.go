@@ -1,0 +1,192 @@
+package memory
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/tenon/tenon/core/model"
+)
+
+const (
+	maxSize    = 8192 // numbers in a vector
+	sketchBits = 512  // of a vector's first numbers, the signs are kept apart for a quick first look
+	batch      = 32   // notes in a request
+	leastAlike = 0.2  // below this, likeness is chance
+)
+
+// Models differ in how alike they find texts that have nothing in common: from near 0 to
+// over 0.7. These are embedded once to learn that floor, and likeness is counted from it.
+var unrelated = []string{
+	"The parser rejects trailing commas.", "Invoices go out on the first Monday.",
+	"She prefers a dark colour scheme.", "Which port does the staging database use?",
+}
+
+// space is the vectors of one model.
+type space struct {
+	id, size int
+	floor    float64
+}
+
+func (t *tx) space(name string) (s space) {
+	t.each("SELECT id, size, floor FROM spaces WHERE model = ?", []any{name}, []any{&s.id, &s.size, &s.floor}, nil)
+	return s
+}
+
+// embed returns a vector for each text, all of one size.
+func (b Book) embed(ctx context.Context, texts []string) ([][]float32, error) {
+	ask := func(bytes int) ([][]float32, error) {
+		sent := make([]string, len(texts))
+		for i, text := range texts {
+			sent[i] = head(b.m.Secrets.Mask(text), bytes)
+		}
+		return b.m.Embed(ctx, b.Embedding, sent)
+	}
+	vectors, err := ask(maxNote)
+	if e, ok := errors.AsType[*model.Error](err); ok && slices.Contains([]model.Fault{model.Overflow, model.Refused, model.Transient}, e.Fault) &&
+		slices.ContainsFunc(texts, func(text string) bool { return len(text) > maxNote/4 }) {
+		vectors, err = ask(maxNote / 4) // servers have no one way to say that a text is too long
+	}
+	if err == nil && (len(vectors) != len(texts) || slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) == 0 || len(v) > maxSize || len(v) != len(vectors[0]) })) {
+		err = fmt.Errorf("its answer is not one vector of 1 to %d numbers for each text", maxSize)
+	}
+	return vectors, err
+}
+
+// embedQuery lets a late request run on, since a local server would stop loading the model if it were dropped.
+func (b Book) embedQuery(ctx context.Context, query string, patience time.Duration) ([]float32, error) {
+	return within(ctx, patience, func() ([]float32, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+		defer cancel()
+		vectors, err := b.embed(ctx, []string{query})
+		if err != nil {
+			return nil, err
+		}
+		return vectors[0], nil
+	})
+}
+
+// fill embeds the notes that lack a vector, the latest first. What it has stored stays if ctx ends.
+func (b Book) fill(ctx context.Context) error {
+	for b.Embedding != "" && !b.m.DryRun {
+		var s space
+		var notes []Note
+		if err := b.read(ctx, func(t *tx) {
+			if s = t.space(b.Embedding); one[bool](t, "SELECT (SELECT count(*) FROM notes) > (SELECT count(*) FROM sketches WHERE space = ?)", s.id) {
+				notes = t.notes("WHERE NOT EXISTS (SELECT 1 FROM sketches WHERE space = ?2 AND note = id) ORDER BY id DESC LIMIT ?3", s.id, batch)
+			}
+		}); len(notes) == 0 {
+			return err
+		}
+		var texts []string
+		for _, n := range notes {
+			texts = append(texts, n.Text)
+		}
+		if s.id == 0 {
+			texts = append(texts, unrelated...)
+		}
+		vectors, err := b.embed(ctx, texts)
+		if err != nil {
+			return err
+		} else if s.id != 0 && len(vectors[0]) != s.size {
+			return errResized
+		}
+		if err := b.write(ctx, func(t *tx) { t.keepVectors(b.Embedding, idsOf(notes), vectors) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var errResized = errors.New("its vectors are of another size than those stored under its name; give the new model a name of its own")
+
+// keepVectors takes those of the notes, followed by those of the unrelated texts if the model is new.
+func (t *tx) keepVectors(name string, ids []int64, vectors [][]float32) {
+	if rest := vectors[len(ids):]; len(rest) > 0 {
+		var sum, pairs float64
+		for i := range rest {
+			for _, other := range rest[:i] {
+				sum, pairs = sum+cosine(rest[i], pack(other)), pairs+1
+			}
+		}
+		t.exec("INSERT OR IGNORE INTO spaces VALUES (NULL, ?, ?, ?)", name, len(vectors[0]), min(max(sum/pairs, 0), 0.95))
+	}
+	s := t.space(name)
+	for i, id := range ids { // a note may have been forgotten meanwhile
+		t.exec("INSERT OR IGNORE INTO vectors SELECT id, ?, ? FROM notes WHERE id = ?", s.id, pack(vectors[i]), id)
+		t.exec("INSERT OR IGNORE INTO sketches SELECT ?, id, ? FROM notes WHERE id = ?", s.id, sketch(id, vectors[i]), id)
+	}
+}
+
+// pack keeps a vector's direction in a signed byte for each number.
+func pack(v []float32) []byte {
+	largest, packed := math.SmallestNonzeroFloat32, make([]byte, len(v))
+	for _, x := range v {
+		largest = max(largest, math.Abs(float64(x)))
+	}
+	for i, x := range v {
+		packed[i] = byte(int8(math.Round(float64(x) / largest * 127)))
+	}
+	return packed
+}
+
+func cosine(v []float32, packed []byte) float64 {
+	var dot, a, b float64
+	for i, p := range packed[:min(len(packed), len(v))] {
+		x, y := float64(v[i]), float64(int8(p))
+		dot, a, b = dot+x*y, a+x*x, b+y*y
+	}
+	if a*b == 0 {
+		return 0
+	}
+	return dot / math.Sqrt(a*b)
+}
+
+// sketch is a note's ID and then its signs, in words of eight bytes.
+func sketch(id int64, v []float32) []byte {
+	v = v[:min(len(v), sketchBits)]
+	s := make([]byte, 8+(len(v)+63)/64*8)
+	binary.LittleEndian.PutUint64(s, uint64(id))
+	for i, x := range v {
+		if x > 0 {
+			s[8+i/8] |= 1 << (i % 8)
+		}
+	}
+	return s
+}
+
+// byMeaning gives a match from 0 to 1 to those notes that are like the query, out of
+// the given ones and the n whose signs agree best with the query's.
+func (t *tx) byMeaning(name string, query []float32, given []int64, n int) map[int64]float64 {
+	if query == nil {
+		return nil
+	}
+	s := t.space(name)
+	if s.size != len(query) {
+		return nil
+	}
+	// One value is many times quicker to fetch than 10,000 rows.
+	all, own := one[[]byte](t, "SELECT CAST(group_concat(sketch, '') AS BLOB) FROM sketches WHERE space = ?", s.id), sketch(0, query)
+	var top leaders
+	for ; len(all) >= len(own); all = all[len(own):] {
+		differ := 0
+		for i := 8; i < len(own); i += 8 {
+			differ += bits.OnesCount64(binary.LittleEndian.Uint64(all[i:]) ^ binary.LittleEndian.Uint64(own[i:]))
+		}
+		top.offer(int64(binary.LittleEndian.Uint64(all)), -float64(differ), n)
+	}
+	var id int64
+	var packed []byte
+	matches := map[int64]float64{}
+	t.each("SELECT note, vector FROM vectors WHERE space = ?1 AND note"+among, []any{s.id, list(append(top.ids(), given...))}, []any{&id, &packed}, func() {
+		if alike := (cosine(query, packed) - s.floor) / (1 - s.floor); alike >= leastAlike {
+			matches[id] = min(alike, 1)
+		}
+	})
+	return matches
+}
