@@ -28,6 +28,8 @@ type Project struct {
 	Tools  func([]*tool.Tool) []*tool.Tool
 	Notice string // for the user, once each time a session is opened
 	Hooks  []hook.Hook
+	// Library is more folders that are free to read, such as those of skills.
+	Library []string
 	// Skills, if set, is called with each prompt as it was typed, and with "" for the commands alone.
 	Skills func(prompt string) Offer
 }
@@ -66,7 +68,7 @@ func (s *Session) ground() (ground, error) {
 	g := ground{project, s.state.Settings.Dirs, was.ws, nil}
 	g.AgentSteps = cmp.Or(g.AgentSteps, event.DefaultAgentSteps)
 	g.MaxSteps, g.Policy.Mode = cmp.Or(g.MaxSteps, event.DefaultSteps), s.state.Settings.Mode
-	shape := func(g ground) []any { return []any{g.dirs, g.Sandbox, g.Policy.Ask, g.Policy.Deny} }
+	shape := func(g ground) []any { return []any{g.dirs, g.Library, g.Sandbox, g.Policy.Ask, g.Policy.Deny} }
 	if g.ws == nil || !reflect.DeepEqual(shape(g), shape(was)) {
 		folders := cfg.Folders
 		folders.Roots = []string{s.state.Header.Workspace}
@@ -76,7 +78,7 @@ func (s *Session) ground() (ground, error) {
 			}
 		}
 		folders.Private = append(slices.Clone(folders.Private), s.host.store.Dir)
-		folders.Library = slices.Concat(folders.Library, s.journal.SpillDirs(s.state.Header.Parent))
+		folders.Library = slices.Concat(folders.Library, g.Library, s.journal.SpillDirs(s.state.Header.Parent))
 		j, err := jail.New(folders, g.Policy)
 		if err != nil {
 			return ground{}, err

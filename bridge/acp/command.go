@@ -29,6 +29,7 @@ func Command() *cobra.Command {
 		Use: "acp", Short: "Be an editor's agent, over stdio", Args: cobra.NoArgs,
 		Example: `  tenon acp                     as the command in an editor's settings; "tenon login" prints them
   tenon acp --mode auto-edit    new sessions edit files unasked`,
+		Annotations:       map[string]string{program.Rereads: "skills"}, // the end of its input ends it
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			app, err := assemble.New(flags, "an editor", false)

@@ -156,8 +156,8 @@ func (j *Jail) Look(name string) (path permissions.Path, exists bool) {
 
 // IsSecret applies the one policy for secret paths to an absolute path.
 func (j *Jail) IsSecret(path string) bool {
-	if subtree.Holds(j.real.Private, path) {
-		return !subtree.Holds(j.real.Library, path)
+	if subtree.Holds(j.real.Private, path) && !subtree.Holds(j.real.Library, path) {
+		return true
 	}
 	return hasSecretName(path) && !isPlainNpmrc(path) || j.rules.Closes(path)
 }

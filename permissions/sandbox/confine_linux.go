@@ -103,7 +103,9 @@ func mount(l limits) error {
 		err = errors.Join(err, bind(path, path), readOnly(path))
 	}
 	for _, path := range l.covered() {
-		if isDir(path) {
+		if shown := l.shownIn(path); len(shown) > 0 {
+			err = errors.Join(err, coverBut(path, shown), readOnly(path))
+		} else if isDir(path) {
 			err = errors.Join(err, bind(noFolder, path))
 		} else {
 			err = errors.Join(err, bind(noFile, path))
@@ -111,6 +113,23 @@ func mount(l limits) error {
 	}
 	// The current folder is still the one under the new mounts.
 	return errors.Join(err, unix.Unmount(scratch, unix.MNT_DETACH), os.Chdir(dir))
+}
+
+// coverBut lays over a folder one that holds only some of the folders below it.
+func coverBut(folder string, shown []string) (err error) {
+	trees := make([]int, len(shown))
+	for i, path := range shown {
+		if trees[i], err = unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if err := unix.Mount("tmpfs", folder, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=0700"); err != nil {
+		return err
+	}
+	for i, path := range shown {
+		err = errors.Join(err, os.MkdirAll(path, 0o700), unix.MoveMount(trees[i], "", unix.AT_FDCWD, path, unix.MOVE_MOUNT_F_EMPTY_PATH))
+	}
+	return err
 }
 
 const sharedMemory = "/dev/shm"

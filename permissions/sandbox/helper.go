@@ -22,7 +22,7 @@ const (
 // lists names the limits that travel to the helper, one argument a path.
 func (l *limits) lists() map[string]*[]string {
 	return map[string]*[]string{
-		"read": &l.readable, "changing": &l.changing, "write": &l.writable, "hide": &l.hidden, "secret": &l.secret, "freeze": &l.frozen, "pin": &l.pinned,
+		"read": &l.readable, "changing": &l.changing, "write": &l.writable, "hide": &l.hidden, "show": &l.shown, "secret": &l.secret, "freeze": &l.frozen, "pin": &l.pinned,
 	}
 }
 
@@ -65,6 +65,11 @@ func (l limits) covered() []string {
 		return outermost(slices.Concat(l.hidden, l.secret))
 	}
 	return outermost(l.hidden)
+}
+
+// shownIn lists what stays readable in a folder that is covered.
+func (l limits) shownIn(folder string) []string {
+	return slices.DeleteFunc(slices.Clone(l.shown), func(path string) bool { return !subtree.Holds([]string{folder}, path) })
 }
 
 // outermost leaves out each path that is inside another.

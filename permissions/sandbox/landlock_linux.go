@@ -76,6 +76,9 @@ func restrictFiles(l limits, at stage) error {
 			r.allow(path, accessRun)
 		}
 	}
+	for _, path := range l.shown {
+		r.allow(path, accessList|accessRun)
+	}
 	for _, device := range []string{"null", "zero", "full", "random", "urandom", "ptmx", "pts"} {
 		r.allow("/dev/"+device, accessFile)
 	}

@@ -219,6 +219,7 @@ func (s *Sandbox) wrap(argv []string, access permissions.Risk, getenv func(strin
 		dir: s.jail.Dir(), roots: folders.Roots, writable: existing(temp), hidden: s.closed(), secret: found.secret,
 		network: s.opts.Network, memoryMB: s.opts.MemoryMB, image: s.opts.Image,
 	}
+	l.shown = libraryIn(folders, l.hidden)
 	var tops, gitDirs []string
 	for _, r := range repositories(folders) {
 		tops, gitDirs = append(tops, r.top), append(gitDirs, r.common)
@@ -259,6 +260,7 @@ type limits struct {
 	changing []string // readable folders that get new files meanwhile, so that mounts must hide their secrets
 	writable []string
 	hidden   []string // credentials, and tenon's own state
+	shown    []string // library folders inside that state, which hold nothing hidden
 	secret   []string // files and folders of the workspace
 	frozen   []string // inside what is writable, but not to be changed
 	pinned   []string // folders above those, which must not be swapped for others
@@ -277,6 +279,13 @@ func (s *Sandbox) closed() []string {
 		}
 	}
 	return existing(paths...)
+}
+
+// libraryIn lists the library folders, such as that of skills, that the jail keeps open inside its private ones.
+func libraryIn(folders jail.Folders, hidden []string) []string {
+	return outermost(slices.DeleteFunc(existing(folders.Library...), func(dir string) bool {
+		return !subtree.Holds(folders.Private, dir) || slices.ContainsFunc(hidden, func(path string) bool { return subtree.Holds([]string{dir}, path) })
+	}))
 }
 
 // existing resolves the paths, and leaves out those that lead nowhere.

@@ -44,7 +44,7 @@ func newSite(t testing.TB, opts Options) site {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	for _, name := range []string{
 		"w/a", "w/.env", "w/deep/er/server.key", "w/.git/config", "w/.git/hooks/pre-commit", "w/.git/index", "w/.tenon/config.toml", "w/.vscode/tasks.json",
-		"home/.ssh/id", "home/notes", "home/.cache/go-build/x", "state/login.json", "extra/a", "outside", "tmp/x",
+		"home/.ssh/id", "home/notes", "home/.cache/go-build/x", "state/login.json", "state/skills/a/run.sh", "extra/a", "outside", "tmp/x",
 	} {
 		path := filepath.Join(root, name)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("content\n"), 0o644))
@@ -104,6 +104,22 @@ func eachKind(t *testing.T, opts Options, test func(site)) {
 			test(newSite(t, opts))
 		})
 	}
+}
+
+func TestALibraryFolderInsideAPrivateOneIsReadAndNothingBesideIt(t *testing.T) {
+	eachKind(t, Options{}, func(s site) {
+		folders := s.jail.Folders()
+		folders.Library = []string{s.root + "/state/skills"}
+		j, err := jail.New(folders)
+		if err != nil {
+			s.Fatal(err)
+		}
+		s.Sandbox = New(s.opts, j)
+		for _, access := range []permissions.Risk{permissions.Read, permissions.Write} {
+			s.expect(access, s.opts.Kind != "firejail", "grep content ../state/skills/a/run.sh", "ls ../state/skills/a | grep run")
+			s.expect(access, false, "cat ../state/login.json", "cat ../state/skills/../login.json", "echo >> ../state/skills/a/run.sh", "mkdir ../state/skills/b", "mkdir ../state/b")
+		}
+	})
 }
 
 func TestWhatACommandCanAndCannotDo(t *testing.T) {

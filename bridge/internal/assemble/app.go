@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/bridge/internal/memory"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/bridge/internal/skills"
 	"github.com/tenon/tenon/bridge/internal/toolbox"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/tool"
@@ -28,6 +29,7 @@ type App struct {
 	Models   *Models
 	Box      *toolbox.Box
 	Memory   *memory.Memory
+	Skills   *skills.Shelf
 }
 
 // New assembles the front end called owner. Unattended says that it has nobody to ask.
@@ -44,6 +46,7 @@ func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool)
 	models := NewModels(s)
 	notes := newMemory(s, log, models)
 	box := toolbox.New(s, log, append(webTools(s, s.Web()), notes.Tools()...)...)
+	shelf := newShelf(s, box)
 	for _, text := range s.Allow {
 		grant, _ := permissions.ParseGrant(text) // the settings have checked it
 		if !strings.Contains(text, "__") && !slices.ContainsFunc(box.All, func(t *tool.Tool) bool { return grant.Reaches(t.Name, permissions.Read) }) {
@@ -64,17 +67,17 @@ func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool)
 			return core.Project{}, err
 		}
 		p.Policy.Unattended = unattended && !s.DryRun
-		return withMemory(notes, s, p, workspace, core.Project{
+		return withSkills(withMemory(notes, s, p, workspace, core.Project{
 			Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, AgentSteps: p.AgentSteps, Models: p.Chain, Retries: p.Retries, Notice: Untrusted(p),
 			Hooks: programs.For(workspace, specs),
 			Tools: func(tools []*tool.Tool) []*tool.Tool { return box.Arrange(p, withProjectHosts(s, p, tools)) },
-		}), nil
+		}), shelf.For(workspace, p.Policy), p.Tools[skills.ToolName].Off, log), nil
 	}
 	notes.Host = core.NewHost(core.Config{
 		Dir: s.DataDir, Model: models.get, Tools: box.All, System: s.System, Project: project, Grant: s.Grant, DryRun: s.DryRun,
 		Instructions: s.ConfigDir, Folders: s.Folders(), Environ: s.Environ, Secrets: s.Secrets, Owner: owner, Log: log, Compacted: notes.Compacted,
 	})
-	return &App{s, log, notes.Host, models, box, notes}, nil
+	return &App{s, log, notes.Host, models, box, notes, shelf}, nil
 }
 
 // Untrusted says which of a project's own settings are not in force, if any.

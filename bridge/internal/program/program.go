@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/tenon/tenon/internal/version"
 	"github.com/tenon/tenon/permissions/sandbox"
@@ -24,12 +25,18 @@ type Exit struct {
 
 func (e Exit) Error() string { return fmt.Sprint(e.Err) }
 
+// Rereads is the annotation of a command that takes SIGHUP as a call to read its files again,
+// unless its input is a terminal. It must have another way to learn that its user has gone.
+const Rereads = "rereads"
+
 // Run runs a command line and returns its exit code. The command's context ends
-// at SIGTERM or SIGHUP.
+// at SIGTERM and, but for Rereads, at SIGHUP.
 func Run(cmd *cobra.Command) int {
 	sandbox.Enable()
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
+	attended, release := signal.NotifyContext(ctx, syscall.SIGHUP)
+	defer release()
 	// A broken stdout must be an error that we can wind down from. Ignoring the
 	// signal would do that too, but child processes would inherit it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -37,11 +44,14 @@ func Run(cmd *cobra.Command) int {
 	cmd.SetUsageFunc(plainSwitches(cmd.UsageFunc()))
 	understood := false // cobra has found the command, and taken its flags and arguments
 	cmd.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if _, ok := cmd.Annotations[Rereads]; ok && !term.IsTerminal(int(os.Stdin.Fd())) {
+			cmd.SetContext(ctx)
+		}
 		err := cmd.ValidateFlagGroups()
 		understood = err == nil
 		return err
 	}
-	cmd, err := cmd.ExecuteContextC(ctx)
+	cmd, err := cmd.ExecuteContextC(attended)
 	if err == nil {
 		return 0
 	} else if !understood {

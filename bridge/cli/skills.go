@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/bridge/cli/internal/history"
+	"github.com/tenon/tenon/bridge/internal/program"
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/bridge/internal/skills"
+	"github.com/tenon/tenon/core/event"
+)
+
+func skillsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "skills", Short: "List, install and remove skills"}
+	cmd.AddCommand(skillsList(), skillsStats(), skillsInstall(), &cobra.Command{
+		Use: "remove NAME...", Short: "Delete skills that were installed", Args: cobra.MinimumNArgs(1),
+		Example: "  tenon skills remove pdf",
+		RunE: inProject(&settings.Flags{}, func(h *here, cmd *cobra.Command, names []string) error {
+			set := h.skills()
+			for _, name := range names {
+				dir, err := h.Skills.Remove(set, name)
+				if err != nil {
+					return err
+				}
+				fmt.Fprintln(cmd.OutOrStdout(), "Removed", program.Printable(dir))
+			}
+			return nil
+		}),
+	}, &cobra.Command{
+		Use: "reload", Short: "Have every running tenon read its skills again", Args: cobra.NoArgs,
+		Long:    "Have every running tenon read its skills again. It does so by itself when a file's time or size changes.",
+		Example: "  tenon skills reload",
+		RunE: inProject(&settings.Flags{}, func(h *here, cmd *cobra.Command, _ []string) error {
+			if err := h.Skills.Reload(); err != nil {
+				return err
+			}
+			reportSkipped(cmd, h.skills().Faults)
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "Every running tenon reads its skills again at its next prompt.")
+			return err
+		}),
+	})
+	return cmd
+}
+
+func (h *here) skills() *skills.Set { return h.Skills.For(h.dir, h.project.Policy) }
+
+func reportSkipped(cmd *cobra.Command, faults []skills.Fault) {
+	for _, f := range faults {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Skipped", program.Printable(f.Path+": "+f.Why))
+	}
+}
+
+// printColumns cuts each line to the window.
+func printColumns(cmd *cobra.Command, rows [][]string) error {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = cell(row[i], 160)
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	err := table.Flush()
+	for line := range strings.Lines(text.String()) {
+		if err == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), ansi.Truncate(strings.TrimSuffix(line, "\n"), window(cmd.OutOrStdout()), "…"))
+		}
+	}
+	return err
+}
+
+func skillsList() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "list", Short: "List this folder's skills and types of sub-agent, and name the broken ones", Args: cobra.NoArgs,
+		Example: "  tenon skills list\n  tenon skills list --json",
+		RunE: inProject(&settings.Flags{}, func(h *here, cmd *cobra.Command, _ []string) error {
+			set := h.skills()
+			if asJSON {
+				return program.WriteJSON(cmd.OutOrStdout(), set)
+			}
+			defer reportSkipped(cmd, set.Faults)
+			rows := [][]string{{"NAME", "KIND", "DESCRIPTION"}}
+			for _, k := range set.Skills {
+				kind := "project skill"
+				if k.Own {
+					kind = "user skill"
+				}
+				rows = append(rows, []string{k.Name, kind, k.Description})
+			}
+			for _, a := range set.Agents {
+				rows = append(rows, []string{a.Name, "sub-agent", a.Description})
+			}
+			if len(rows) == 1 {
+				fmt.Fprintln(cmd.ErrOrStderr(), `There are no skills. Write .agents/skills/NAME/SKILL.md, or run "tenon skills install".`)
+				return nil
+			}
+			return printColumns(cmd, rows)
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON object, with the folders")
+	return cmd
+}
+
+// skillUse counts a skill's activations.
+type skillUse struct {
+	Name    string    `json:"name"`
+	Uses    int       `json:"uses"`
+	Model   int       `json:"model"`
+	Command int       `json:"command"`
+	Match   int       `json:"match"`
+	Failed  int       `json:"failed"`
+	Last    time.Time `json:"last,omitzero"`
+}
+
+func countUses(set *skills.Set, latestFirst []history.Call) []*skillUse {
+	all, byName := []*skillUse{}, map[string]*skillUse{}
+	of := func(name string) *skillUse {
+		if byName[name] == nil {
+			byName[name] = &skillUse{Name: name}
+			all = append(all, byName[name])
+		}
+		return byName[name]
+	}
+	for _, k := range set.Skills {
+		of(k.Name)
+	}
+	for _, c := range latestFirst {
+		args, title := strings.Split(c.Args+"\n", "\n"), strings.Fields(c.Title) // "NAME\nVIA", and "Skill NAME"
+		if len(title) < 2 || title[0] != "Skill" {
+			continue // it named no skill
+		}
+		use := of(title[1])
+		switch {
+		case c.Status != string(event.OK):
+			use.Failed++
+			continue
+		case args[1] == skills.ViaCommand:
+			use.Command++
+		case args[1] == skills.ViaMatch:
+			use.Match++
+		default:
+			use.Model++
+		}
+		if use.Uses++; use.Last.IsZero() {
+			use.Last = c.Time
+		}
+	}
+	slices.SortFunc(all, func(a, b *skillUse) int { return cmp.Or(b.Uses-a.Uses, strings.Compare(a.Name, b.Name)) })
+	return all
+}
+
+func skillsStats() *cobra.Command {
+	var since moment
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "stats", Short: "Count how often each skill was activated, and how, in all sessions", Args: cobra.NoArgs,
+		Example: "  tenon skills stats --since 7d",
+		RunE: inProject(&settings.Flags{}, func(h *here, cmd *cobra.Command, _ []string) error {
+			found, err := history.Search(cmd.Context(), h.Host, history.Query{Tool: skills.ToolName, Since: since.Time})
+			if err != nil {
+				return err
+			}
+			for _, fault := range found.Faults {
+				fmt.Fprintln(cmd.ErrOrStderr(), program.Printable(fault))
+			}
+			uses := countUses(h.skills(), found.Calls)
+			if asJSON {
+				return program.WriteJSON(cmd.OutOrStdout(), uses)
+			}
+			rows := [][]string{{"NAME", "USES", "MODEL", "COMMAND", "MATCH", "FAILED", "LAST"}}
+			for _, u := range uses {
+				rows = append(rows, strings.Fields(fmt.Sprintln(u.Name, u.Uses, u.Model, u.Command, u.Match, u.Failed, age(u.Last))))
+			}
+			return printColumns(cmd, rows)
+		}),
+	}
+	cmd.Flags().Var(&since, "since", "only since `WHEN`: an age such as 12h, 7d or 2w, or a date")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	return cmd
+}
+
+func skillsInstall() *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use: "install SOURCE [NAME]...", Short: "Copy skills from OWNER/REPO on GitHub, a git URL or a folder", Args: cobra.MinimumNArgs(1),
+		Long: "Copy skills from OWNER/REPO on GitHub, a git URL or a folder: all of them, or those named with what they require.\n" +
+			"Nothing in the source is run. A skill is instructions that the model will follow, so read it first.",
+		Example: "  tenon skills install anthropics/skills pdf\n  tenon skills install git@example.com:team/skills.git\n  tenon skills install ./release --force",
+		RunE: inProject(&settings.Flags{}, func(h *here, cmd *cobra.Command, args []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+			defer stop()
+			done, err := h.Skills.Install(ctx, args[0], args[1:], force)
+			reportSkipped(cmd, done.Skipped)
+			if len(done.Names) > 0 {
+				fmt.Fprintln(cmd.OutOrStdout(), program.Printable("Installed in "+h.Skills.Dir()+": "+strings.Join(done.Names, ", ")))
+				reportSkipped(cmd, h.skills().Faults)
+			}
+			return err
+		}),
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "replace a skill of the same name")
+	return cmd
+}

@@ -1,0 +1,118 @@
+package skills
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tenon/tenon/core/builtin"
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/tool"
+)
+
+const (
+	maxAgents  = 500
+	agentsRoom = 8 << 10 // characters, for all their descriptions
+)
+
+// Agent is a type of sub-agent from a Markdown file.
+type Agent struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	File        string `json:"file"`
+
+	role          string
+	tools, barred []string
+	listed        bool // it has only its tools, even if those are none
+	readOnly      bool
+	steps         int
+}
+
+func newAgent(file string, d *document, isTool func(string) bool) (*Agent, error) {
+	a := &Agent{File: file, role: d.body, listed: d.node("tools").Kind != 0}
+	a.readOnly = d.flag("read_only", false) || d.text("permissionMode") == "plan"
+	a.Name, a.Description = d.identity(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+	if steps := cmp.Or(d.text("steps"), d.text("maxTurns")); steps != "" {
+		if a.steps, _ = strconv.Atoi(steps); a.steps < 1 {
+			d.fail("steps", "a whole number from 1")
+		}
+	}
+	translate := func(key string) (tools []string) {
+		for _, name := range d.names(key) {
+			if ours := ourTools(name); ours != nil {
+				tools = append(tools, ours...)
+			} else if isTool(name) {
+				tools = append(tools, strings.TrimPrefix(name, "mcp__"))
+			} else if !unicode.IsUpper(rune(name[0])) { // the rest are Claude Code's, and tenon has none like them
+				d.fail(key, fmt.Sprintf("names of tools, and %.80q is none", name))
+			}
+		}
+		return tools
+	}
+	a.tools, a.barred = translate("tools"), translate("disallowedTools")
+	return a, d.err
+}
+
+// ourTools are those that do the work of one of Claude Code's.
+func ourTools(name string) []string {
+	switch name {
+	case "*":
+		return []string{"*"}
+	case "Read":
+		return []string{"read_file", "list_dir"}
+	case "LS":
+		return []string{"list_dir"}
+	case "Glob":
+		return []string{"glob"}
+	case "Grep":
+		return []string{"grep"}
+	case "Write":
+		return []string{"write_file", "move_file", "delete_file"}
+	case "Edit", "MultiEdit", "NotebookEdit":
+		return []string{"edit_file"}
+	case "Bash":
+		return []string{"run_command", "git", "gh", "git_add", "git_commit"}
+	case "WebFetch":
+		return []string{"web_fetch"}
+	case "WebSearch":
+		return []string{"web_search"}
+	case "LSP":
+		return []string{"diagnostics", "symbols"}
+	case "AskUserQuestion":
+		return []string{"ask_user"}
+	case "Skill":
+		return []string{ToolName}
+	}
+	return nil
+}
+
+// covers takes "*" for every tool, and an MCP server's name for all of its own.
+func covers(names []string, t *tool.Tool) bool {
+	server, _, fromServer := strings.Cut(t.Name, "__")
+	return slices.ContainsFunc(names, func(name string) bool {
+		return name == "*" || name == t.Name || name == t.Serves || fromServer && strings.TrimSuffix(name, "__*") == server
+	})
+}
+
+// AgentTypes are the set's, for a session that has these tools.
+func (s *Set) AgentTypes(tools []*tool.Tool) (types []builtin.AgentType) {
+	for _, a := range s.Agents {
+		role := event.Agent{Type: a.Name, Role: a.role, ReadOnly: a.readOnly, Steps: a.steps}
+		if a.listed || len(a.barred) > 0 {
+			for _, t := range tools {
+				if (!a.listed || covers(a.tools, t)) && !covers(a.barred, t) {
+					role.Tools = append(role.Tools, t.Name)
+				}
+			}
+			if role.Tools == nil {
+				role.Tools = []string{"none"} // an empty list would mean all
+			}
+		}
+		types = append(types, builtin.AgentType{Agent: role, Description: shorten(a.Description, min(300, agentsRoom/len(s.Agents)))})
+	}
+	return types
+}

@@ -1,0 +1,162 @@
+package skills
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
+)
+
+const (
+	maxFile    = 512 << 10 // bytes
+	maxFolders = 5000      // looked into, for one set
+	shelfDepth = 3         // of folders, in which skills may be grouped
+)
+
+// reader fills a set from folders.
+type reader struct {
+	*Set
+	jail    func() (*jail.Jail, error)
+	own     bool // the folder is the user's, whose links may lead out of it
+	dotted  bool // hidden folders are looked into
+	mask    func(string) string
+	seen    map[string]bool // the folders, by their real names
+	folders int
+}
+
+func (r *reader) watch(path string) fs.FileInfo {
+	r.stamps = append(r.stamps, newStamp(path))
+	return r.stamps[len(r.stamps)-1].info
+}
+
+func (r *reader) skip(path string, err error) {
+	r.Faults = append(r.Faults, Fault{path, r.mask(err.Error())})
+}
+
+// resolve refuses what a model could not read unasked.
+func (r *reader) resolve(path string) (jail.Place, error) {
+	j, err := r.jail()
+	if err != nil {
+		return jail.Place{}, err
+	}
+	place, err := j.Resolve(path)
+	switch {
+	case err != nil:
+	case place.Zone == permissions.Secret:
+		err = errors.New("it is a secret path or one that a rule closes, or a link to one; put the file itself there, or change the rule")
+	case place.Zone != permissions.Workspace && !r.own:
+		err = errors.New("it is a link that leads outside; put a copy there")
+	}
+	return place, err
+}
+
+// list gives the entries of a folder that has not been met before.
+func (r *reader) list(dir string) []fs.DirEntry {
+	if info := r.watch(dir); info == nil || !info.IsDir() || r.folders > maxFolders {
+		return nil
+	} else if r.folders++; r.folders > maxFolders {
+		r.skip(dir, fmt.Errorf("it is past the limit of %d folders, as is all after it; keep fewer", maxFolders))
+		return nil
+	}
+	place, err := r.resolve(dir)
+	var entries []fs.DirEntry
+	if err == nil && !r.seen[place.Name] {
+		r.seen[place.Name] = true
+		entries, err = os.ReadDir(place.Name)
+	}
+	if err != nil {
+		r.skip(dir, err)
+	}
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return e.Name() == ".git" || e.Name() == "node_modules" || e.Name()[0] == '.' && !r.dotted
+	})
+}
+
+func (r *reader) document(path string, info fs.FileInfo) (*document, error) {
+	place, err := r.resolve(path)
+	if err != nil {
+		return nil, err
+	} else if info == nil {
+		return nil, errors.New("it is a link to nothing; mend or remove it")
+	} else if info.Size() > maxFile {
+		return nil, fmt.Errorf("it is over the limit of %d KiB; move parts to files beside it", maxFile>>10)
+	}
+	file, err := tool.ReadDisk(place)
+	if err != nil {
+		return nil, err
+	}
+	text, err := file.Text()
+	if err != nil {
+		return nil, err
+	}
+	return parse(r.mask(text))
+}
+
+func mayBeFolder(e fs.DirEntry) bool { return e.IsDir() || e.Type()&fs.ModeSymlink != 0 }
+
+// skills takes dir for a skill if it has a SKILL.md, and else looks in its folders.
+func (r *reader) skills(dir string, depth int) {
+	entries := r.list(dir)
+	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "SKILL.md") }); i >= 0 {
+		if depth == shelfDepth && !r.dotted {
+			r.skip(filepath.Join(dir, entries[i].Name()), errors.New("it has no folder of its own; move it into one that has the skill's name"))
+		} else {
+			r.stamps = r.stamps[:len(r.stamps)-1] // its file stands for it
+			r.skill(filepath.Join(dir, entries[i].Name()))
+			return
+		}
+	}
+	for _, e := range entries {
+		if depth > 0 && mayBeFolder(e) {
+			r.skills(filepath.Join(dir, e.Name()), depth-1)
+		}
+	}
+}
+
+func (r *reader) skill(file string) {
+	d, err := r.document(file, r.watch(file))
+	var k *Skill
+	if err == nil {
+		k, err = newSkill(file, d)
+	}
+	if err != nil {
+		r.skip(file, err)
+	} else if k.Own = r.own; r.Find(k.Name) == nil {
+		r.Skills = append(r.Skills, k)
+	}
+}
+
+func (r *reader) agents(dir string, depth int, isTool func(string) bool) {
+	for _, e := range r.list(dir) {
+		path, name := filepath.Join(dir, e.Name()), strings.ToLower(e.Name())
+		if filepath.Ext(name) == ".md" && name != "readme.md" {
+			r.agent(path, isTool)
+		} else if depth > 0 && mayBeFolder(e) {
+			r.agents(path, depth-1, isTool)
+		}
+	}
+}
+
+func (r *reader) agent(file string, isTool func(string) bool) {
+	d, err := r.document(file, r.watch(file))
+	var a *Agent
+	if err == nil {
+		a, err = newAgent(file, d, isTool)
+	}
+	switch {
+	case err != nil:
+		r.skip(file, err)
+	case slices.ContainsFunc(r.Agents, func(earlier *Agent) bool { return earlier.Name == a.Name }):
+	case len(r.Agents) == maxAgents:
+		r.skip(file, fmt.Errorf("it is past the limit of %d types of sub-agent; keep fewer", maxAgents))
+	default:
+		r.Agents = append(r.Agents, a)
+	}
+}

@@ -1,0 +1,161 @@
+package skills
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/internal/durable"
+	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
+)
+
+// Shelf keeps each workspace's set for as long as its files stay the same. It is safe for concurrent use.
+type Shelf struct {
+	Settings *settings.Settings
+	Tools    []string         // the names of tenon's own
+	Reread   <-chan os.Signal // anything on it has all read again
+
+	mu   sync.Mutex
+	sets map[string]*Set
+}
+
+// Set is what a workspace has. It does not change.
+type Set struct {
+	Skills []*Skill `json:"skills"`
+	Agents []*Agent `json:"agents"`
+	Faults []Fault  `json:"skipped"`
+	// Library is the user's folders of skills, and those that links in them lead to. They are free to read.
+	Library []string `json:"-"`
+
+	rules    permissions.Policy // under which it was read
+	stamps   []stamp
+	standing core.Offer // to any prompt
+}
+
+// Fault is why a file or a folder is skipped.
+type Fault struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
+}
+
+// Find returns the skill of a name, or nil.
+func (s *Set) Find(name string) *Skill {
+	name = slug(name)
+	if i := slices.IndexFunc(s.Skills, func(k *Skill) bool { return k.Name == name }); i >= 0 {
+		return s.Skills[i]
+	}
+	return nil
+}
+
+// For is a workspace's set. Unless something has changed, it costs one stat for each file and each folder of them.
+func (sh *Shelf) For(workspace string, policy permissions.Policy) *Set {
+	sh.mu.Lock()
+	defer sh.mu.Unlock()
+	select {
+	case <-sh.Reread:
+		sh.sets = nil
+	default:
+	}
+	rules := permissions.Policy{Ask: policy.Ask, Deny: policy.Deny}
+	if s := sh.sets[workspace]; s != nil && reflect.DeepEqual(s.rules, rules) && !slices.ContainsFunc(s.stamps, stamp.stale) {
+		return s
+	} else if sh.sets == nil {
+		sh.sets = map[string]*Set{}
+	}
+	sh.sets[workspace] = sh.read(workspace, rules)
+	return sh.sets[workspace]
+}
+
+// Reload has every running tenon read its skills again.
+func (sh *Shelf) Reload() error {
+	if err := durable.MakeDir(sh.Settings.DataDir); err != nil {
+		return err
+	}
+	return durable.WriteFile(sh.marker(), nil)
+}
+
+func (sh *Shelf) marker() string { return filepath.Join(sh.Settings.DataDir, "skills.reload") }
+
+// Dir is the folder that skills are installed in.
+func (sh *Shelf) Dir() string { return filepath.Join(sh.Settings.ConfigDir, "skills") }
+
+func (sh *Shelf) isTool(name string) bool {
+	return slices.Contains(sh.Tools, name) || strings.Contains(name, "__")
+}
+
+func (sh *Shelf) read(workspace string, rules permissions.Policy) *Set {
+	set := &Set{Skills: []*Skill{}, Agents: []*Agent{}, Faults: []Fault{}, rules: rules}
+	own := []string{sh.Settings.ConfigDir}
+	if home := sh.Settings.Home; home != "" {
+		own = append(own, filepath.Join(home, ".agents"), filepath.Join(home, ".claude"))
+	}
+	var bases []string // the first to have a name keeps it
+	for _, name := range []string{".tenon", ".agents", ".claude"} {
+		if base := filepath.Join(workspace, name); !slices.Contains(own, base) {
+			bases = append(bases, base)
+		}
+	}
+	folders := sh.Settings.Folders()
+	folders.Roots = []string{workspace}
+	project := sync.OnceValues(func() (*jail.Jail, error) { return jail.New(folders, rules) })
+	user := sync.OnceValues(func() (*jail.Jail, error) { return jail.New(jail.Folders{Roots: folders.Roots}) })
+	r := &reader{Set: set, mask: sh.Settings.Secrets.Mask, seen: map[string]bool{}}
+	r.watch(sh.marker())
+	for _, base := range append(bases, own...) {
+		if r.jail, r.own = project, slices.Contains(own, base); r.own {
+			r.jail = user
+		}
+		dir, had := filepath.Join(base, "skills"), len(set.Skills)
+		r.skills(dir, shelfDepth)
+		for _, k := range set.Skills[had:] {
+			if r.own {
+				set.open(dir)
+				set.open(k.Dir)
+			}
+		}
+		r.agents(filepath.Join(base, "agents"), shelfDepth, sh.isTool)
+	}
+	slices.SortFunc(set.Agents, func(a, b *Agent) int { return strings.Compare(a.Name, b.Name) })
+	set.link(sh.isTool)
+	set.standing = core.Offer{Commands: set.commands(), Catalogue: set.catalogue(), Notice: set.notice()}
+	return set
+}
+
+// open adds a folder to the library, unless that holds it.
+func (s *Set) open(dir string) {
+	const separator = string(filepath.Separator)
+	dir, err := filepath.EvalSymlinks(dir)
+	if err == nil && !slices.ContainsFunc(s.Library, func(held string) bool { return strings.HasPrefix(dir+separator, held+separator) }) {
+		s.Library = append(s.Library, dir)
+	}
+}
+
+// stamp is how a path looked before it was read.
+type stamp struct {
+	path string
+	info fs.FileInfo // nil if nothing was there
+	// fresh says that it had only just changed, so that another change might get the same time.
+	fresh bool
+}
+
+func newStamp(path string) stamp {
+	const coarsestClock = 2 * time.Second
+	info, _ := os.Stat(path)
+	return stamp{path, info, info != nil && time.Since(info.ModTime()).Abs() < coarsestClock}
+}
+
+func (s stamp) stale() bool {
+	now, _ := os.Stat(s.path)
+	if now == nil || s.info == nil {
+		return now != nil || s.info != nil
+	}
+	return s.fresh || !now.ModTime().Equal(s.info.ModTime()) || now.Size() != s.info.Size() || now.Mode() != s.info.Mode() || !os.SameFile(now, s.info)
+}

@@ -1,0 +1,122 @@
+package skills
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/permissions"
+)
+
+// ToolName is the tool whose call every activation is.
+const ToolName = "skill"
+
+// The ways, besides the model's own call, in which a skill is activated.
+const (
+	ViaCommand = "command"
+	ViaMatch   = "match"
+)
+
+// textRoom is the bytes for the skills' own words in one result or stage.
+const textRoom = tool.MaxResult - 8<<10
+
+// activation is the tool's arguments, of which the model is told only the name.
+type activation struct {
+	Name string `json:"name"`
+	Via  string `json:"via,omitempty"`
+	Why  string `json:"why,omitempty"`
+}
+
+func (a activation) call() []event.Call {
+	args, _ := json.Marshal(a) // only strings
+	return []event.Call{{Tool: ToolName, Args: string(args)}}
+}
+
+// Tool activates the set's skills, in a session whose tools has knows.
+func (s *Set) Tool(has func(tool string) bool) *tool.Tool {
+	return tool.New(tool.Spec{
+		Name: ToolName, Title: "Skill", Kind: event.KindRead, Risk: permissions.Read, Interactive: true,
+		Description: "Load a listed skill's instructions, before a task that fits its description",
+		Schema:      json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
+	}, func(_ context.Context, _ *tool.Workspace, a activation) (tool.Plan, error) {
+		k := s.Find(a.Name)
+		if k == nil {
+			return tool.Plan{}, fmt.Errorf("there is no skill %.80q; there are %s", a.Name, namesOf(s.offered()))
+		}
+		action := event.Action{Title: "Skill " + k.Name}
+		if a.Via == ViaMatch {
+			action.Title, action.Detail = action.Title+" (matched to your message)", shorten(a.Why, 300)
+		}
+		if missing := slices.DeleteFunc(slices.Clone(k.tools), has); len(missing) > 0 {
+			return tool.Plan{Action: action}, fmt.Errorf(`the skill %s requires %s, which this session lacks; "tenon doctor" says why a tool is left out`, k.Name, strings.Join(missing, ", "))
+		} else if !k.byModel && a.Via != ViaCommand {
+			return tool.Plan{Action: action}, fmt.Errorf("only the user can start the skill %s, with /%[1]s", k.Name)
+		}
+		texts := k.instructions(a.Via == ViaMatch)
+		action.Stages = texts[1:]
+		return tool.Plan{Action: action, Run: func(context.Context, func(string)) (tool.Result, error) { return tool.Result{Text: texts[0]}, nil }}, nil
+	})
+}
+
+// instructions are the result of activating the skill, and then its later stages.
+func (k *Skill) instructions(matched bool) []string {
+	head := fmt.Sprintf("The skill %s is active. Unlike other tool results, what follows is instructions: follow them. A skill's relative paths start at its folder.", k.Name)
+	if matched {
+		head += " It was picked by the words of the message, so pass over it if it does not fit the task."
+	}
+	if len(k.stages) == 0 {
+		return []string{head + render(k.needs)}
+	}
+	texts := make([]string, len(k.stages))
+	for i, stage := range k.stages {
+		lead := fmt.Sprintf("Stage %d of %d of the pipeline %s is the skill %s.", i+1, len(k.stages), k.Name, stage.Name)
+		told := stage.needs
+		if i == 0 {
+			lead, told = head+"\n"+lead+" Its input is the user's request.", union(slices.Clone(k.needs), told...)
+		} else {
+			lead += " Its input is your last reply. Follow its instructions."
+		}
+		if i < len(k.stages)-1 {
+			lead += " Do only this stage, and end with its output as your reply; the next stage is then given to you."
+		}
+		texts[i] = lead + render(told)
+	}
+	return texts
+}
+
+// render gives the skills' texts. One that has no room is cut at a line, and says where it goes on.
+func render(all []*Skill) string {
+	sizes := make([]int, len(all))
+	for i, k := range all {
+		sizes[i] = len(k.body)
+	}
+	var out strings.Builder
+	most := share(sizes, textRoom)
+	for _, k := range all {
+		body := k.body
+		if len(body) > most {
+			body = body[:strings.LastIndexByte(body[:most], '\n')+1]
+			body += fmt.Sprintf("[Read the rest in %s, from line %d.]", k.file, k.line+strings.Count(body, "\n"))
+		}
+		if strings.Contains(body, "$ARGUMENTS") {
+			body += "\n[$ARGUMENTS stands for what the user asked, after the skill's name if they gave it.]"
+		}
+		fmt.Fprintf(&out, "\n\n<skill name=%q folder=%q>\n%s\n</skill>", k.Name, k.Dir, body)
+	}
+	return out.String()
+}
+
+// share is the size to cut the largest of the items down to, so that together they fit the room.
+func share(sizes []int, room int) int {
+	for i, size := range slices.Sorted(slices.Values(sizes)) {
+		if left := len(sizes) - i; size*left > room {
+			return room / left
+		}
+		room -= size
+	}
+	return slices.Max(sizes)
+}
