@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
@@ -12,8 +13,8 @@ import (
 )
 
 const (
-	maxHolders = 1000 // of one word, the latest notes that are looked at
-	shortlist  = 64   // notes that each way of searching puts forward, besides those asked for
+	maxHolders = 500 // of one word, the latest notes that are looked at
+	shortlist  = 48  // notes that each way of searching puts forward, besides those asked for
 
 	askedPatience = 10 * time.Second // for the embedding server, when a search was asked for
 )
@@ -72,17 +73,19 @@ func (b Book) search(ctx context.Context, query string, limit int, embed func() 
 // for more the fewer notes have it. FTS5's own BM25 is near zero for every term while
 // there are few notes, so it cannot say whether a note is worth a place in a turn.
 func (t *tx) byWords(terms []string) map[int64]float64 {
-	total, sums := one[float64](t, "SELECT count(*) FROM notes"), map[int64]float64{}
-	for _, term := range terms {
-		// A term is letters and digits alone, so in quotes it is no syntax.
-		holders := strings.Fields(one[string](t, `SELECT coalesce(group_concat(rowid, ' '), '')
-			FROM (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)`, `"`+term+`"`, maxHolders))
-		weight := math.Log1p(total/float64(len(holders))) / math.Log1p(total)
-		for _, holder := range holders {
-			id, _ := strconv.ParseInt(holder, 10, 64) // SQLite wrote it
-			sums[id] += weight
-		}
-	}
+	total, sums := one[float64](t, "SELECT notes FROM tally"), make(map[int64]float64, maxHolders)
+	quoted, _ := json.Marshal(append([]string{}, terms...)) // strings
+	var holders string
+	// A term is letters and digits alone, so in quotes it is no syntax.
+	t.each(`SELECT (SELECT coalesce(group_concat(rowid, ' '), '')
+		FROM (SELECT rowid FROM words WHERE words MATCH '"' || term.value || '"' ORDER BY rowid DESC LIMIT ?)) FROM json_each(?) AS term`,
+		[]any{maxHolders, string(quoted)}, []any{&holders}, func() {
+			weight := math.Log1p(total/float64(strings.Count(holders, " ")+1)) / math.Log1p(total)
+			for holder := range strings.FieldsSeq(holders) {
+				id, _ := strconv.ParseInt(holder, 10, 64) // SQLite wrote it
+				sums[id] += weight
+			}
+		})
 	half := float64(min(len(terms), 6)) / 3 // the sum that is half a match: a third of the terms, or two
 	for id, sum := range sums {
 		sums[id] = sum / (sum + half)

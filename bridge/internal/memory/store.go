@@ -21,19 +21,30 @@ const (
 )
 
 // Times are Unix seconds. An ID is never used twice, so one that the user saw means that note or none.
+// The triggers keep tally and sketches, which spare a search from visiting every row.
 const schema = `
 CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, text TEXT NOT NULL, fold TEXT NOT NULL UNIQUE,
 	session TEXT NOT NULL, noted INTEGER NOT NULL, used INTEGER NOT NULL);
 CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'porter unicode61 remove_diacritics 2', columnsize = 0);
 INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
 CREATE TABLE spaces (id INTEGER PRIMARY KEY, model TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, floor REAL NOT NULL);
-CREATE TABLE vectors (note INTEGER, space INTEGER, vector BLOB NOT NULL, PRIMARY KEY (note, space));
-CREATE TABLE sketches (space INTEGER, note INTEGER, sketch BLOB NOT NULL, PRIMARY KEY (space, note)) WITHOUT ROWID;
-CREATE TABLE parts (session TEXT PRIMARY KEY, through INTEGER NOT NULL DEFAULT 0, tries INTEGER NOT NULL DEFAULT 0, tried INTEGER NOT NULL DEFAULT 0);
-CREATE TRIGGER forget AFTER DELETE ON notes BEGIN
+CREATE TABLE vectors (space INTEGER, note INTEGER, sketch BLOB NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (space, note));
+CREATE TABLE sketches (space INTEGER, block INTEGER, run BLOB NOT NULL, PRIMARY KEY (space, block));
+CREATE TABLE parts (session TEXT PRIMARY KEY, through INTEGER NOT NULL, tries INTEGER NOT NULL, tried INTEGER NOT NULL);
+CREATE TABLE tally (notes INTEGER NOT NULL);
+INSERT INTO tally VALUES (0);
+CREATE TRIGGER noted AFTER INSERT ON notes BEGIN UPDATE tally SET notes = notes + 1; END;
+CREATE TRIGGER forgot AFTER DELETE ON notes BEGIN
+	UPDATE tally SET notes = notes - 1;
 	DELETE FROM words WHERE rowid = old.id;
-	DELETE FROM vectors WHERE note = old.id;
-	DELETE FROM sketches WHERE space IN (SELECT id FROM spaces) AND note = old.id;
+	DELETE FROM vectors WHERE space IN (SELECT id FROM spaces) AND note = old.id;
+END;
+CREATE TRIGGER sketched AFTER INSERT ON vectors BEGIN
+	INSERT INTO sketches VALUES (new.space, new.note / 256, new.sketch) ON CONFLICT DO UPDATE SET run = CAST(run || new.sketch AS BLOB);
+END;
+CREATE TRIGGER erased AFTER DELETE ON vectors BEGIN
+	UPDATE sketches SET run = CAST(substr(run, 1, instr(run, old.sketch) - 1) || substr(run, instr(run, old.sketch) + length(old.sketch)) AS BLOB)
+		WHERE space = old.space AND block = old.note / 256;
 END;
 PRAGMA user_version = 1;`
 
@@ -196,7 +207,7 @@ func (t *tx) remove(notes []Note) {
 
 // evict keeps to the cap, and returns words for the audit line.
 func (t *tx) evict() string {
-	over := one[int](t, "SELECT count(*) FROM notes") - maxNotes
+	over := one[int](t, "SELECT notes FROM tally") - maxNotes
 	if over <= 0 {
 		return ""
 	}

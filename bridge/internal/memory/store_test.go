@@ -113,7 +113,8 @@ func TestAForgottenNoteIsLeftNowhere(t *testing.T) {
 		fake.Equal(t, "that it is in "+f.Name(), strings.Contains(string(data), "anzibar"), false)
 	}
 	must(t, b.read(t.Context(), func(tx *tx) {
-		fake.Equal(t, "vectors and sketches", one[int](tx, "SELECT (SELECT count(*) FROM vectors) + (SELECT count(*) FROM sketches)"), 2)
+		fake.Equal(t, "that the sketches are those of the note that is left", one[bool](tx, "SELECT (SELECT run FROM sketches) = (SELECT sketch FROM vectors)"), true)
+		fake.Equal(t, "the tally", one[int](tx, "SELECT notes FROM tally"), 1)
 	}))
 }
 
@@ -138,6 +139,15 @@ func TestLikenessIsCountedFromEachModelsFloor(t *testing.T) {
 		b.Embedding, b.m.Embed = fmt.Sprint("leaning ", lean), embedder(384, lean)
 		b.finds(t, "automobile repair", "[1]")
 	}
+}
+
+func TestMeaningFindsANoteAmongManyThatComeAndGo(t *testing.T) {
+	b := newBook(t, slices.Insert(sentences(3, 400, 4), 256, "car wash")...)
+	b.Embedding = "e"
+	b.finds(t, "automobile", "[257]")
+	_, err := b.Forget(t.Context(), []int64{1, 256, 258, 300})
+	must(t, err)
+	b.finds(t, "automobile", "[257]")
 }
 
 func TestASearchOutlivesItsEmbeddingModel(t *testing.T) {
@@ -236,6 +246,7 @@ func BenchmarkRecall(b *testing.B) {
 					}
 				}
 				slices.Sort(took)
+				b.ReportMetric(took[len(took)*9/10].Seconds()*1000, "p90-ms")
 				b.ReportMetric(took[len(took)/2].Seconds()*1000, "median-ms")
 			})
 		}

@@ -71,15 +71,14 @@ func (b Book) embedQuery(ctx context.Context, query string, patience time.Durati
 	})
 }
 
-// fill embeds the notes that lack a vector, the latest first. What it has stored stays if ctx ends.
+// fill embeds the notes that lack a vector, in order, so those are always the latest. What it has stored stays if ctx ends.
 func (b Book) fill(ctx context.Context) error {
 	for b.Embedding != "" && !b.m.DryRun {
 		var s space
 		var notes []Note
 		if err := b.read(ctx, func(t *tx) {
-			if s = t.space(b.Embedding); one[bool](t, "SELECT (SELECT count(*) FROM notes) > (SELECT count(*) FROM sketches WHERE space = ?)", s.id) {
-				notes = t.notes("WHERE NOT EXISTS (SELECT 1 FROM sketches WHERE space = ?2 AND note = id) ORDER BY id DESC LIMIT ?3", s.id, batch)
-			}
+			s = t.space(b.Embedding)
+			notes = t.notes("WHERE id > (SELECT coalesce(max(note), 0) FROM vectors WHERE space = ?2) ORDER BY id LIMIT ?3", s.id, batch)
 		}); len(notes) == 0 {
 			return err
 		}
@@ -118,8 +117,7 @@ func (t *tx) keepVectors(name string, ids []int64, vectors [][]float32) {
 	}
 	s := t.space(name)
 	for i, id := range ids { // a note may have been forgotten meanwhile
-		t.exec("INSERT OR IGNORE INTO vectors SELECT id, ?, ? FROM notes WHERE id = ?", s.id, pack(vectors[i]), id)
-		t.exec("INSERT OR IGNORE INTO sketches SELECT ?, id, ? FROM notes WHERE id = ?", s.id, sketch(id, vectors[i]), id)
+		t.exec("INSERT INTO vectors SELECT ?, id, ?, ? FROM notes WHERE id = ? ON CONFLICT DO NOTHING", s.id, sketch(id, vectors[i]), pack(vectors[i]), id)
 	}
 }
 
@@ -170,16 +168,18 @@ func (t *tx) byMeaning(name string, query []float32, given []int64, n int) map[i
 	if s.size != len(query) {
 		return nil
 	}
-	// One value is many times quicker to fetch than 10,000 rows.
-	all, own := one[[]byte](t, "SELECT CAST(group_concat(sketch, '') AS BLOB) FROM sketches WHERE space = ?", s.id), sketch(0, query)
 	var top leaders
-	for ; len(all) >= len(own); all = all[len(own):] {
-		differ := 0
-		for i := 8; i < len(own); i += 8 {
-			differ += bits.OnesCount64(binary.LittleEndian.Uint64(all[i:]) ^ binary.LittleEndian.Uint64(own[i:]))
+	var run []byte
+	own := sketch(0, query)
+	t.each("SELECT run FROM sketches WHERE space = ?", []any{s.id}, []any{&run}, func() {
+		for ; len(run) >= len(own); run = run[len(own):] {
+			differ := 0
+			for i := 8; i < len(own); i += 8 {
+				differ += bits.OnesCount64(binary.LittleEndian.Uint64(run[i:]) ^ binary.LittleEndian.Uint64(own[i:]))
+			}
+			top.offer(int64(binary.LittleEndian.Uint64(run)), -float64(differ), n)
 		}
-		top.offer(int64(binary.LittleEndian.Uint64(all)), -float64(differ), n)
-	}
+	})
 	var id int64
 	var packed []byte
 	matches := map[int64]float64{}
