@@ -52,10 +52,7 @@ func (c *consultation) announce(format string, args ...any) {
 
 // next is the model's reply, or a compaction that must come first, or the turn's failure.
 func (c *consultation) next(ctx context.Context, tools []*tool.Tool) machine.Input {
-	specs := make([]model.Tool, len(tools))
-	for i, t := range tools {
-		specs[i] = model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema}
-	}
+	specs := specsOf(tools)
 	in, err := c.along(ctx, func(name string, m model.Model, info model.Info) (machine.Input, error) {
 		size := c.history.Tokens(specs)
 		// Nothing is given up for a fallback until it has shown that it is there.
@@ -95,6 +92,21 @@ func (c *consultation) next(ctx context.Context, tools []*tool.Tool) machine.Inp
 	return in
 }
 
+func specsOf(tools []*tool.Tool) []model.Tool {
+	specs := make([]model.Tool, len(tools))
+	for i, t := range tools {
+		specs[i] = model.Tool{Name: t.Name, Description: t.Description, Schema: t.Schema}
+	}
+	return specs
+}
+
+func infoOf(ctx context.Context, m model.Model) model.Info {
+	if described, ok := m.(model.Described); ok {
+		return described.Info(ctx)
+	}
+	return model.Info{}
+}
+
 // along tries f with each model of the chain until one succeeds.
 func (c *consultation) along(ctx context.Context, f func(string, model.Model, model.Info) (machine.Input, error)) (in machine.Input, err error) {
 	for i, name := range c.chain {
@@ -105,11 +117,7 @@ func (c *consultation) along(ctx context.Context, f func(string, model.Model, mo
 		if m, err = c.s.host.cfg.Model(name); err != nil {
 			continue
 		}
-		var info model.Info
-		if described, ok := m.(model.Described); ok {
-			info = described.Info(ctx)
-		}
-		if in, err = f(name, m, info); err == nil || ctx.Err() != nil {
+		if in, err = f(name, m, infoOf(ctx, m)); err == nil || ctx.Err() != nil {
 			return in, err
 		}
 		if err = fmt.Errorf("model %q: %w", name, err); i == len(c.chain)-1 {
@@ -147,12 +155,16 @@ func advice(err error) string {
 	return "choose another model and send /continue, or send /undo to take the turn back"
 }
 
+func (c *consultation) request(name string, info model.Info, tools []model.Tool) model.Request {
+	_, blind := c.s.blind.Load(name)
+	req := c.history.Request(name, blind || info.Vision != nil && !*info.Vision)
+	req.Session, req.Tools = c.s.ID(), tools
+	return req
+}
+
 // ask streams a reply to the user. A model that turns out to take no images is asked again without them.
 func (c *consultation) ask(ctx context.Context, name string, m model.Model, info model.Info, tools []model.Tool) (*model.Reply, error) {
-	_, blind := c.s.blind.Load(name)
-	blind = blind || info.Vision != nil && !*info.Vision
-	req := c.history.Request(name, blind)
-	req.Session, req.Tools = c.s.ID(), tools
+	req := c.request(name, info, tools)
 	reply, _, err := c.stream(ctx, name, m, req, true)
 	hasImage := slices.ContainsFunc(req.Messages, func(m model.Message) bool { return len(m.Images) > 0 })
 	fault := faultOf(err).Fault

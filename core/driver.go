@@ -134,6 +134,7 @@ func (s *Session) feed(in machine.Input) error {
 	if len(bodies) == 0 {
 		return nil
 	}
+	lesson, doubt := machine.Lesson(&s.state, bodies)
 	records, err := s.journal.Append(machine.MustSync(&s.state, bodies), bodies...)
 	if err == nil {
 		err = s.publish(records...)
@@ -141,6 +142,9 @@ func (s *Session) feed(in machine.Input) error {
 	if err != nil {
 		s.abandon(err, in)
 		return fmt.Errorf("%w, then send this again", err)
+	}
+	if cfg := &s.host.cfg; doubt != nil && cfg.Learn != nil && !cfg.DryRun {
+		cfg.Learn(lesson, *doubt)
 	}
 	for _, body := range bodies {
 		switch b := body.(type) {

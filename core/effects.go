@@ -37,7 +37,11 @@ func (s *Session) effect(e machine.Effect) (func(context.Context) report, error)
 	if e.Work == machine.Prepare {
 		call, before := e.Call.Call, s.hooking(g, hook.BeforeTool)
 		before.event.Agent = st.Role.Type
-		return func(ctx context.Context) report { return s.prepare(ctx, g, call, before) }, nil
+		var score scoring
+		if !call.Parallel {
+			score = s.scoring(g, st)
+		}
+		return func(ctx context.Context) report { return s.prepare(ctx, g, call, before, score) }, nil
 	}
 	if err := s.brief(g, st); err != nil {
 		return nil, err
@@ -109,7 +113,7 @@ func (g ground) offers(t *tool.Tool) bool {
 	return !g.role.ReadOnly || t.Risk == permissions.Read
 }
 
-func (s *Session) prepare(ctx context.Context, g ground, call event.Call, before hooking) report {
+func (s *Session) prepare(ctx context.Context, g ground, call event.Call, before hooking, score scoring) report {
 	in := machine.Prepared{Call: call.ID, Policy: g.Policy, DryRun: s.host.cfg.DryRun}
 	tools := s.tools(ctx, g)
 	t := tool.Find(tools, call.Tool)
@@ -133,9 +137,13 @@ func (s *Session) prepare(ctx context.Context, g ground, call event.Call, before
 	for i, stage := range in.Action.Stages {
 		in.Action.Stages[i] = s.host.clean(stage)
 	}
-	denied := permissions.Decide(in.Policy, in.Action.Action).Verdict == permissions.Deny
+	verdict := permissions.Decide(in.Policy, in.Action.Action).Verdict
+	denied := verdict == permissions.Deny
 	if !denied {
 		_, in.Veto = before.about(call, in.Action).run(ctx)
+	}
+	if score != nil && verdict == permissions.Allow && in.Veto == "" && in.Action.Risk != permissions.Read {
+		in.Doubt = score(ctx, tools)
 	}
 	// A call that will be denied, since the machine can only be stricter, leaves no copy of its files.
 	if (denied || in.Veto != "") && !in.DryRun {

@@ -41,6 +41,8 @@ type Config struct {
 	Grant func(workspace string, rules []string) error
 	// Compacted is told when a session's conversation has been shortened. It must return at once.
 	Compacted func(session string)
+	// Learn is told what became of each of the entropy gate's measures, except in a dry run.
+	Learn func(event.Lesson, event.Doubt)
 	// DryRun runs only the calls that read files. The rest are judged and shown.
 	DryRun       bool
 	Instructions string // a folder whose AGENTS.md holds in every workspace

@@ -27,9 +27,11 @@ type Project struct {
 	// Tools, if set, picks and adjusts the tools that the host and the front end have. It may take a while.
 	Tools  func([]*tool.Tool) []*tool.Tool
 	Notice string // for the user, once each time a session is opened
-	Hooks  []hook.Hook
 	// Library is more folders that are free to read, such as those of skills.
 	Library []string
+	// Threshold, if set, says whether the entropy gate is on for a model, and at how many bits it asks.
+	Threshold func(model string) (bits float64, on bool)
+	Hooks     []hook.Hook
 	// Skills, if set, is called with each prompt as it was typed, and with "" for the commands alone.
 	Skills func(prompt string) Offer
 }

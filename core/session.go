@@ -30,6 +30,7 @@ type Session struct {
 	kept    tool.Kept
 	blind   sync.Map // the models that have refused an image
 	refused sync.Map // the calls that Reply is rejecting
+	untold  sync.Map // the models that give no probabilities
 
 	mu       sync.Mutex
 	state    machine.State // changed only by the driver, which reads it without mu

@@ -21,6 +21,8 @@ func (v *view) ask(seq int, j event.Judged, call sdk.SessionUpdateToolCall) {
 	switch {
 	case j.Action.Question == nil:
 		v.askPermission(seq, j, call)
+	case j.Doubt != nil:
+		v.askDoubt(seq, j.Action.Question.Choices, call)
 	case j.Action.Question.Plan != "":
 		v.askPlan(seq, j.Action.Question.Plan, call)
 	case v.client.Elicitation != nil && v.client.Elicitation.Form != nil:
@@ -83,7 +85,19 @@ func (v *view) askPlan(seq int, mode permissions.Mode, call sdk.SessionUpdateToo
 	v.choose(seq, call, options)
 }
 
-// choose puts options whose IDs are choices.
+// askDoubt offers the other candidates as ways to refuse, so that no editor picks one for "allow".
+func (v *view) askDoubt(seq int, choices []string, call sdk.SessionUpdateToolCall) {
+	options := []sdk.PermissionOption{
+		{OptionId: sdk.PermissionOptionId(event.Approve), Name: choices[0], Kind: sdk.PermissionOptionKindAllowOnce},
+		{OptionId: sdk.PermissionOptionId(event.Reject), Name: "No; ask me", Kind: sdk.PermissionOptionKindRejectOnce},
+	}
+	for _, choice := range choices[1:] {
+		options = append(options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(string(event.Reject) + ":" + choice), Name: "No: " + choice, Kind: sdk.PermissionOptionKindRejectOnce})
+	}
+	v.choose(seq, call, options)
+}
+
+// choose puts options whose IDs are choices, with any words after a colon.
 func (v *view) choose(seq int, call sdk.SessionUpdateToolCall, options []sdk.PermissionOption) {
 	update := sdk.ToolCallUpdate{
 		ToolCallId: call.ToolCallId, Title: sdk.PatchSet(call.Title), Kind: sdk.PatchSet(call.Kind), Status: sdk.PatchSet(call.Status), Content: sdk.PatchSet(call.Content),
@@ -100,7 +114,8 @@ func (v *view) choose(seq int, call sdk.SessionUpdateToolCall, options []sdk.Per
 		if err == nil && picked != nil {
 			for _, option := range options {
 				if option.OptionId == picked.OptionId {
-					v.session.Answer(seq, event.Choice(option.OptionId), "")
+					choice, words, _ := strings.Cut(string(option.OptionId), ":")
+					v.session.Answer(seq, event.Choice(choice), words)
 					return
 				}
 			}

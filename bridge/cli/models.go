@@ -17,7 +17,7 @@ import (
 )
 
 func setupCommands() []*cobra.Command {
-	return []*cobra.Command{login.Wizard(), login.Logout(), doctor.Command(), configCommand(), modelsCommand(), permissionsCommand(), trustCommand(), skillsCommand()}
+	return []*cobra.Command{login.Wizard(), login.Logout(), doctor.Command(), configCommand(), modelsCommand(), permissionsCommand(), trustCommand(), skillsCommand(), calibrateCommand(), thresholdCommand()}
 }
 
 func modelsCommand() *cobra.Command {

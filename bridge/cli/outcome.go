@@ -17,6 +17,7 @@ const (
 	exitDenied      = 3
 	exitFailed      = 4
 	exitLimit       = 5
+	exitUnsure      = 6
 	exitInterrupted = 130
 )
 
@@ -30,6 +31,7 @@ type runReport struct {
 	answer   strings.Builder
 	usage    event.Usage
 	denied   bool
+	unsure   bool // the entropy gate had a question
 	command  bool // the prompt was a slash command, whose notices are the answer
 	unwound  bool // it was /undo or /redo, and that has not been done
 	writeErr error
@@ -74,6 +76,8 @@ func (p *runReport) add(r event.Record) {
 			p.progress.write(p.answer.String())
 			p.answer.Reset()
 		}
+	case event.Judged:
+		p.unsure = p.unsure || b.Doubt != nil && b.Doubt.Asks()
 	case event.Result:
 		p.denied = p.denied || b.Status == event.Denied
 	}
@@ -127,6 +131,8 @@ func (p *runReport) exit(err error) program.Exit {
 		return stop(exitLimit)
 	case reason != event.Done:
 		return stop(exitInterrupted)
+	case p.unsure:
+		return program.Exit{Code: exitUnsure, Err: fmt.Errorf("the model is not sure what you mean\nAnswer with: tenon run --resume %s ANSWER", p.session)}
 	case p.denied:
 		return program.Exit{Code: exitDenied}
 	}

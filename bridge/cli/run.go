@@ -54,16 +54,20 @@ Exit codes: 0 done, 1 error, 2 wrong command line, 3 a call was denied, 4 the mo
 	return cmd
 }
 
+// readText takes UTF-8, or UTF-16 with its mark, up to maxInput bytes.
+func readText(from io.Reader) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxInput))
+	return string(text), err
+}
+
 // promptOf joins the arguments. With some, standard input is read only if one is "-",
 // since a CI runner may hold it open for ever.
 func promptOf(args []string, stdin io.Reader) (typed, piped string, err error) {
 	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" })
 	if len(words) < len(args) || len(args) == 0 && !term.IsTerminal(int(os.Stdin.Fd())) {
-		input, err := io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(encoding.Nop.NewDecoder())), maxInput))
-		if err != nil {
+		if piped, err = readText(stdin); err != nil {
 			return "", "", fmt.Errorf("standard input: %w", err)
 		}
-		piped = string(input)
 	}
 	switch typed = strings.Join(words, " "); {
 	case strings.TrimSpace(typed+piped) == "":

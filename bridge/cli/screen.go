@@ -50,6 +50,11 @@ func (s *screen) show(body event.Body) {
 			s.line("$ " + b.Action.Command)
 		} else if b.Action.Question == nil {
 			s.line(strings.TrimSpace("• " + b.Action.Title + "\n" + chat.Checklist(b.Action.Todos)))
+		} else if b.Doubt != nil {
+			s.line("• " + b.Action.Title)
+		}
+		if b.Doubt != nil {
+			s.line("  " + b.Doubt.Bar())
 		}
 	case event.Output:
 		s.write(b.Text)

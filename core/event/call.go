@@ -105,6 +105,9 @@ type Judged struct {
 	Action   Action               `json:"action"`
 	Decision permissions.Decision `json:"decision,omitzero"`
 	Agent    int                  `json:"agent,omitempty"` // the sub-agent whose call it is, if any
+	// Doubt is set where the entropy gate has looked at a call that would run unasked. If it
+	// asks, the action has a Question too, whose first choice lets the call run.
+	Doubt *Doubt `json:"doubt,omitempty"`
 }
 
 // Choice is how the user met a question.

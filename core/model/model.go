@@ -23,6 +23,17 @@ type Described interface {
 	Info(ctx context.Context) Info
 }
 
+// Scorer is a Model that knows all the replies that it might give to a request.
+type Scorer interface {
+	Options(req Request) []Option
+}
+
+// Option is a reply that a model might give.
+type Option struct {
+	Calls []event.Call
+	P     float64
+}
+
 // Request is a whole conversation. Every call in it is followed by its result.
 type Request struct {
 	Session  string // the same for requests that share a prefix, for servers that route their cache by it
@@ -30,6 +41,9 @@ type Request struct {
 	Messages []Message
 	Tools    []Tool
 	Effort   string // "low", "medium", "high", or empty for the model's default
+	// Tokens asks for the likeliest reply, with its Tokens. Nobody is shown its text.
+	// A model that has none may fail with errors.ErrUnsupported, to spare the request.
+	Tokens bool
 }
 
 // Tool describes a tool to the model.
@@ -82,9 +96,17 @@ type Reply struct {
 	Calls []event.Call
 	// Echo is what the provider wants back with this reply, such as signed thinking.
 	// It is journaled, and comes back in Message.Echo as equal JSON, but compacted.
-	Echo  json.RawMessage
-	Usage event.Usage
-	Cut   bool // the model ran into its output limit
+	Echo   json.RawMessage
+	Usage  event.Usage
+	Cut    bool    // the model ran into its output limit
+	Tokens []Token // all that the model wrote, its calls included
+}
+
+// Token is a piece of a reply, with its probability and the likeliest others for its place.
+type Token struct {
+	Text   string
+	P      float64
+	Others []Token
 }
 
 // Info is what is known of a model. A zero field is not known.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,6 +41,28 @@ func (Router) Stream(_ context.Context, req model.Request) iter.Seq2[model.Chunk
 	}
 }
 
+// Options implements model.Scorer. A score counts as the logarithm of its odds, and
+// that the request means none of the tools has the score of a doubtful match.
+func (Router) Options(req model.Request) []model.Option {
+	found := chosen(req)
+	if found != nil {
+		return []model.Option{{Calls: found[0].calls(), P: 1}}
+	}
+	options, total := []model.Option{{P: math.Exp(sure - 1)}}, math.Exp(sure-1)
+	for _, c := range rank(req.Messages[len(req.Messages)-1].Text, req.Tools) {
+		options, total = append(options, model.Option{Calls: c.calls(), P: math.Exp(float64(c.score))}), total+math.Exp(float64(c.score))
+	}
+	for i := range options {
+		options[i].P /= total
+	}
+	return options
+}
+
+func (c candidate) calls() []event.Call {
+	args, _ := json.Marshal(c.args) // strings
+	return []event.Call{{Tool: c.tool, Args: string(args)}}
+}
+
 func respond(req model.Request) (text string, calls []event.Call) {
 	last, earlier := req.Messages[len(req.Messages)-1], req.Messages[:len(req.Messages)-1]
 	if last.Role == model.ToolResult {
@@ -59,8 +82,7 @@ func respond(req model.Request) (text string, calls []event.Call) {
 	} else if found[0].score < sure || len(found) > 1 && found[0].score-found[1].score < lead {
 		return question(found), nil
 	}
-	args, _ := json.Marshal(found[0].args) // strings
-	return "", []event.Call{{Tool: found[0].tool, Args: string(args)}}
+	return "", found[0].calls()
 }
 
 func question(found []candidate) string {

@@ -34,12 +34,13 @@ func (c *Client) server() wire.Server {
 }
 
 type chunk struct {
-	Message message `json:"message"`
-	Done    bool    `json:"done"`
-	Reason  string  `json:"done_reason"`
-	Input   int     `json:"prompt_eval_count"`
-	Cached  int     `json:"prompt_eval_cached_count"`
-	Output  int     `json:"eval_count"`
+	Message message        `json:"message"`
+	Done    bool           `json:"done"`
+	Reason  string         `json:"done_reason"`
+	Input   int            `json:"prompt_eval_count"`
+	Cached  int            `json:"prompt_eval_cached_count"`
+	Output  int            `json:"eval_count"`
+	Tokens  []wire.Logprob `json:"logprobs"`
 }
 
 // read is the wire.Reader of /api/chat, where a call comes whole or not at all.
@@ -53,6 +54,9 @@ func read(body io.Reader, emit func(model.Chunk)) (*model.Reply, error) {
 		var c chunk
 		if json.Unmarshal(data, &c) != nil {
 			return nil, wire.Garbled(data)
+		}
+		if reply.Tokens = append(reply.Tokens, wire.Tokens(c.Tokens)...); len(reply.Tokens) > wire.MaxEvent/256 {
+			return nil, wire.TooLarge()
 		}
 		for _, call := range c.Message.Calls {
 			reply.Calls = append(reply.Calls, event.Call{Tool: call.Function.Name, Args: arguments(call.Function.Arguments)})

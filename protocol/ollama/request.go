@@ -15,8 +15,11 @@ type request struct {
 	Truncate bool   `json:"truncate"`
 	Shift    bool   `json:"shift"`
 	Think    string `json:"think,omitempty"`
+	Logprobs bool   `json:"logprobs,omitempty"`
+	Top      int    `json:"top_logprobs,omitempty"`
 	Options  struct {
-		Window int `json:"num_ctx"`
+		Window      int  `json:"num_ctx,omitempty"`
+		Temperature *int `json:"temperature,omitempty"`
 	} `json:"options,omitzero"`
 	Tools    []toolSpec `json:"tools,omitempty"`
 	Messages []message  `json:"messages"`
@@ -52,7 +55,9 @@ type toolCall struct {
 
 func (c *Client) request(req model.Request) request {
 	out := request{Model: c.Model, Stream: true, Messages: []message{}}
-	out.Options.Window = c.Window
+	if out.Options.Window = c.Window; req.Tokens {
+		out.Logprobs, out.Top, out.Options.Temperature = true, wire.TopTokens, new(0)
+	}
 	// A model that can think does so unasked, and one that cannot refuses the field.
 	// Only this family has levels.
 	if strings.Contains(c.Model, "gpt-oss") {

@@ -18,6 +18,10 @@ type chatRequest struct {
 	Effort   string     `json:"reasoning_effort,omitempty"`
 	Tools    []toolSpec `json:"tools,omitempty"`
 	Messages []message  `json:"messages"`
+
+	Logprobs    bool `json:"logprobs,omitempty"`
+	Top         int  `json:"top_logprobs,omitempty"`
+	Temperature *int `json:"temperature,omitempty"`
 }
 
 type toolSpec struct {

@@ -39,6 +39,11 @@ type chatUsage struct {
 	Cost       any      `json:"cost"`                    // an object on some servers
 }
 
+func (u chatUsage) usage() event.Usage {
+	cost, _ := u.Cost.(float64)
+	return event.Usage{Input: u.Prompt, Output: u.Completion, CacheRead: cmp.Or(u.Cache.Read, u.Hit), CacheWrite: u.Cache.Write, Cost: cost}
+}
+
 type cacheUse struct {
 	Read  int `json:"cached_tokens"`
 	Write int `json:"cache_write_tokens"`
@@ -99,8 +104,7 @@ func (r *chatReply) add(data []byte, emit func(model.Chunk)) error {
 		return wire.Failure([]byte(c.Groq.Error))
 	}
 	if u := cmp.Or(c.Usage, c.Groq.Usage); u != nil {
-		cost, _ := u.Cost.(float64)
-		r.usage = event.Usage{Input: u.Prompt, Output: u.Completion, CacheRead: cmp.Or(u.Cache.Read, u.Hit), CacheWrite: u.Cache.Write, Cost: cost}
+		r.usage = u.usage()
 	}
 	if len(c.Choices) == 0 {
 		return nil

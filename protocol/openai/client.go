@@ -23,6 +23,9 @@ type Client struct {
 
 // Stream implements model.Model.
 func (c *Client) Stream(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
+	if req.Tokens {
+		return c.server().Stream(ctx, "/chat/completions", c.tokensRequest(req), readWhole)
+	}
 	return c.server().Stream(ctx, "/chat/completions", c.request(req), readChat)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/bridge/internal/skills"
+	"github.com/tenon/tenon/bridge/internal/thresholds"
 	"github.com/tenon/tenon/bridge/internal/toolbox"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/tool"
@@ -54,6 +55,7 @@ func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool)
 		}
 	}
 	programs := &hooks.Set{Environ: s.HookEnviron}
+	gate := entropyGate{thresholds.In(s.DataDir), log}
 	project := func(workspace string, dirs ...string) (core.Project, error) {
 		p, err := s.For(workspace, dirs...)
 		if err == nil {
@@ -69,13 +71,14 @@ func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool)
 		p.Policy.Unattended = unattended && !s.DryRun
 		return withSkills(withMemory(notes, s, p, workspace, core.Project{
 			Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, AgentSteps: p.AgentSteps, Models: p.Chain, Retries: p.Retries, Notice: Untrusted(p),
-			Hooks: programs.For(workspace, specs),
+			Hooks: programs.For(workspace, specs), Threshold: gate.threshold(p.EntropyGate),
 			Tools: func(tools []*tool.Tool) []*tool.Tool { return box.Arrange(p, withProjectHosts(s, p, tools)) },
 		}), shelf.For(workspace, p.Policy), p.Tools[skills.ToolName].Off, log), nil
 	}
 	notes.Host = core.NewHost(core.Config{
 		Dir: s.DataDir, Model: models.get, Tools: box.All, System: s.System, Project: project, Grant: s.Grant, DryRun: s.DryRun,
 		Instructions: s.ConfigDir, Folders: s.Folders(), Environ: s.Environ, Secrets: s.Secrets, Owner: owner, Log: log, Compacted: notes.Compacted,
+		Learn: gate.learn,
 	})
 	return &App{s, log, notes.Host, models, box, notes, shelf}, nil
 }

@@ -3,6 +3,7 @@ package assemble
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"strings"
 
@@ -92,6 +93,10 @@ func (d described) told(ctx context.Context) model.Info {
 // Stream adds the window and the cost to the usage.
 func (d described) Stream(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
 	return func(yield func(model.Chunk, error) bool) {
+		if api := d.provider.API; req.Tokens && (api == settings.Responses || api == settings.Anthropic || api == settings.Gemini) {
+			yield(model.Chunk{}, errors.ErrUnsupported) // these give no probabilities for a call
+			return
+		}
 		for chunk, err := range Client(d.provider, d.Info(ctx)).Stream(ctx, req) {
 			if reply := chunk.Reply; reply != nil && reply.Usage.Input > 0 {
 				info := d.Info(ctx)

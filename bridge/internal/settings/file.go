@@ -24,19 +24,20 @@ const maxFile = 1 << 20
 
 // file is all the settings there are. A new one needs a field here, and its use in For.
 type file struct {
-	Model      any                      `toml:"model"` // a name, or a list of them
-	Retries    *int                     `toml:"retries"`
-	Providers  map[string]providerEntry `toml:"providers"`
-	Mode       string                   `toml:"mode"`
-	Effort     string                   `toml:"effort"`
-	MaxSteps   int                      `toml:"max_steps"`
-	AgentSteps int                      `toml:"agent_steps"`
-	Allow      []string                 `toml:"allow"`
-	Ask        []string                 `toml:"ask"`
-	Deny       []string                 `toml:"deny"`
-	Models     map[string]ModelFacts    `toml:"models"`
-	Servers    map[string]MCPServer     `toml:"mcp_servers"`
-	Sandbox    struct {
+	Model       any                      `toml:"model"` // a name, or a list of them
+	Retries     *int                     `toml:"retries"`
+	Providers   map[string]providerEntry `toml:"providers"`
+	Mode        string                   `toml:"mode"`
+	Effort      string                   `toml:"effort"`
+	MaxSteps    int                      `toml:"max_steps"`
+	AgentSteps  int                      `toml:"agent_steps"`
+	EntropyGate *bool                    `toml:"entropy_gate"`
+	Allow       []string                 `toml:"allow"`
+	Ask         []string                 `toml:"ask"`
+	Deny        []string                 `toml:"deny"`
+	Models      map[string]ModelFacts    `toml:"models"`
+	Servers     map[string]MCPServer     `toml:"mcp_servers"`
+	Sandbox     struct {
 		Kind     string   `toml:"kind"`
 		Network  *bool    `toml:"network"`
 		Read     []string `toml:"read"`

@@ -23,6 +23,7 @@ type Project struct {
 	Chain               []string // of models to fall back along
 	MaxSteps, Retries   int
 	AgentSteps          int
+	EntropyGate         *bool // nil where calibration decides
 	Servers             map[string]MCPServer
 	Tools               map[string]Tool
 	LanguageServers     map[string]LanguageServer
@@ -94,7 +95,7 @@ func (s *Settings) For(workspace string, dirs ...string) (*Project, error) {
 
 // settle gives p all but its rules.
 func (s *Settings) settle(p *Project, workspace string) {
-	all := merge(s.flagged(), file{Model: nameOrNil(s.envModel)}, p.own, s.user, defaults())
+	all := merge(s.flagged(), s.fromEnv(), p.own, s.user, defaults())
 	if p.Chain = p.own.chain(); p.Chain == nil {
 		p.Chain = s.user.chain()
 	}
@@ -103,6 +104,7 @@ func (s *Settings) settle(p *Project, workspace string) {
 	p.Tools, p.Web, p.AgentSteps = all.Tools, all.Web, all.AgentSteps
 	p.LanguageServers = all.LanguageServers
 	p.Notes = all.Notes
+	p.EntropyGate = all.EntropyGate
 	p.Sandbox = sandbox.Options{
 		Kind: all.Sandbox.Kind, Image: all.Sandbox.Image, Network: *all.Sandbox.Network, MemoryMB: all.Sandbox.MemoryMB,
 		Readable: s.absolute(workspace, all.Sandbox.Read), Writable: s.absolute(workspace, all.Sandbox.Write),

@@ -6,6 +6,7 @@ package settings
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"os/user"
@@ -25,6 +26,7 @@ type Flags struct {
 	Allow                    []string
 	MaxSteps                 int
 	Verbose, DryRun          bool
+	Calibrating              bool // which turns the entropy gate on
 }
 
 // AddLogging declares the flags that every command has.
@@ -65,6 +67,7 @@ type Settings struct {
 	NoColor, Dumb bool
 
 	envModel string
+	envGate  *bool
 	user     file
 	content  []byte // of the user's file
 }
@@ -87,6 +90,12 @@ func Salvage(flags Flags) (s *Settings, broken, err error) {
 	} else if err := s.findFolders(); err != nil {
 		return nil, nil, err
 	}
+	switch gate := os.Getenv("TENON_ENTROPY_GATE"); {
+	case flags.Calibrating, gate == "on", gate == "off":
+		s.envGate = new(flags.Calibrating || gate == "on")
+	case gate != "":
+		return nil, nil, fmt.Errorf("TENON_ENTROPY_GATE is %.40q; set it to on or off, or unset it", gate)
+	}
 	s.user, s.content, broken = readFile(s.UserFile())
 	s.System, s.Log = cmp.Or(flags.System, os.Getenv("TENON_SYSTEM_PROMPT")), cmp.Or(flags.Log, os.Getenv("TENON_LOG"))
 	s.NoColor, s.Dumb = os.Getenv("NO_COLOR") != "", os.Getenv("TERM") == "dumb"
@@ -94,6 +103,9 @@ func Salvage(flags Flags) (s *Settings, broken, err error) {
 	s.learnSecrets()
 	return s, broken, nil
 }
+
+// fromEnv is the variables that a file has keys for.
+func (s *Settings) fromEnv() file { return file{Model: nameOrNil(s.envModel), EntropyGate: s.envGate} }
 
 // flagged is the flags that a file has keys for.
 func (f *Flags) flagged() file {

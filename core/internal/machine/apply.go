@@ -123,7 +123,7 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		if c == nil || c.Action != nil {
 			return errors.New("its call is not waiting for the gate")
 		}
-		s.Warned = s.Warned || partlyConfined(b)
+		s.Warned, c.Doubt = s.Warned || partlyConfined(b), b.Doubt
 		if c.Action, c.Decision = &b.Action, b.Decision; b.Decision.Verdict == permissions.Ask {
 			c.Asked = r.Seq
 		}
@@ -167,7 +167,7 @@ func (s *State) advance(t *Turn, r event.Record) error {
 // action nor an approval outlives the stop. A sub-agent's conversation does.
 func (s *State) end(b event.End) {
 	for _, c := range s.Open() {
-		if *c = (Call{Call: c.Call, Of: c.Of, Agent: c.Agent}); c.Agent != nil {
+		if *c = (Call{Call: c.Call, Doubt: c.Doubt, Of: c.Of, Agent: c.Agent}); c.Agent != nil {
 			c.Agent.end(b)
 		}
 	}

@@ -27,6 +27,7 @@ type Prepared struct {
 	Call   int
 	Action event.Action
 	Err    string
+	Doubt  *event.Doubt       // of its step, if that was measured for it
 	Veto   string             // why a hook denies it
 	Policy permissions.Policy // as it was when the call began to be prepared
 	DryRun bool

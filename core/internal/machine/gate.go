@@ -34,6 +34,15 @@ func (s *State) judge(in Prepared) []event.Body {
 	if judged.Decision = permissions.Decide(in.Policy, in.Action.Action); in.Veto != "" {
 		judged.Decision = permissions.Decision{Verdict: permissions.Deny, Reason: in.Veto}
 	}
+	if step := s.Last().step(); in.Action.Risk != permissions.Read && step.overruled() {
+		return s.settle(event.Result{Call: c.ID, Status: event.NotRun, Text: "This did not run either."}, event.Judged{Call: c.ID, Action: judged.Action, Agent: s.Of})
+	} else if in.Action.Risk != permissions.Read && judged.Decision.Verdict == permissions.Allow {
+		step.doubt(&judged, in.Doubt)
+	}
+	var out []event.Body
+	if partlyConfined(judged) && !s.Warned {
+		out = append(out, event.Notice{Text: toldPartial})
+	}
 	switch verdict := judged.Decision.Verdict; {
 	case in.DryRun && (verdict != permissions.Allow || in.Action.Risk != permissions.Read || in.Action.Command != ""):
 		text := fmt.Sprintf("Dry run, so this did not run. Arguments: %s\nThe gate's decision: %s, because %s.", c.Args, verdict, judged.Decision.Reason)
@@ -42,12 +51,10 @@ func (s *State) judge(in Prepared) []event.Body {
 		return s.settle(denial(c, judged.Decision), judged)
 	case in.Action.Question != nil:
 		judged.Decision = permissions.Decision{Verdict: permissions.Ask, Reason: "the model has a question"}
-	case partlyConfined(judged) && !s.Warned:
-		return []event.Body{event.Notice{Text: toldPartial}, judged, event.Start{Call: c.ID}}
 	case verdict == permissions.Allow:
-		return []event.Body{judged, event.Start{Call: c.ID}}
+		return append(out, judged, event.Start{Call: c.ID})
 	}
-	return []event.Body{judged}
+	return append(out, judged)
 }
 
 const toldPartial = "This system gives the sandbox no namespaces. A command in auto mode still cannot write outside the workspace or use the network, not even its own loopback, " +
@@ -71,6 +78,13 @@ func (s *State) answer(in Answered) []event.Body {
 	switch q := c.Action.Question; {
 	case q != nil && in.Choice == event.Later:
 		return s.askLater(answer, *q)
+	case c.doubted() && !goesAhead(*q, answer):
+		result.Status, result.Text = event.Rejected, "This did not run, because it is not what the user meant. "
+		if result.Text += "Ask them what is."; in.Text != "" {
+			result.Text = "This did not run. The user was asked what they meant, and said: " + in.Text
+		}
+	case c.doubted():
+		return s.approved(c, answer)
 	case q != nil && q.Plan != "":
 		return s.verdict(answer, *q)
 	case q != nil && in.Choice == event.Approve:
@@ -83,14 +97,17 @@ func (s *State) answer(in Answered) []event.Body {
 			result.Text += " The user said: " + in.Text
 		}
 	default:
-		// The mode may have become stricter while the question was open.
-		d := permissions.Decide(permissions.Policy{Mode: s.Settings.Mode}, c.Action.Action)
-		if d.Verdict != permissions.Deny {
-			return []event.Body{answer, event.Start{Call: c.ID}}
-		}
-		result = denial(c, d)
+		return s.approved(c, answer)
 	}
 	return s.settle(result, answer)
+}
+
+// approved starts a call, unless the mode has become too strict for it while its question was open.
+func (s *State) approved(c *Call, answer event.Answer) []event.Body {
+	if d := permissions.Decide(permissions.Policy{Mode: s.Settings.Mode}, c.Action.Action); d.Verdict == permissions.Deny {
+		return s.settle(denial(c, d), answer)
+	}
+	return []event.Body{answer, event.Start{Call: c.ID}}
 }
 
 // askLater ends the turn on the model's question, so that the next prompt answers it.
@@ -98,7 +115,9 @@ func (s *State) askLater(answer event.Answer, q event.Question) []event.Body {
 	out := []event.Body{answer}
 	for _, c := range s.Open() {
 		result := c.dropped()
-		if c.ID == answer.Call {
+		if c.ID == answer.Call && c.doubted() {
+			result.Text = "This did not run. The user was asked if it is what they meant, and their next message answers that."
+		} else if c.ID == answer.Call {
 			result.Status, result.Text = event.OK, "The question was shown. The user's next message answers it."
 		}
 		out = append(out, result)

@@ -69,7 +69,8 @@ type Call struct {
 	event.Call
 	Action   *event.Action // nil until it is prepared
 	Decision permissions.Decision
-	Asked    int // the Seq of its open question, or 0
+	Doubt    *event.Doubt // which outlives a stop, so that a step is measured once
+	Asked    int          // the Seq of its open question, or 0
 	Started  bool
 	Result   *event.Result
 	Of       int    // the sub-agent that made it, or 0

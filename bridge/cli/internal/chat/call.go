@@ -25,6 +25,7 @@ type call struct {
 	id        int
 	args      string
 	action    *event.Action // nil until it is judged
+	doubt     *event.Doubt
 	announced bool
 	started   bool
 	output    output
@@ -80,7 +81,9 @@ func (t *transcript) announce(c *call, limit int) {
 	} else {
 		t.block(title)
 	}
-	t.tight = true
+	if t.tight = true; c.doubt != nil {
+		t.add(t.hanging("  ", t.style.Dim, c.doubt.Bar()))
+	}
 	for _, change := range c.action.Changes {
 		before, beforeErr := t.session.Snapshot(change.Before)
 		after, afterErr := t.session.Snapshot(change.After)

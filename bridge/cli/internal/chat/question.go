@@ -2,6 +2,7 @@ package chat
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -109,7 +110,8 @@ func (m *model) answer(text string) {
 // Meaning reads what the user said to a question. Other words than those
 // offered reject a call, and are the reason.
 func Meaning(text string, j event.Judged) (choice event.Choice, words string) {
-	if q := j.Action.Question; q != nil && q.Plan == "" && text != "" {
+	yesOrNo := j.Doubt != nil && slices.Contains([]string{"y", "yes", "n", "no"}, strings.ToLower(text))
+	if q := j.Action.Question; q != nil && q.Plan == "" && text != "" && !yesOrNo {
 		if n, err := strconv.Atoi(text); err == nil && n >= 1 && n <= len(q.Choices) {
 			text = q.Choices[n-1]
 		}

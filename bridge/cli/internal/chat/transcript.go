@@ -58,7 +58,8 @@ func (t *transcript) show(r event.Record) {
 	case event.Compacted:
 		t.block(t.wrapped(t.style.Dim, b.Words()))
 	case event.Judged:
-		t.call(b.Call).action = &b.Action
+		c := t.call(b.Call)
+		c.action, c.doubt = &b.Action, b.Doubt
 		if b.Decision.Verdict == permissions.Ask {
 			t.asked = append(t.asked, r)
 		}

@@ -137,8 +137,12 @@ func (t *teller) entry(r event.Record) entry {
 	case event.Judged:
 		t.judged, t.titles[b.Call] = b.Call, cmp.Or(b.Action.Command, b.Action.Title)
 		e := entry{label: "call", head: t.titles[b.Call], body: t.calls[b.Call].Args, long: true}
+		bar := ""
+		if b.Doubt != nil {
+			bar = b.Doubt.Bar()
+		}
 		if q := b.Action.Question; q != nil {
-			return entry{label: "question", body: strings.Join(append([]string{q.Text}, q.Choices...), "\n- ")}
+			return entry{label: "question", head: bar, body: strings.Join(append([]string{q.Text}, q.Choices...), "\n- ")}
 		} else if b.Action.Command != "" {
 			e.head, e.body = "$ "+e.head, ""
 		} else if len(b.Action.Changes) == 0 && b.Decision.Verdict == permissions.Allow && b.Action.Kind == event.KindRead {
@@ -146,6 +150,9 @@ func (t *teller) entry(r event.Record) entry {
 		}
 		if b.Action.Detail != "" {
 			e.body, e.long = b.Action.Detail, false
+		}
+		if bar != "" {
+			e.body = strings.TrimSpace(bar + "\n" + e.body)
 		}
 		if b.Decision.Verdict == permissions.Ask {
 			e.label = "question"

@@ -1,0 +1,135 @@
+package entropy
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tenon/tenon/core/model"
+)
+
+// A reply's tokens are one path through a tree. Where the path spells a tool or a
+// target, each other token that the model might have written there is a branch to
+// another action, whose probability is that of the path so far times its own.
+
+// span is where the path spells a call's tool (part 0) or one of its targets.
+type span struct{ call, part, from, to int }
+
+// AddTokens weighs the actions that branch off a reply. It adds nothing, and reports
+// false, unless the tokens spell changing calls. Known is the text of the conversation,
+// from whose words a branch gets its name.
+func (s *Scale) AddTokens(reply *model.Reply, known string) bool {
+	var written strings.Builder
+	for _, token := range reply.Tokens {
+		written.WriteString(token.Text)
+	}
+	path := written.String()
+	calls, spans := s.locate(reply, path)
+	if spans == nil {
+		return false
+	}
+	words := strings.FieldsFunc(known, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`:,;()[]<>", r) })
+	for i, word := range words {
+		words[i] = strings.TrimRight(word, ".!?")
+	}
+	words = slices.Compact(slices.Sorted(slices.Values(words)))
+	mass, at := 1.0, 0
+	for _, token := range reply.Tokens {
+		start := at
+		at += len(token.Text)
+		// The token after a span's end is in it too: it is what says that the name stops there.
+		i := slices.IndexFunc(spans, func(sp span) bool { return start <= sp.to && at > sp.from })
+		if i < 0 {
+			continue
+		}
+		sp, stays := spans[i], token.P
+		left := 1 - token.P
+		for _, other := range token.Others {
+			left -= other.P
+			value, ok := strings.CutPrefix(path[min(start, sp.from):start]+other.Text, path[min(start, sp.from):sp.from])
+			value, _, closed := strings.Cut(value, `"`)
+			if whole := path[sp.from:sp.to]; !ok || value == whole || !closed && (strings.HasPrefix(whole, value) || strings.Trim(value, "./") == "") {
+				stays += other.P // it only cuts the same text in other places, or begins another way to spell a path
+			} else if action, rival := s.branch(calls, sp, value, closed, words); rival {
+				s.add(action, mass*other.P)
+			}
+		}
+		s.add("", mass*left)
+		mass *= stays
+	}
+	s.add(s.spell(calls), mass)
+	return true
+}
+
+// locate finds the changing calls in the path, each as its tool followed by its targets.
+func (s *Scale) locate(reply *model.Reply, path string) (calls [][]string, spans []span) {
+	end := len(path)
+	for _, call := range slices.Backward(reply.Calls) { // from the end, since thought may name them too
+		at := strings.LastIndex(path[:end], `"`+call.Tool+`"`) + 1
+		if at == 0 {
+			at = strings.LastIndex(path[:end], call.Tool)
+		}
+		if at < 0 {
+			return nil, nil
+		}
+		if s.changes(call.Tool) {
+			spans = append(spans, span{len(calls), 0, at, at + len(call.Tool)})
+			for i, target := range targets(call) {
+				quoted, _ := json.Marshal(target) // a string
+				from, size := strings.Index(path[at:end], string(quoted))+1, len(quoted)-2
+				if from == 0 {
+					from, size = strings.Index(path[at:end], target), len(target)
+				}
+				if from < 0 {
+					return nil, nil
+				}
+				spans = append(spans, span{len(calls), i + 1, at + from, at + from + size})
+			}
+			calls = append(calls, append([]string{call.Tool}, targets(call)...))
+		}
+		end = at
+	}
+	return calls, spans
+}
+
+func (s *Scale) spell(calls [][]string) string {
+	var names []string
+	for _, call := range calls {
+		names = append(names, s.name(call[0], call[1:]))
+	}
+	return join(names)
+}
+
+// branch names the action in which a span begins with value. It has no name unless
+// the tools, or the words of the conversation, say how that would go on.
+func (s *Scale) branch(calls [][]string, sp span, value string, closed bool, words []string) (action string, rival bool) {
+	if sp.part == 0 {
+		words = nil
+		for _, t := range s.Tools {
+			words = append(words, t.Name)
+		}
+	}
+	head := value[:strings.LastIndexByte(value, ' ')+1]
+	begun := value[len(head):]
+	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		return !strings.HasPrefix(word, begun) || closed && word != begun || sp.part > 0 && !strings.ContainsAny(word, "./")
+	})
+	if len(words) == 0 || begun == "" {
+		return "", true
+	}
+	calls = slices.Clone(calls)
+	switch call := slices.Clone(calls[sp.call]); {
+	case sp.part > 0 && len(words) > 1:
+		call[sp.part], calls[sp.call] = value+"…", call
+	case sp.part > 0:
+		call[sp.part], calls[sp.call] = head+words[0], call
+	case words[0] == "ask_user":
+		return Nothing, true
+	case !s.changes(words[0]):
+		return "", false
+	default:
+		calls[sp.call] = []string{words[0], "…"}
+	}
+	return s.spell(calls), true
+}

@@ -1,0 +1,105 @@
+package machine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions"
+)
+
+// The entropy gate comes after the permission gate, and can only turn its "allow"
+// into a question. A step is measured once, and asked about until one of its changes has started.
+
+const (
+	maxRivals = 3    // that are offered beside the reply's own
+	leastP    = 0.05 // of one that is
+)
+
+// Doubt is the step's measure, if it has one.
+func (step *Step) Doubt() *event.Doubt {
+	for _, c := range step.Calls {
+		if c.Doubt != nil {
+			return c.Doubt
+		}
+	}
+	return nil
+}
+
+// BeforeReply is the state, for reading, from which the last step was asked for.
+func (s *State) BeforeReply() *State {
+	before, t := *s, *s.Last()
+	t.Steps = t.Steps[:len(t.Steps)-1]
+	before.Turns = append(slices.Clone(s.Turns[:len(s.Turns)-1]), &t)
+	return &before
+}
+
+// overruled reports whether the user has said that the step is not what they meant.
+func (step *Step) overruled() bool {
+	return slices.ContainsFunc(step.Calls, func(c *Call) bool { return c.doubted() && c.Result != nil && c.Result.Status == event.Rejected })
+}
+
+func (c *Call) doubted() bool { return c.Doubt != nil && c.Action != nil && c.Action.Question != nil }
+
+// doubt adds the step's measure to a call that would run unasked, and the question that it calls for.
+func (step *Step) doubt(j *event.Judged, fresh *event.Doubt) {
+	if slices.ContainsFunc(step.Calls, func(c *Call) bool { return c.Doubt != nil && c.Started }) {
+		return
+	}
+	if j.Doubt = step.Doubt(); j.Doubt == nil {
+		j.Doubt = fresh
+	}
+	if j.Doubt == nil || !j.Doubt.Asks() {
+		return
+	}
+	q := &event.Question{Text: "I am not sure that this is what you mean: " + j.Action.Title, Choices: []string{"Go ahead"}}
+	for i, c := range j.Doubt.Candidates {
+		if words := fmt.Sprintf("%s (%.0f%%)", c.Action, 100*c.P); i == 0 {
+			q.Choices[0] += ": " + words
+		} else if c.Action != "" && c.P >= leastP && len(q.Choices) <= maxRivals {
+			q.Choices = append(q.Choices, words)
+		}
+	}
+	j.Action.Question = q
+	j.Decision.Verdict, j.Decision.Reason, j.Decision.Always = permissions.Ask, "the model is not sure what you mean", nil
+}
+
+// goesAhead reports whether an answer to a doubt picks its first choice.
+func goesAhead(q event.Question, a event.Answer) bool {
+	return a.Choice == event.Approve && (a.Text == "" || slices.Index(q.Choices, a.Text) == 0)
+}
+
+// Lesson is what the records that Decide made from s teach about the threshold. The doubt is nil if they teach nothing.
+func Lesson(s *State, bodies []event.Body) (event.Lesson, *event.Doubt) {
+	for _, body := range bodies {
+		switch b := body.(type) {
+		case event.Judged:
+			if b.Doubt != nil && !b.Doubt.Asks() && s.call(b.Call).Doubt == nil {
+				return event.Passed, b.Doubt
+			}
+		case event.Answer:
+			c := s.call(b.Call)
+			if !c.doubted() || b.Choice == event.Later || c.Doubt.Error != "" {
+				continue
+			} else if goesAhead(*c.Action.Question, b) {
+				return event.Confirmed, c.Doubt
+			}
+			return event.Corrected, c.Doubt
+		case event.Rewound:
+			if !s.Rewind.Redo {
+				return event.Undone, s.Last().leastSure()
+			}
+		}
+	}
+	return "", nil
+}
+
+// leastSure is the highest doubt among the turn's changes that nobody was asked about, or nil.
+func (t *Turn) leastSure() (worst *event.Doubt) {
+	for c := range t.settled {
+		if d := c.Doubt; d != nil && !d.Asks() && c.Acted() && (worst == nil || d.Bits > worst.Bits) {
+			worst = d
+		}
+	}
+	return worst
+}
