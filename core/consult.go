@@ -32,6 +32,9 @@ type consultation struct {
 	chain   []string // the model, then those to fall back to
 	retries int
 	tell    func(machine.Input)
+
+	gated  func(model string) (float64, bool) // the entropy gate's threshold, or nil
+	tokens []model.Token                      // of the reply, if that gate is on and they came with it
 }
 
 // consult takes from the state what a consultation needs.
@@ -42,7 +45,7 @@ func (s *Session) consult(g ground, st *machine.State, tell func(machine.Input))
 	}
 	// Once a turn has fallen back, it does not wait for the first model again at every step.
 	chain = chain[max(slices.Index(chain, st.Answering()), 0):]
-	return &consultation{s, prompt.Build(st, s.journal.Get), chain, g.Retries, tell}
+	return &consultation{s: s, history: prompt.Build(st, s.journal.Get), chain: chain, retries: g.Retries, tell: tell, gated: g.Threshold}
 }
 
 // announce tells the user why the step starts over. A server's words may hold a secret, so they are masked.
@@ -76,6 +79,7 @@ func (c *consultation) next(ctx context.Context, tools []*tool.Tool) machine.Inp
 		if err != nil {
 			return nil, err
 		}
+		c.tokens = reply.Tokens
 		calls := slices.Clone(reply.Calls)
 		for i, call := range calls {
 			if t := tool.Find(tools, call.Tool); t != nil && t.Parallel != nil {
@@ -165,6 +169,9 @@ func (c *consultation) request(name string, info model.Info, tools []model.Tool)
 // ask streams a reply to the user. A model that turns out to take no images is asked again without them.
 func (c *consultation) ask(ctx context.Context, name string, m model.Model, info model.Info, tools []model.Tool) (*model.Reply, error) {
 	req := c.request(name, info, tools)
+	if c.gated != nil {
+		_, req.Tokens = c.gated(name)
+	}
 	reply, _, err := c.stream(ctx, name, m, req, true)
 	hasImage := slices.ContainsFunc(req.Messages, func(m model.Message) bool { return len(m.Images) > 0 })
 	fault := faultOf(err).Fault

@@ -36,6 +36,7 @@ func (s *Session) scoring(g ground, st *machine.State) scoring {
 		reply = append(reply, c.Call)
 	}
 	c, workspace := s.consult(g, st.BeforeReply(), func(machine.Input) {}), st.Header.Workspace
+	c.tokens = s.tokens[st.Of]
 	return func(ctx context.Context, tools []*tool.Tool) *event.Doubt {
 		scale := &entropy.Scale{Tools: tools, Workspace: workspace}
 		var err error
@@ -60,6 +61,8 @@ func (c *consultation) weigh(ctx context.Context, name string, scale *entropy.Sc
 			scale.Add(option)
 		}
 		return "scores", nil
+	} else if scale.AddTokens(&model.Reply{Calls: reply, Tokens: c.tokens}, known(req)) {
+		return "tokens", nil
 	}
 	c.retries = min(c.retries, 1)
 	again := func(req model.Request) (*model.Reply, error) {
@@ -72,7 +75,7 @@ func (c *consultation) weigh(ctx context.Context, name string, scale *entropy.Sc
 	var replies []*model.Reply
 	if _, untold := c.s.untold.Load(name); !untold {
 		asking := req
-		asking.Tokens = true
+		asking.Tokens, asking.Scoring = true, true
 		scored, err := again(asking)
 		switch {
 		case err == nil && scale.AddTokens(scored, known(req)):

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/machine"
+	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/core/tool"
 )
 
@@ -20,7 +21,8 @@ type driver struct {
 	cancel  context.CancelFunc
 	effects sync.WaitGroup
 	started map[effectKey]bool
-	plans   map[int]tool.Plan // by call: what was judged, and so what will run
+	plans   map[int]tool.Plan     // by call: what was judged, and so what will run
+	tokens  map[int][]model.Token // by agent: those of its last reply
 
 	unsaved []machine.Input // results that a failed write kept out of the journal
 
@@ -35,9 +37,10 @@ type effectKey struct {
 
 // report is an input from an effect. The last from each names the effect.
 type report struct {
-	in   machine.Input
-	from effectKey
-	plan tool.Plan
+	in     machine.Input
+	from   effectKey
+	plan   tool.Plan
+	tokens []model.Token
 }
 
 func (s *Session) post(r report) {
@@ -65,6 +68,8 @@ func (s *Session) drive() {
 		for r, ok := s.nextReport(); ok; r, ok = s.nextReport() {
 			if delete(s.started, r.from); r.from.work == machine.Prepare {
 				s.plans[r.from.call] = r.plan
+			} else if r.from.work == machine.CallModel {
+				s.tokens[r.from.call] = r.tokens
 			}
 			s.step(s.overrule(r.in))
 		}
@@ -172,7 +177,7 @@ func (s *Session) proceed() {
 	}
 	if s.cancel == nil {
 		s.ctx, s.cancel = context.WithCancel(context.Background())
-		s.started, s.plans = map[effectKey]bool{}, map[int]tool.Plan{}
+		s.started, s.plans, s.tokens = map[effectKey]bool{}, map[int]tool.Plan{}, map[int][]model.Token{}
 	}
 	for _, effect := range machine.Next(&s.state) {
 		key := effectKey{effect.Work, effect.Agent}
@@ -203,7 +208,7 @@ func (s *Session) quiesce() (happened []machine.Input) {
 	}
 	s.cancel()
 	s.effects.Wait()
-	s.cancel, s.started, s.plans = nil, nil, nil
+	s.cancel, s.started, s.plans, s.tokens = nil, nil, nil, nil
 	s.mu.Lock()
 	reports := s.reports
 	s.reports = nil

@@ -51,7 +51,10 @@ func (s *Session) effect(e machine.Effect) (func(context.Context) report, error)
 		return hooks, nil
 	}
 	c := s.consult(g, st, func(in machine.Input) { s.post(report{in: in}) })
-	return func(ctx context.Context) report { return report{in: c.next(ctx, s.tools(ctx, g))} }, nil
+	return func(ctx context.Context) report {
+		in := c.next(ctx, s.tools(ctx, g))
+		return report{in: in, tokens: c.tokens}
+	}, nil
 }
 
 // delegate is a sub-agent's step. Nobody is shown its text as it comes, so that is recorded with the reply.
@@ -77,7 +80,7 @@ func (s *Session) delegate(g ground, st *machine.State) func(context.Context) re
 			replied.Said = slices.DeleteFunc(replied.Said, func(t event.Text) bool { return t.Text == "" })
 			in = replied
 		}
-		return report{in: machine.Delegated{Agent: st.Of, In: in}}
+		return report{in: machine.Delegated{Agent: st.Of, In: in}, tokens: c.tokens}
 	}
 }
 

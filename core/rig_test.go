@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -26,7 +27,8 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-var builtins = builtin.Tools()
+// builtins leaves out the tools that stand for other programs, whose specs would only crowd the small windows here.
+var builtins = slices.DeleteFunc(builtin.Tools(), func(t *tool.Tool) bool { return t.Needs != nil })
 
 // rig is a host in a scratch folder. Its model plays the prompt itself: steps are
 // parted by ";", a step's calls by "&", and a call is a tool and its arguments in JSON.

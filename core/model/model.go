@@ -41,9 +41,11 @@ type Request struct {
 	Messages []Message
 	Tools    []Tool
 	Effort   string // "low", "medium", "high", or empty for the model's default
-	// Tokens asks for the likeliest reply, with its Tokens. Nobody is shown its text.
-	// A model that has none may fail with errors.ErrUnsupported, to spare the request.
+	// Tokens asks for the reply's Tokens, where they can come with the stream.
 	Tokens bool
+	// Scoring says that the request is made only for them. So the reply should be the likeliest, and
+	// need not stream. A model that has none may fail with errors.ErrUnsupported, to spare the request.
+	Scoring bool
 }
 
 // Tool describes a tool to the model.

@@ -56,7 +56,10 @@ type toolCall struct {
 func (c *Client) request(req model.Request) request {
 	out := request{Model: c.Model, Stream: true, Messages: []message{}}
 	if out.Options.Window = c.Window; req.Tokens {
-		out.Logprobs, out.Top, out.Options.Temperature = true, wire.TopTokens, new(0)
+		out.Logprobs, out.Top = true, wire.TopTokens
+	}
+	if req.Scoring {
+		out.Options.Temperature = new(0)
 	}
 	// A model that can think does so unasked, and one that cannot refuses the field.
 	// Only this family has levels.

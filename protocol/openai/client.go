@@ -23,7 +23,7 @@ type Client struct {
 
 // Stream implements model.Model.
 func (c *Client) Stream(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
-	if req.Tokens {
+	if req.Scoring {
 		return c.server().Stream(ctx, "/chat/completions", c.tokensRequest(req), readWhole)
 	}
 	return c.server().Stream(ctx, "/chat/completions", c.request(req), readChat)

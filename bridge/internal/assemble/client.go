@@ -93,7 +93,7 @@ func (d described) told(ctx context.Context) model.Info {
 // Stream adds the window and the cost to the usage.
 func (d described) Stream(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
 	return func(yield func(model.Chunk, error) bool) {
-		if api := d.provider.API; req.Tokens && (api == settings.Responses || api == settings.Anthropic || api == settings.Gemini) {
+		if api := d.provider.API; req.Scoring && (api == settings.Responses || api == settings.Anthropic || api == settings.Gemini) {
 			yield(model.Chunk{}, errors.ErrUnsupported) // these give no probabilities for a call
 			return
 		}

@@ -1,0 +1,40 @@
+package acp_test
+
+import (
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/tenon/tenon/internal/fake"
+)
+
+// unsure writes a.txt when it is first asked, and b.txt from then on.
+func unsure() fake.Step {
+	var asked atomic.Int64
+	return func(r *fake.Reply) { write(map[bool]string{true: "a.txt", false: "b.txt"}[asked.Add(1) == 1], "1")(r) }
+}
+
+func TestAnEditorIsShownTheDoubtAndItsCandidates(t *testing.T) {
+	w := world(t)
+	w.Env["TENON_ENTROPY_GATE"] = "on"
+	e := w.Edit(options{Args: []string{"--mode", "auto-edit"}, Answer: "never"})
+	done := e.Start(w.Model.Script(unsure()))
+	question := untilAsked(e, 1)
+	fake.Has(t, string(question.Params), "1.00 bits, asks at 0.70", `"newText":"1"`, "Go ahead: write_file a.txt (50%)", "No: write_file b.txt (50%)")
+	e.Pick(question, "reject_once")
+	done()
+	fake.Has(t, w.Model.Last().Results()[0], "and said: write_file b.txt")
+	fake.Has(t, w.Run("", "threshold").Stdout, "Its first choice right:  0 of 1", "on by your settings, at 0.68 bits")
+	fake.Has(t, w.Run("", "sessions", "show", e.Session).Stdout, "█│█")
+}
+
+func TestADoubtStopsAHeadlessTurnWithItsOwnCode(t *testing.T) {
+	w := world(t)
+	fake.Equal(t, "the exit with the gate off", w.Run("", "run", "--mode", "auto-edit", "--dry-run", w.Model.Script(unsure())).Code, 0)
+	w.Env["TENON_ENTROPY_GATE"] = "on"
+	fake.Has(t, w.Run("", "run", "--mode", "auto-edit", "--dry-run", w.Model.Script(unsure())).Stderr, "entropy █")
+	ran := w.Run("", "run", "--mode", "auto-edit", w.Model.Script(unsure()))
+	fake.Equal(t, "the exit", ran.Code, 6)
+	fake.Has(t, ran.Stdout, "2. write_file b.txt")
+	fake.Equal(t, "the file", strings.Contains(w.Run("", "run", "--model", "offline", "ls").Stdout, ".txt"), false)
+}
