@@ -1,0 +1,129 @@
+// Entropy measures whether the entropy gate helps a model. It has "tenon calibrate" try the
+// requests in cases/, prints a table and draws two charts. See docs/entropy.md.
+package main
+
+import (
+	"bytes"
+	"embed"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+)
+
+//go:embed cases
+var cases embed.FS
+
+const system = "You are a coding agent. Do what the user asks in the workspace, with relative paths."
+
+// arm is a way to run the model. Each workspace lists its files in AGENTS.md, and the
+// model has no tool to look further, so that its first step is its decision.
+type arm struct {
+	name, system string
+	off          []string
+}
+
+func arms() []arm {
+	off := []string{
+		"read_file", "list_dir", "glob", "grep", "git", "git_add", "git_commit", "gh", "diagnostics", "symbols", "web_search", "web_fetch", "screenshot",
+		"uteke_recall", "uteke_document", "cora_search", "background", "delete_file", "todo_write", "spawn_agent", "remember", "recall",
+	}
+	return []arm{
+		{"plain", system, append([]string{"ask_user"}, off...)},
+		{"told", system + " If the request could mean more than one file, do not guess: call ask_user.", off},
+	}
+}
+
+type run struct{ tenon, model, dir string }
+
+func main() {
+	var r run
+	flag.StringVar(&r.tenon, "tenon", "bin/tenon", "the program")
+	flag.StringVar(&r.model, "model", "offline", "the model; its key or host comes from the environment")
+	flag.StringVar(&r.dir, "dir", "", "a folder for the trials; those that it already has are not run again")
+	chart := flag.String("chart", "", "an SVG file to draw the charts in")
+	flag.Parse()
+	log.SetFlags(0)
+	if r.dir == "" {
+		log.Fatal("name a folder with -dir")
+	}
+	all := arms()
+	tried, errs := make([][]trial, len(all)), make([]error, len(all))
+	calibration, err := r.try(all[0], "")
+	if err == nil {
+		var wg sync.WaitGroup
+		for i, a := range all {
+			wg.Go(func() { tried[i], errs[i] = r.tryAll(a) })
+		}
+		wg.Wait()
+	}
+	if err := errors.Join(append(errs, err)...); err != nil {
+		log.Fatal(err)
+	}
+	fitted := fit(calibration)
+	fmt.Print(table(tried[0], tried[1], fitted))
+	if *chart != "" {
+		if err := os.WriteFile(*chart, []byte(charts(tried[0], tried[1], fitted)), 0o644); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+func (r run) tryAll(a arm) (all []trial, _ error) {
+	suites, err := cases.ReadDir("cases")
+	for i := 0; err == nil && i < len(suites); i++ {
+		var trials []trial
+		trials, err = r.try(a, suites[i].Name())
+		all = append(all, trials...)
+	}
+	return all, err
+}
+
+// try runs one file of cases, or with no name the built-in ones.
+func (r run) try(a arm, suite string) (trials []trial, _ error) {
+	saved := filepath.Join(r.dir, a.name+"-"+suite+".jsonl")
+	out, err := os.ReadFile(saved)
+	if errors.Is(err, fs.ErrNotExist) {
+		if out, err = r.calibrate(a, suite); err == nil {
+			err = os.WriteFile(saved, out, 0o644)
+		}
+	}
+	for dec := json.NewDecoder(bytes.NewReader(out)); err == nil && dec.More(); {
+		trials = append(trials, trial{})
+		err = dec.Decode(&trials[len(trials)-1])
+	}
+	return trials, err
+}
+
+func (r run) calibrate(a arm, suite string) ([]byte, error) {
+	home := filepath.Join(r.dir, a.name)
+	var config string
+	for _, name := range a.off {
+		config += "tools." + name + ".off = true\n"
+	}
+	config += fmt.Sprintf("memory.off = true\nmodels.%q.window = 4096\n", r.model)
+	err := errors.Join(os.MkdirAll(home, 0o700), os.WriteFile(filepath.Join(home, "config.toml"), []byte(config), 0o600))
+	cmd := exec.Command(r.tenon, "calibrate", "--dry-run", "--json", "--model", r.model)
+	if suite != "" {
+		text, _ := cases.ReadFile("cases/" + suite) // it was listed
+		cmd.Args = append(cmd.Args, filepath.Join(home, suite))
+		err = errors.Join(err, os.WriteFile(filepath.Join(home, suite), text, 0o600))
+	}
+	if err != nil {
+		return nil, err
+	}
+	var problem bytes.Buffer
+	cmd.Env, cmd.Stderr = append(os.Environ(), "TENON_HOME="+home, "TENON_SYSTEM_PROMPT="+a.system), &problem
+	log.Println("trying", a.name, suite)
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w\n%s", cmd, err, &problem)
+	}
+	return out, nil
+}
