@@ -2,12 +2,16 @@ package acp_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/tenon/tenon/internal/database"
 	"github.com/tenon/tenon/internal/fake"
 )
 
@@ -134,4 +138,67 @@ func TestProcessesShareANamespace(t *testing.T) {
 	all.Wait()
 	fake.Has(t, w.Run("", "memory", "list").Stderr, "has 5 notes")
 	fake.Has(t, w.Run("", "memory", "search", "automobile").Stdout, "The car")
+}
+
+// BenchmarkFirstText times a new process's first prompt, up to the first text of a model that answers at once.
+// The cases are taken in turn.
+func BenchmarkFirstText(b *testing.B) {
+	zipf := rand.NewZipf(rand.New(rand.NewPCG(1, 0)), 1.1, 3, 20_000)
+	sentence := func(words int) (text string) {
+		for range words {
+			text += fmt.Sprint("w", zipf.Uint64(), " ")
+		}
+		return text
+	}
+	cases := []struct {
+		name, config string
+		notes        int
+		w            *fake.World
+		took         []time.Duration
+	}{
+		{name: "off", config: "off = true"},
+		{name: "none"},
+		{name: "100", notes: 100},
+		{name: "10000", notes: 10_000},
+		{name: "10000+vectors", notes: 10_000, config: "embedding_model = 'openai/embedder'"},
+	}
+	for i, c := range cases {
+		w := fake.NewWorld(b)
+		cases[i].w = w
+		w.Write("../state/config.toml", "[memory]\nname = 'n'\n"+c.config)
+		if c.notes == 0 {
+			continue
+		}
+		w.Run("", "run", w.Model.Script(remember(sentence(20))))
+		script := []string{"BEGIN"}
+		for range c.notes - 1 {
+			script = append(script, fmt.Sprintf("INSERT INTO notes VALUES (NULL, '%s', '%[1]s', '', unixepoch(), unixepoch())", sentence(20)))
+		}
+		db, err := database.Open(filepath.Join(w.State, "memory", "n.db"))
+		if err == nil {
+			_, err = db.Exec(strings.Join(script, ";") + "; INSERT INTO words (rowid, text) SELECT id, text FROM notes WHERE id > 1; COMMIT")
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+		db.Close()
+		for range 4 { // each embeds for ten seconds at most
+			w.Run("", "memory", "search", "w1")
+		}
+	}
+	for b.Loop() {
+		prompt := sentence(15)
+		for i, c := range cases {
+			e, start := c.w.Edit(options{}), time.Now()
+			wait := e.Start(prompt)
+			e.UntilSaid("done")
+			cases[i].took = append(c.took, time.Since(start)) //nolint:gocritic // c is a copy of cases[i]
+			wait()
+			e.Close()
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for _, c := range cases {
+		b.ReportMetric(slices.Sorted(slices.Values(c.took))[len(c.took)/2].Seconds()*1000, c.name+"-ms")
+	}
 }
