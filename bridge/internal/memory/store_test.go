@@ -70,6 +70,13 @@ func TestWordsAreFoundAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
+func TestBeingToldToGoOnIsNoSubject(t *testing.T) {
+	b := newBook(t, "Errors go to the log, and builds continue")
+	for query, want := range map[string]string{"thanks, go on": "[]", "OK, go ahead": "[]", "continue": "[]", "is it Go": "[1]"} {
+		b.finds(t, query, want)
+	}
+}
+
 func TestAgeLowersANoteAndUseRaisesIt(t *testing.T) {
 	b := newBook(t, "The port is 80", "The port is 81", "The port is 82")
 	b.change(t, "UPDATE notes SET noted = noted - ?1, used = used - ?1 WHERE id > 1", 90*day)

@@ -85,14 +85,16 @@ func words(text string) (all []string) {
 	return all
 }
 
-const filler = " a about after all also am an and any are as at be been but by can could did do does for from had has have he her here him his how i if in " +
-	"into is it its just let like me my no not now of ok on or our please s she should so some t than thanks that the their them then there these they " +
+const filler = " a about after again ahead all also am an and any are as at be been but by can continue could did do does for from had has have he her here him his how i if in " +
+	"into is it its just let like me my no not now of ok okay on or our please proceed s she should so some t than thanks that the their them then there these they " +
 	"this those to too up us was we were what when where which who why will with would yes you your "
 
 // terms are the words of a query that say what it is about.
 func terms(query string) (kept []string) {
-	for _, word := range words(head(query, maxQuery)) {
-		if len(kept) < maxTerms && !strings.Contains(filler, " "+word+" ") && !slices.Contains(kept, word) {
+	all := append(words(head(query, maxQuery)), "")
+	for i, word := range all[:len(all)-1] {
+		urging := word == "go" && (all[i+1] == "on" || all[i+1] == "ahead") // elsewhere it may be the language
+		if !urging && len(kept) < maxTerms && !strings.Contains(filler, " "+word+" ") && !slices.Contains(kept, word) {
 			kept = append(kept, word)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // Folders is the jail's view of this machine, with no roots yet.
 func (s *Settings) Folders() jail.Folders {
-	f := jail.Folders{Home: s.Home, Private: []string{s.ConfigDir, s.DataDir, s.UserFile(), s.LoginFile(), filepath.Join(s.DataDir, "projects")}}
+	f := jail.Folders{Home: s.Home, Private: []string{s.ConfigDir, s.DataDir, s.UserFile(), s.LoginFile(), filepath.Join(s.DataDir, "projects"), filepath.Join(s.DataDir, "memory")}}
 	f.Library = []string{"/usr/include", "/usr/lib", "/usr/share", "/usr/local/go", "/usr/local/include", "/usr/local/lib", "/opt/homebrew/Cellar"}
 	if s.Home == "" {
 		return f
