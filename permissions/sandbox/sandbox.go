@@ -43,6 +43,9 @@ func init() { //nolint:gochecknoinits // as above
 // helperMark is the first argument of a process that is to confine a command.
 const helperMark = "--confine"
 
+// tempPrefix begins the name of each command's temporary folder.
+const tempPrefix = "tenon-sandbox-"
+
 // Options are the user's settings.
 type Options struct {
 	// Kind is "auto" or empty for the best at hand, "off", or one of "namespaces",
@@ -87,6 +90,7 @@ type Sandbox struct {
 	survey survey
 	latest atomic.Pointer[findings] // from Cover, for the Wrap that follows it with no question between
 	choose func() (string, error)
+	swept  sync.Once
 }
 
 // New tries nothing until it is first asked what it covers.
@@ -210,10 +214,12 @@ func (s *Sandbox) wrap(argv []string, access permissions.Risk, getenv func(strin
 			return Command{}, errors.New("the workspace has too many folders or secret files for the sandbox")
 		}
 	}
-	temp, err := os.MkdirTemp(getenv("TMPDIR"), "tenon-")
+	temp, err := os.MkdirTemp(getenv("TMPDIR"), tempPrefix)
 	if err != nil {
 		return Command{}, fmt.Errorf("the sandbox's temporary folder: %w", err)
 	}
+	release, _ := hold(temp) // where it cannot be held, no sweep can take it either
+	s.swept.Do(func() { sweep(filepath.Dir(temp)) })
 	folders := s.jail.Folders()
 	l := limits{
 		dir: s.jail.Dir(), roots: folders.Roots, writable: existing(temp), hidden: s.closed(), secret: found.secret,
@@ -237,6 +243,7 @@ func (s *Sandbox) wrap(argv []string, access permissions.Risk, getenv func(strin
 	c, err := kinds()[name].wrap(l, argv)
 	c.Env = append(c.Env, "TMPDIR="+temp, "GIT_OPTIONAL_LOCKS=0")
 	c.Done = func() []string {
+		defer release()
 		tidy()
 		if _ = os.RemoveAll(temp); access != permissions.Write {
 			return nil

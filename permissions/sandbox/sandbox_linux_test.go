@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
@@ -213,4 +214,31 @@ func TestAServerReadsNewFilesAndNoSecret(t *testing.T) {
 			s.Errorf("it printed %q, want %q", got, want)
 		}
 	})
+}
+
+func TestAKilledRunsTemporaryFolderIsRemovedByTheNext(t *testing.T) {
+	s := newSite(t, Options{})
+	running, err := New(s.opts, s.jail).Wrap([]string{"/bin/true"}, permissions.Read, func(string) string { return s.root + "/tmp" })
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer running.Done()
+	inUse, _ := filepath.Glob(s.root + "/tmp/tenon-*")
+	kept := map[string]bool{inUse[0]: true, s.root + "/tmp/tenon-2026": true, s.root + "/tmp/tenon-sandbox-1": false}
+	for dir := range kept {
+		if err := errors.Join(os.MkdirAll(dir+"/cache", 0o700), os.Chtimes(dir, time.Time{}, time.Now().Add(-time.Hour))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	young := s.root + "/tmp/tenon-sandbox-2" // its maker has yet to lock it
+	if kept[young] = true; os.MkdirAll(young+"/cache", 0o700) != nil {
+		t.Fatal("cannot make ", young)
+	} else if out, err := s.run(permissions.Read, ":"); err != nil {
+		t.Fatal(out, err)
+	}
+	for dir, want := range kept {
+		if isDir(dir+"/cache") != want {
+			t.Errorf("%s is kept: %t", dir, !want)
+		}
+	}
 }
