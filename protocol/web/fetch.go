@@ -1,9 +1,11 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"mime"
 	"net/http"
 	"net/url"
@@ -18,6 +20,7 @@ import (
 const (
 	partSize  = 32 << 10 // bytes of a page in one result
 	errorSize = 1 << 10  // of the page that comes with an error
+	sniffSize = 512      // all that http.DetectContentType looks at
 )
 
 type fetchArgs struct {
@@ -28,7 +31,7 @@ type fetchArgs struct {
 func (o Options) fetchTool() *tool.Tool {
 	spec := tool.Spec{
 		Name: "web_fetch", Title: "Fetch a page", Kind: event.KindFetch, Risk: permissions.Read, Cached: true,
-		Description: "Read a web page as Markdown. A long one names the offset to read on from.",
+		Description: "Read a web page as Markdown. A long one names the next offset.",
 	}
 	return tool.New(spec, func(_ context.Context, w *tool.Workspace, args fetchArgs) (tool.Plan, error) {
 		u, err := parseURL(args.URL)
@@ -75,17 +78,21 @@ func readPage(ctx context.Context, resp *http.Response) (string, error) {
 	notText := func() error {
 		return fmt.Errorf("%s sent no text; only HTML, JSON and other text can be read. Its type follows. %s", resp.Request.URL.Host, untrusted(fmt.Sprintf("%.100s", kind)))
 	}
-	unknown := kind == "" || kind == "application/octet-stream"
-	if !unknown && !isText(kind) {
-		return "", notText()
+	// Servers go by a file's extension, and so send TypeScript as video.
+	if !isText(kind) {
+		seen, err := sniff(resp)
+		if err != nil {
+			return "", err
+		} else if kind == "" || kind == "application/octet-stream" {
+			kind = seen
+		}
+		if !isText(seen) {
+			return "", notText()
+		}
 	}
 	body, err := readBody(resp)
 	if err != nil {
 		return "", err
-	} else if unknown {
-		if kind, _, _ = strings.Cut(http.DetectContentType(body), ";"); !isText(kind) {
-			return "", notText()
-		}
 	}
 	isHTML := kind == "text/html" || kind == "application/xhtml+xml"
 	switch text := decode(body, params["charset"], isHTML || strings.HasSuffix(kind, "xml")); {
@@ -97,6 +104,17 @@ func readPage(ctx context.Context, resp *http.Response) (string, error) {
 	default:
 		return text, nil
 	}
+}
+
+// sniff is the type that a body's first bytes show. They are left to be read again.
+func sniff(resp *http.Response) (kind string, err error) {
+	start, err := io.ReadAll(io.LimitReader(resp.Body, sniffSize))
+	resp.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(start), resp.Body), resp.Body}
+	kind, _, _ = strings.Cut(http.DetectContentType(start), ";")
+	return kind, explain(resp.Request, err)
 }
 
 func isText(kind string) bool {

@@ -63,10 +63,19 @@ func TestAnyCharsetIsRead(t *testing.T) {
 	}
 }
 
+func TestTextIsReadWhateverTypeItIsSentAs(t *testing.T) {
+	source := strings.Repeat("export const é = 1\n", 100) + "// end"
+	for _, kind := range []string{"video/mp2t", "application/x-python", "application/x-tex", "binary/octet-stream"} {
+		got, _ := fenced(t, newInternet(t, serving(kind, source)).fetch("http://example.com"))
+		fake.Equal(t, kind, got, source)
+	}
+}
+
 func TestWhatIsNoPageIsNamed(t *testing.T) {
 	for want, serve := range map[string]http.HandlerFunc{
 		"(?s)FAILED.*no text.*application/pdf": serving("application/pdf", "%PDF-"),
 		"(?s)FAILED.*no text.*image/png":       serving("application/octet-stream", "\x89PNG\r\n\x1a\n"),
+		"(?s)FAILED.*no text.*video/mp2t":      serving("video/mp2t", "G@\x00\x10"),
 		"(?s)FAILED.*binary data":              serving("text/plain", "a\x00b"),
 		"(?s)FAILED.*404 Not Found.*It moved":  answering(404, "text/html", "<p>It moved"),
 		"^The page has no text.*JavaScript":    serving("text/html", "<title>App</title><script>run()</script>"),

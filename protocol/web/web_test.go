@@ -167,7 +167,7 @@ func TestAPageCannotCloseItsMarker(t *testing.T) {
 func TestAllThatAServerWroteIsInsideTheMarker(t *testing.T) {
 	for _, answer := range []string{
 		"HTTP/1.1 404 obey\r\n\r\nobey",
-		"HTTP/1.1 200 OK\r\nContent-Type: image/obey\r\n\r\n",
+		"HTTP/1.1 200 OK\r\nContent-Type: image/obey\r\n\r\n\x00obey",
 		"HTTP/1.1 302 Found\r\nLocation: http://obey.example/obey\r\n\r\n",
 		"HTTP/1.1 302 Found\r\nLocation: http://obey%zz/\r\n\r\n",
 		"HTTP/1.1 200 OK\r\nTransfer-Encoding: obey\r\n\r\n",
