@@ -22,7 +22,7 @@ var errNoSandbox = errors.New("there is no sandbox to run it in")
 type launcher func(*tool.Workspace, Server) (pipe io.ReadWriteCloser, stop func() string, err error)
 
 func launch(w *tool.Workspace, s Server) (io.ReadWriteCloser, func() string, error) {
-	program, err := s.find(w.Environ())
+	program, err := s.Find(w.Environ())
 	if err != nil {
 		return nil, nil, err
 	}

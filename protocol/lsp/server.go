@@ -51,8 +51,8 @@ func (s Server) takes(path string) bool {
 // label is what messages call the server.
 func (s Server) label() string { return filepath.Base(s.Argv[0]) }
 
-// find returns the server's program, and starts nothing.
-func (s Server) find(env []string) (string, error) {
+// Find returns the server's program, and starts nothing.
+func (s Server) Find(env []string) (string, error) {
 	program, err := child.LookPath(s.Argv[0], "", env)
 	if err != nil {
 		return "", err
@@ -80,7 +80,7 @@ type Set struct {
 func (s Set) Needs(env []string) error {
 	var names []string
 	for _, server := range s.Servers {
-		if _, err := server.find(env); err == nil {
+		if _, err := server.Find(env); err == nil {
 			return nil
 		}
 		names = append(names, server.label())
@@ -95,7 +95,7 @@ func (s Set) serverFor(path string, env []string) (Server, error) {
 	var missing error
 	for _, server := range s.Servers {
 		if server.takes(path) {
-			_, err := server.find(env)
+			_, err := server.Find(env)
 			if err == nil {
 				return server, nil
 			}

@@ -36,6 +36,11 @@ func languageServers(s *settings.Settings, p *settings.Project) (set lsp.Set) {
 	return set
 }
 
+// LanguageServers are those that a project has switched on, whether they are installed or not.
+func (b *Box) LanguageServers(p *settings.Project) []lsp.Server {
+	return languageServers(b.settings, p).Servers
+}
+
 // withDiagnostics has the tools that change files report new errors, if diagnostics is among the tools.
 func withDiagnostics(servers lsp.Set, tools []*tool.Tool) []*tool.Tool {
 	if !slices.ContainsFunc(tools, func(t *tool.Tool) bool { return t.Name == "diagnostics" }) {

@@ -37,7 +37,7 @@ func (e *exam) programs() (checks []check) {
 			checks = append(checks, check{"program", o.argv[0], func(ctx context.Context) []finding { return o.try(ctx, e.Settings.Environ()) }})
 		}
 	}
-	return append(checks, check{"tools", "", e.leftOut})
+	return append(checks, check{"tools", "", e.leftOut}, check{"language server", "", e.languageServers})
 }
 
 // leftOut says why each tool is not offered. Tools that lack the same thing share a line.
@@ -89,11 +89,16 @@ func (o optional) try(ctx context.Context, env []string) []finding {
 	return found(sound, fmt.Sprintf("%.200s", said), "")
 }
 
-func (e *exam) sandbox(ctx context.Context) []finding {
-	const asks = ", so every command that no rule allows asks"
+func (e *exam) workspace() (*tool.Workspace, error) {
 	folders := e.Settings.Folders()
 	folders.Roots = []string{e.dir}
 	ws, _, err := e.Settings.Workspace(e.project, folders)
+	return ws, err
+}
+
+func (e *exam) sandbox(ctx context.Context) []finding {
+	const asks = ", so every command that no rule allows asks"
+	ws, err := e.workspace()
 	if err != nil {
 		return found(fault, err.Error(), "run tenon in a project's folder")
 	}
