@@ -220,13 +220,20 @@ func TestAChainInTheSettingsFallsBack(t *testing.T) {
 	fake.Has(t, got.Stderr, `model "ollama/gone"`, `Falling back to "openai/mock"`)
 }
 
+// A tool is offered if its program is on the PATH, so the PATH has only stand-ins, which nothing starts.
 func TestTheFirstRequestIsSmall(t *testing.T) {
 	w := world(t)
-	w.Run("", "run", "hello")
-	if size := len(w.Model.Last().Raw); size >= 10_000 {
-		t.Errorf("it is %d bytes", size)
-	} else {
-		t.Logf("%d bytes", size)
+	w.Env["PATH"] = w.Path("../bin")
+	for _, machine := range []struct{ program, tool string }{{"git", "git_commit"}, {"gopls", "symbols"}, {"gh", "gh"}} {
+		if err := os.Chmod(w.Write("../bin/"+machine.program, ""), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		w.Run("", "run", "hello")
+		request := strings.ReplaceAll(w.Model.Last().Raw, w.Work, "/home/me/project")
+		fake.Has(t, request, `"name":"`+machine.tool+`"`)
+		if t.Logf("%d bytes once there is %s", len(request), machine.program); len(request) >= 10_000 {
+			t.Error("that is 10 KB or more")
+		}
 	}
 }
 

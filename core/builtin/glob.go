@@ -23,7 +23,7 @@ const maxPaths = 500
 
 type globArgs struct {
 	Pattern string `json:"pattern" jsonschema:"Such as *.go (at any depth) or src/**/*.{ts,tsx}"`
-	Path    string `json:"path,omitempty" jsonschema:"Folder to search"`
+	Path    string `json:"path,omitempty" jsonschema:"Folder"`
 }
 
 type globbed struct {

@@ -20,11 +20,11 @@ const (
 )
 
 type grepArgs struct {
-	Pattern    string `json:"pattern" jsonschema:"RE2 regular expression, matched within a line"`
-	Path       string `json:"path,omitempty" jsonschema:"File or folder to search"`
+	Pattern    string `json:"pattern" jsonschema:"RE2 regex, within a line"`
+	Path       string `json:"path,omitempty" jsonschema:"File or folder"`
 	Glob       string `json:"glob,omitempty" jsonschema:"Only files like this, such as *.go"`
 	IgnoreCase bool   `json:"ignore_case,omitempty"`
-	Context    int    `json:"context,omitempty" jsonschema:"Lines to show around each match"`
+	Context    int    `json:"context,omitempty" jsonschema:"Lines around each match"`
 }
 
 type grepped struct {
@@ -42,7 +42,7 @@ type foundLine struct {
 func grep() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "grep", Title: "Search file contents", Kind: event.KindSearch, Risk: permissions.Read, Output: tool.SchemaOf[grepped],
-		Description: "Search the contents of files. Skips binaries, secrets and what git ignores.",
+		Description: "Search in files. Skips binaries, secrets and what git ignores.",
 	}, func(_ context.Context, w *tool.Workspace, args grepArgs) (tool.Plan, error) {
 		if args.Context < 0 || args.Context > maxContext {
 			return tool.Plan{}, fmt.Errorf("context must be from 0 to %d; use read_file for more", maxContext)

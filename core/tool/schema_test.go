@@ -73,3 +73,9 @@ func TestSchemaIsFlat(t *testing.T) {
 	fake.Has(t, schema, `"required":["name"]`, `"type":"array"`)
 	fake.Lacks(t, schema, "null", "$ref")
 }
+
+// TestBadArgumentsNameTheField shows that an unknown argument is refused all the same.
+func TestAnOfferedSchemaSpendsNothingOnUnknownArguments(t *testing.T) {
+	made := tool.New(tool.Spec{Name: "sample"}, func(context.Context, *tool.Workspace, sample) (tool.Plan, error) { return tool.Plan{}, nil })
+	fake.Lacks(t, string(made.Schema), "additionalProperties")
+}

@@ -6,6 +6,7 @@
 package tool
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -129,12 +130,15 @@ type Source interface {
 
 // New makes a tool whose arguments are decoded into an A once they fit the schema.
 func New[A any](spec Spec, prepare func(context.Context, *Workspace, A) (Plan, error)) *Tool {
-	if spec.Schema == nil {
-		spec.Schema = SchemaOf[A]()
+	enforced := spec.Schema
+	if enforced == nil {
+		enforced = SchemaOf[A]()
+		// An unknown argument is refused by name, so no request spends bytes on saying that it will be.
+		spec.Schema = bytes.ReplaceAll(enforced, []byte(`,"additionalProperties":false`), nil)
 	}
 	spec.Kind, spec.Risk = cmp.Or(spec.Kind, event.KindOther), cmp.Or(spec.Risk, permissions.Write)
 	spec.Timeout = cmp.Or(spec.Timeout, defaultTimeout)
-	check := checker(spec.Schema)
+	check := checker(enforced)
 	return &Tool{spec, func(ctx context.Context, w *Workspace, raw json.RawMessage) (Plan, error) {
 		var args A
 		raw, err := check(raw)
