@@ -15,7 +15,8 @@ import (
 	"github.com/tenon/tenon/permissions/jail"
 )
 
-var errClosed = errors.New("the session is closed; open it again")
+// ErrClosed is the error for an input that comes after Close.
+var ErrClosed = errors.New("the session is closed; open it again")
 
 // Session is an open journal with its driver. Its methods are safe for concurrent
 // use, and those that give it an input return at once; inputs are taken in order.
@@ -307,7 +308,7 @@ func (s *Session) submit(f func(*Job) error) *Job {
 		}
 	})
 	if !open {
-		job.finish(event.End{}, errClosed)
+		job.finish(event.End{}, ErrClosed)
 	}
 	return job
 }

@@ -46,7 +46,7 @@ func Main() int {
 		{"Work:", []*cobra.Command{chatCommand(), runCommand()}},
 		{"Look back:", sessionCommands()},
 		{"Set up:", setupCommands()},
-		{"Serve other programs:", []*cobra.Command{acp.Command(), mcp.Command()}},
+		{"Serve other programs:", []*cobra.Command{acp.Command(), mcp.Command(), serveCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {
@@ -141,7 +141,7 @@ func (o *opening) open(ctx context.Context, app *assemble.App) (session *core.Se
 	project, err := app.Settings.For(dir)
 	if err == nil && isNew {
 		var s event.Settings
-		if s, err = startingSettings(ctx, app, project); err == nil {
+		if s, err = app.Starting(ctx, project); err == nil {
 			session, err = app.Host.New(dir, s, core.Options{Tools: tools})
 		}
 	}
@@ -154,17 +154,6 @@ func (o *opening) open(ctx context.Context, app *assemble.App) (session *core.Se
 			_ = app.Host.Delete(session.ID()) // it is in no list, so at worst it takes a little room
 		}
 	}, nil
-}
-
-func startingSettings(ctx context.Context, app *assemble.App, p *settings.Project) (s event.Settings, err error) {
-	s = event.Settings{Mode: permissions.Mode(p.Mode), Model: p.Model, Effort: p.Effort}
-	if s.Model != "" {
-		return s, app.Models.Check(s.Model)
-	}
-	if s.Model, err = app.Models.Discover(ctx); errors.Is(err, assemble.ErrSignIn) {
-		s.Model, err = settings.Offline, nil
-	}
-	return s, err
 }
 
 // reopen keeps a session's own mode and model, unless a flag names another.

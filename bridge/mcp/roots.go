@@ -36,6 +36,15 @@ type scope struct {
 	tools   func() []*tool.Tool
 }
 
+// hashes holds, by path, the hash that a client last saw.
+type hashes struct{ sync.Map }
+
+func (h *hashes) of(path string) string {
+	hash, _ := h.Load(path)
+	text, _ := hash.(string)
+	return text
+}
+
 func (s *server) fixRoots(given []string) (err error) {
 	if s.roots.fixed = len(given) > 0; s.roots.fixed {
 		s.roots.scope, err = s.newScope(given)
@@ -55,13 +64,8 @@ func (s *server) newScope(dirs []string) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	ws.Seen = func(path string) string {
-		hash, _ := s.seen.Load(path)
-		text, _ := hash.(string)
-		return text
-	}
 	policy.Mode, policy.Unattended, policy.Allow = permissions.ModeAsk, true, s.grants()
-	ws.Kept = &s.kept
+	ws.Kept, ws.Seen = &s.kept, s.seen.of
 	return &scope{ws, policy, project, sync.OnceValue(func() []*tool.Tool { return s.box.Arrange(project, s.box.All) })}, nil
 }
 

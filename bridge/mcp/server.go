@@ -28,7 +28,7 @@ const (
 // protocol/stdio carries them: the SDK's own stdio server hangs under load.
 type server struct {
 	sdk      *sdkserver.MCPServer
-	conn     *stdio.Conn
+	conn     *stdio.Conn // nil over HTTP
 	settings *settings.Settings
 	log      *slog.Logger
 	roots    roots
@@ -38,17 +38,18 @@ type server struct {
 	slots    chan struct{}
 	changing sync.Mutex // changing calls go one at a time
 	cancels  sync.Map   // by request ID
-	seen     sync.Map   // by path, the hash that the client last saw
+	clients  sync.Map   // over HTTP, a *client for each session of MCP's
+	seen     hashes
 }
 
-func newServer(s *settings.Settings, log *slog.Logger, given []string) (*server, error) {
+func newServer(s *settings.Settings, log *slog.Logger, given []string, opts ...sdkserver.ServerOption) (*server, error) {
 	srv := &server{settings: s, log: log, box: toolbox.New(s, log), slots: make(chan struct{}, sideBySide)}
 	var instructions string
 	if len(given) > 0 {
 		instructions = "The tools reach " + strings.Join(given, " and ") + ". With no path or a relative one they start at " + given[0] + "."
 	}
-	srv.sdk = sdkserver.NewMCPServer("tenon", version.Number, sdkserver.WithInstructions(instructions), sdkserver.WithToolFilter(srv.offered),
-		sdkserver.WithToolCapabilities(false), sdkserver.WithResourceCapabilities(false, false), sdkserver.WithPromptCapabilities(false))
+	srv.sdk = sdkserver.NewMCPServer("tenon", version.Number, append(opts, sdkserver.WithInstructions(instructions), sdkserver.WithToolFilter(srv.offered),
+		sdkserver.WithToolCapabilities(false), sdkserver.WithResourceCapabilities(false, false), sdkserver.WithPromptCapabilities(false))...)
 	template := sdk.NewResourceTemplate("file:///{+path}", "file", sdk.WithTemplateDescription("A file of the workspace, by its absolute path"))
 	srv.sdk.AddResourceTemplate(template, srv.readResource)
 	if err := srv.addTools(); err != nil {

@@ -89,7 +89,8 @@ func (s *server) call(ctx context.Context, t *tool.Tool, req sdk.CallToolRequest
 	if req.Params.Arguments != nil {
 		args, _ = json.Marshal(req.Params.Arguments) // they were decoded from JSON
 	}
-	plan, err := t.Prepare(ctx, scope.ws, args)
+	ws, seen := s.viewOf(ctx, scope)
+	plan, err := t.Prepare(ctx, ws, args)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -102,13 +103,13 @@ func (s *server) call(ctx context.Context, t *tool.Tool, req sdk.CallToolRequest
 	if decision.Verdict != permissions.Allow {
 		return tool.Result{}, refusal(plan.Action.Action, decision)
 	}
-	got, err := plan.Under(decision)(ctx, s.progress(req))
+	got, err := plan.Under(decision)(ctx, s.progress(ctx, req))
 	if err == nil {
 		for path, hash := range got.Read {
-			s.seen.Store(path, hash)
+			seen.Store(path, hash)
 		}
 		for _, change := range plan.Action.Changes {
-			s.seen.Store(change.Path, change.After)
+			seen.Store(change.Path, change.After)
 		}
 	}
 	return got, err
@@ -139,14 +140,14 @@ func (s *server) audit(a event.Action, d permissions.Decision) error {
 }
 
 // progress passes on what a call shows, if the client asked for that, and at most twice a second.
-func (s *server) progress(req sdk.CallToolRequest) func(string) {
+func (s *server) progress(ctx context.Context, req sdk.CallToolRequest) func(string) {
 	var last time.Time
 	count := 0
 	return func(text string) {
 		if meta := req.Params.Meta; meta != nil && meta.ProgressToken != nil && text != "" && time.Since(last) > time.Second/2 {
 			last, count = time.Now(), count+1
 			message := fmt.Sprintf("%.200s", s.settings.Secrets.Mask(text))
-			s.conn.Notify("notifications/progress", map[string]any{"progressToken": meta.ProgressToken, "progress": count, "message": message})
+			s.notify(ctx, "notifications/progress", map[string]any{"progressToken": meta.ProgressToken, "progress": count, "message": message})
 		}
 	}
 }

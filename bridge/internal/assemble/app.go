@@ -2,6 +2,8 @@
 package assemble
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -16,6 +18,7 @@ import (
 	"github.com/tenon/tenon/bridge/internal/thresholds"
 	"github.com/tenon/tenon/bridge/internal/toolbox"
 	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/protocol/hooks"
@@ -81,6 +84,18 @@ func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool)
 		Learn: gate.learn,
 	})
 	return &App{s, log, notes.Host, models, box, notes, shelf}, nil
+}
+
+// Starting is the settings of a new session in a workspace. With no model at hand it is offline.
+func (a *App) Starting(ctx context.Context, p *settings.Project) (s event.Settings, err error) {
+	s = event.Settings{Mode: permissions.Mode(p.Mode), Model: p.Model, Effort: p.Effort}
+	if s.Model != "" {
+		return s, a.Models.Check(s.Model)
+	}
+	if s.Model, err = a.Models.Discover(ctx); errors.Is(err, ErrSignIn) {
+		s.Model, err = settings.Offline, nil
+	}
+	return s, err
 }
 
 // Untrusted says which of a project's own settings are not in force, if any.

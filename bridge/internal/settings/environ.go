@@ -45,17 +45,20 @@ func (s *Settings) learnSecrets() {
 	}
 	s.AddSecrets(env)
 	s.Secrets.Add(s.BraveKey())
+	for _, k := range s.serverKeys() {
+		s.Secrets.Add(k.Key)
+	}
 	_, _ = s.Providers() // which adds their keys; a damaged login is reported when a model is needed
 }
 
-// childEnviron is our environment without the keys to the models and to search, under any name,
+// childEnviron is our environment without the keys to the models, search and the server, under any name,
 // and with the HOME and PATH that an editor started from a desktop may not have given.
 func (s *Settings) childEnviron() []string {
 	all, _ := s.Providers()
-	all = append(slices.Clip(all), Provider{KeyVar: braveKeyVar, Key: s.BraveKey()})
+	all = slices.Concat(all, s.serverKeys(), []Provider{{KeyVar: braveKeyVar, Key: s.BraveKey()}})
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
-		return name == "TENON_TOKEN" || slices.ContainsFunc(all, func(p Provider) bool {
+		return slices.ContainsFunc(all, func(p Provider) bool {
 			return name == p.KeyVar || len(p.Key) >= 12 && strings.Contains(value, p.Key)
 		})
 	})

@@ -48,6 +48,7 @@ type file struct {
 	Tools           map[string]Tool           `toml:"tools"`
 	LanguageServers map[string]LanguageServer `toml:"language_servers"`
 	Web             Web                       `toml:"web"`
+	Webhooks        map[string]Webhook        `toml:"webhooks"`
 	Hooks           map[string]hookEntry      `toml:"hooks"`
 	Notes           Notes                     `toml:"memory"`
 }
@@ -118,6 +119,7 @@ func (f file) check() (mistakes []mistake) {
 	f.checkLanguageServers(note)
 	f.Web.check(note)
 	f.Notes.check(note)
+	f.checkWebhooks(note)
 	return mistakes
 }
 

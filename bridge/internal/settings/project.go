@@ -68,6 +68,9 @@ func (s *Settings) For(workspace string, dirs ...string) (*Project, error) {
 		}
 		return nil, locate(path, content, []mistake{{k, p.Sandbox.Check()}})
 	}
+	if err := s.confine(p, append([]string{workspace}, dirs...)...); err != nil {
+		return nil, err
+	}
 	for _, from := range []struct {
 		source string
 		file   file
@@ -127,7 +130,7 @@ func (s *Settings) checkTrusted(p *Project) error {
 			used[l.key[0]] = true
 		}
 	}
-	for _, name := range []string{"providers", "models", "web"} {
+	for _, name := range []string{"providers", "models", "web", "webhooks"} {
 		if used[name] {
 			mistakes = append(mistakes, mistake{key{name}, fmt.Errorf("%s hold for every project; move them to %s", strings.Replace(name, "web", "the web settings other than allow_private", 1), s.UserFile())})
 		}

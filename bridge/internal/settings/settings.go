@@ -26,7 +26,8 @@ type Flags struct {
 	Allow                    []string
 	MaxSteps                 int
 	Verbose, DryRun          bool
-	Calibrating              bool // which turns the entropy gate on
+	Calibrating              bool   // which turns the entropy gate on
+	Root                     string // if set, every workspace is under it, and nothing outside a workspace can be allowed
 }
 
 // AddLogging declares the flags that every command has.

@@ -1,0 +1,33 @@
+# The part "conformance": MCP's official suite against /mcp of "tenon serve". parts.sh reads this file.
+#
+# shellcheck shell=bash disable=SC2016,SC2154,SC2329 # as in parts.sh, which sets the variables
+
+part_conformance() {
+	mkdir -p "$repo/123"
+	echo "some text" >"$repo/a.txt"
+	echo "the data of 123" >"$repo/123/data"
+	cp "$here/../../docs/zed.png" "$repo/a.png"
+	export TENON_TOKEN=the-token-of-this-check
+	"$bin/tenon" serve --root "$repo" --listen 127.0.0.1:7420 --mcp-allow write:run_command 2>tenon.log &
+	await 127.0.0.1:7420/healthz
+	node "$here/stand-in.mjs" 7421 7420 "$repo" 2>stand-in.log &
+	await 127.0.0.1:7421/healthz
+
+	# What tenon does not declare, and fixtures that none of its tools or prompts is like.
+	local absent=(
+		logging-set-level tools-call-with-logging completion-complete resources-subscribe resources-unsubscribe
+		tools-call-sampling tools-call-elicitation elicitation-sep1034-defaults elicitation-sep1330-enums
+		tools-call-audio tools-call-embedded-resource tools-call-mixed-content
+		prompts-get-simple prompts-get-with-args prompts-get-embedded-resource prompts-get-with-image
+	)
+	printf '%s\n' "${absent[@]}" | jq --raw-input --slurp '{server: split("\n")[:-1]}' >absent.yml
+	local code=0
+	conformance server --url http://localhost:7421/mcp --expected-failures absent.yml --output-dir results >suite.log 2>&1 || code=$?
+	jq '{scenario: (input_filename | capture("server-(?<name>.*)-\\d{4}-").name), statuses: map(.status)}' results/*/checks.json >results.json
+
+	check "the suite failed in exactly the ${#absent[@]} scenarios for what tenon lacks" -n "$code == 0"
+	check "it ran 14 others, and each succeeded with no warning" --slurp --slurpfile absent absent.yml '
+		map(select(.scenario | IN($absent[0].server[]) | not))
+		| length == 14 and all(.statuses | any(. == "SUCCESS") and all(IN("SUCCESS", "INFO")))' results.json
+	jq -r --slurpfile absent absent.yml 'select(.scenario | IN($absent[0].server[]) | not) | "      \(.scenario): \(.statuses | join(" "))"' results.json
+}

@@ -1,0 +1,102 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	sdkserver "github.com/mark3labs/mcp-go/server"
+
+	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/core/tool"
+)
+
+const (
+	maxClients = 1000      // with a session of MCP's
+	clientIdle = time.Hour // after which such a session ends
+)
+
+// Handler is the same server as Streamable HTTP, for the folder s.Root, with allow in place of
+// --allow. It leaves the token, Host, Origin and the size of a body to its caller.
+func Handler(s settings.Settings, log *slog.Logger, allow []string) (handler http.Handler, stop func(), err error) {
+	s.Allow = allow
+	if err := s.Check(); err != nil {
+		return nil, nil, err
+	}
+	var srv *server
+	var clients atomic.Int64
+	hooks := &sdkserver.Hooks{}
+	hooks.AddOnRegisterSession(func(_ context.Context, c sdkserver.ClientSession) {
+		if _, known := srv.clients.LoadOrStore(c.SessionID(), newClient(srv.roots.scope.ws)); !known {
+			clients.Add(1)
+		}
+	})
+	hooks.AddOnUnregisterSession(func(_ context.Context, c sdkserver.ClientSession) {
+		if _, known := srv.clients.LoadAndDelete(c.SessionID()); known {
+			clients.Add(-1)
+		}
+	})
+	if srv, err = newServer(&s, log, []string{s.Root}, sdkserver.WithHooks(hooks)); err != nil {
+		return nil, nil, err
+	}
+	transport := sdkserver.NewStreamableHTTPServer(srv.sdk, sdkserver.WithStateful(true), sdkserver.WithSessionIdleTTL(clientIdle),
+		sdkserver.WithDisableStreaming(true), // nothing is ever sent unasked
+		sdkserver.WithDisableLocalhostProtection(true), sdkserver.WithMaxRequestBodyBytes(0), sdkserver.WithStreamableHTTPLogger(log))
+	handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if clients.Load() >= maxClients && initializes(r) {
+			http.Error(w, fmt.Sprintf("%d MCP sessions are open, which is the limit; end one with DELETE", maxClients), http.StatusTooManyRequests)
+			return
+		}
+		transport.ServeHTTP(w, r)
+	})
+	return handler, func() {
+		_ = transport.Shutdown(context.Background()) // it has no listener to fail on
+		srv.kept.Close()
+	}, nil
+}
+
+func initializes(r *http.Request) bool {
+	body, _ := io.ReadAll(r.Body) // the SDK reports a body that is cut short
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	var message struct{ Method string }
+	return json.Unmarshal(body, &message) == nil && message.Method == "initialize"
+}
+
+// client keeps one client's reads from vouching for another's writes.
+type client struct {
+	ws   *tool.Workspace
+	seen hashes
+}
+
+func newClient(shared *tool.Workspace) *client {
+	c := &client{}
+	c.ws = &tool.Workspace{
+		Jail: shared.Jail, Sandbox: shared.Sandbox, Secrets: shared.Secrets, Environ: shared.Environ, Kept: shared.Kept, Cache: shared.Cache, Seen: c.seen.of,
+	}
+	return c
+}
+
+// viewOf is the workspace as a request's client has seen it. Clients with no session count as one.
+func (s *server) viewOf(ctx context.Context, scope *scope) (*tool.Workspace, *hashes) {
+	if session := sdkserver.ClientSessionFromContext(ctx); session != nil {
+		if c, ok := s.clients.Load(session.SessionID()); ok {
+			return c.(*client).ws, &c.(*client).seen
+		}
+	}
+	return scope.ws, &s.seen
+}
+
+// notify sends a notification ahead of the response to the request of ctx.
+func (s *server) notify(ctx context.Context, method string, params map[string]any) {
+	if s.conn != nil {
+		s.conn.Notify(method, params)
+	} else if err := s.sdk.SendNotificationToClient(ctx, method, params); err != nil {
+		s.log.Debug("a notification is dropped", "error", err)
+	}
+}

@@ -1,0 +1,12 @@
+package serve
+
+var Greeting = greeting
+
+// Routes says of each "METHOD PATH" whether it needs no token.
+func Routes() map[string]bool {
+	routes := map[string]bool{}
+	for _, r := range (&server{}).routes() {
+		routes[r.method+" "+r.path] = r.open
+	}
+	return routes
+}

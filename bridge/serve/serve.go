@@ -1,0 +1,194 @@
+// Package serve is the front end for HTTP: a REST API over sessions, their records as
+// server-sent events, and webhooks. It keeps nothing on disk but through core, and
+// imports no other front end. openapi.json describes it.
+package serve
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/tls"
+	_ "embed" // for the description
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"github.com/tenon/tenon/bridge/internal/assemble"
+)
+
+const (
+	maxConnections = 4096
+	maxHeader      = 32 << 10 // bytes
+	headerPatience = 10 * time.Second
+	idlePatience   = 2 * time.Minute // of a connection between requests
+	lastWords      = 2 * time.Second // for the responses that are under way at the very end
+)
+
+//go:embed openapi.json
+var description []byte
+
+// Options is what the command line says of the server.
+type Options struct {
+	Listen    string
+	Hosts     []string // names that it answers to
+	Cert, Key string   // files
+	MaxTurns  int
+	MaxIdle   int
+	Drain     time.Duration
+	MCP       http.Handler
+	Notices   io.Writer // for the person who started it
+}
+
+type server struct {
+	app     *assemble.App
+	mcp     http.Handler
+	pool    *pool
+	token   [sha256.Size]byte
+	hosts   []string
+	hooks   map[string]webhook
+	streams chan struct{} // holds one item for each that is open
+}
+
+// Run serves the sessions under app's root until ctx ends, and then drains.
+func Run(ctx context.Context, app *assemble.App, o Options) error {
+	s, err := newServer(app, o)
+	if err != nil {
+		return err
+	}
+	web := &http.Server{
+		Handler: s.handler(), ReadHeaderTimeout: headerPatience, IdleTimeout: idlePatience, MaxHeaderBytes: maxHeader,
+		ErrorLog: slog.NewLogLogger(app.Log.Handler(), slog.LevelInfo),
+	}
+	listener, err := listen(o)
+	if err != nil {
+		return err
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener) }()
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	s.drain(web, o)
+	return err
+}
+
+func newServer(app *assemble.App, o Options) (*server, error) {
+	token, err := app.Settings.Token()
+	if err == nil {
+		_, err = app.Settings.Under(".")
+	}
+	if model := app.Settings.Model; err == nil && model != "" {
+		err = app.Models.Check(model)
+	}
+	if err != nil {
+		return nil, err
+	}
+	listening, _, _ := net.SplitHostPort(o.Listen) // listening reports a bad address
+	s := &server{
+		app: app, mcp: o.MCP, pool: newPool(app, o), token: sha256.Sum256([]byte(token)),
+		hosts: slices.Concat(o.Hosts, []string{"localhost", listening}), streams: make(chan struct{}, maxStreams),
+	}
+	s.hooks, err = webhooks(app.Settings)
+	return s, err
+}
+
+func listen(o Options) (net.Listener, error) {
+	var secure *tls.Config
+	if o.Cert != "" || o.Key != "" {
+		pair, err := tls.LoadX509KeyPair(o.Cert, o.Key)
+		if err != nil {
+			return nil, fmt.Errorf("the certificate: %w; give --tls-cert and --tls-key a matching pair of PEM files", err)
+		}
+		secure = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+	}
+	listener, err := net.Listen("tcp", o.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("%w; give --listen a free address, such as 127.0.0.1:7421", err)
+	}
+	listener, scheme := netutil.LimitListener(listener, maxConnections), "http"
+	if secure != nil {
+		listener, scheme = tls.NewListener(listener, secure), "https"
+	}
+	fmt.Fprint(o.Notices, greeting(scheme, listener.Addr().(*net.TCPAddr)))
+	return listener, nil
+}
+
+func greeting(scheme string, at *net.TCPAddr) string {
+	text := fmt.Sprintf("Listening on %s://%s\n", scheme, at)
+	if scheme == "http" && !at.IP.IsLoopback() {
+		text += "Warning: other machines can reach this address, and the token and all that is said cross the network in the clear. Add --tls-cert and --tls-key.\n"
+	}
+	return text
+}
+
+// drain takes no new work, and lets running turns end. Those that outlast the time or a
+// second signal are stopped so that they can be continued, and their readers are told.
+func (s *server) drain(web *http.Server, o Options) {
+	patience, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	patience, cancel := context.WithTimeout(patience, o.Drain)
+	defer cancel()
+	s.pool.refuse()
+	fmt.Fprintf(o.Notices, "Stopping; running turns have %s to end.\n", o.Drain)
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		_ = web.Shutdown(context.Background()) // Close below ends its wait
+	}()
+	s.pool.close(patience)
+	select {
+	case <-answered:
+	case <-patience.Done():
+		select {
+		case <-answered:
+		case <-time.After(lastWords):
+		}
+	}
+	if err := web.Close(); err != nil && !errors.Is(err, net.ErrClosed) {
+		s.app.Log.Warn("closing the server", "error", err)
+	}
+}
+
+// route is an operation of openapi.json.
+type route struct {
+	method, path string
+	open         bool // it needs no token
+	handle       func(http.ResponseWriter, *http.Request) error
+}
+
+func (s *server) routes() []route {
+	tools := func(w http.ResponseWriter, r *http.Request) error {
+		s.mcp.ServeHTTP(w, r)
+		return nil
+	}
+	return []route{
+		{"GET", "/healthz", true, func(w http.ResponseWriter, _ *http.Request) error {
+			return reply(w, http.StatusOK, map[string]string{"status": "ok"})
+		}},
+		{"GET", "/openapi.json", true, func(w http.ResponseWriter, _ *http.Request) error {
+			return send(w, "application/json", description)
+		}},
+		{"POST", "/mcp", false, tools},
+		{"DELETE", "/mcp", false, tools},
+		{"POST", "/v1/sessions", false, s.create},
+		{"GET", "/v1/sessions", false, s.list},
+		{"GET", "/v1/sessions/{id}", false, s.show},
+		{"DELETE", "/v1/sessions/{id}", false, s.delete},
+		{"POST", "/v1/sessions/{id}/prompt", false, s.holding(s.prompt)},
+		{"POST", "/v1/sessions/{id}/answer", false, s.holding(s.answer)},
+		{"POST", "/v1/sessions/{id}/cancel", false, s.holding(s.cancel)},
+		{"GET", "/v1/sessions/{id}/events", false, s.holding(s.events)},
+		{"GET", "/v1/sessions/{id}/blobs/{name}", false, s.blob},
+		{"POST", "/v1/webhooks/{name}", true, s.deliver},
+	}
+}
