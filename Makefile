@@ -22,6 +22,7 @@ lint: ## Lint all code, and check the import arrows
 bench: build ## Measure what docs/performance.md reports
 	$(GO) test -run '^$$' -bench . -p 1 ./core/... ./permissions/... ./protocol/web
 	$(GO) test -run '^$$' -bench . -benchtime 21x ./bench/peers
+	$(GO) test -run '^$$' -bench . -benchtime 1x ./bench/load
 
 soak: ## Kill the real program 1,000 times in the middle of a turn
 	$(GO) test -run TestKills -count=1 -timeout 1h -v ./bridge/acp -kills 1000

@@ -339,6 +339,8 @@ part_install() {
 
 # shellcheck source=bench/e2e/code.sh
 source "$here/code.sh"
+# shellcheck source=bench/e2e/conformance.sh
+source "$here/conformance.sh"
 # shellcheck source=bench/e2e/memory.sh
 source "$here/memory.sh"
 
