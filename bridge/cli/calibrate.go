@@ -101,7 +101,7 @@ func trySuite(ctx context.Context, app *assemble.App, suite calibrate.Suite, eac
 	var start event.Settings
 	project, err := app.Settings.For(dir)
 	if err == nil {
-		start, err = startingSettings(ctx, app, project)
+		start, err = app.Starting(ctx, project)
 	}
 	if err == nil && len(suite.Files) > 0 {
 		if dir, err = os.MkdirTemp("", "tenon-"); err == nil {
