@@ -21,6 +21,7 @@ lint: ## Lint all code, and check the import arrows
 
 bench: build ## Measure what docs/performance.md reports
 	$(GO) test -run '^$$' -bench . -p 1 ./core/... ./permissions/... ./protocol/web
+	$(GO) test -run '^$$' -bench 'Recall|FirstText' -benchtime 100x -p 1 ./bridge/internal/memory ./bridge/acp
 	$(GO) test -run '^$$' -bench . -benchtime 21x ./bench/peers
 	$(GO) test -run '^$$' -bench . -benchtime 1x ./bench/load
 

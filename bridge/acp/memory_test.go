@@ -199,6 +199,8 @@ func BenchmarkFirstText(b *testing.B) {
 	}
 	b.ReportMetric(0, "ns/op")
 	for _, c := range cases {
-		b.ReportMetric(slices.Sorted(slices.Values(c.took))[len(c.took)/2].Seconds()*1000, c.name+"-ms")
+		slices.Sort(c.took)
+		b.ReportMetric(c.took[0].Seconds()*1000, c.name+"-least-ms")
+		b.ReportMetric(c.took[len(c.took)/2].Seconds()*1000, c.name+"-median-ms")
 	}
 }

@@ -232,30 +232,3 @@ func sentences(seed uint64, n, length int) (all []string) {
 	}
 	return all
 }
-
-// BenchmarkRecall opens the file each time, as a call does. The time of an embedding server is not in it.
-func BenchmarkRecall(b *testing.B) {
-	book := newBook(b, sentences(1, maxNotes, 20)...)
-	for _, size := range []int{0, 384, 1536} {
-		if size > 0 {
-			book.Embedding, book.m.Embed = fmt.Sprint(size), embedder(size, 0)
-		}
-		for _, length := range []int{6, 60} {
-			queries := sentences(2, 100, length)
-			b.Run(fmt.Sprintf("vector=%d/words=%d", size, length), func(b *testing.B) {
-				must(b, book.fill(b.Context()))
-				var took []time.Duration
-				for b.Loop() {
-					start := time.Now()
-					found, err := book.Search(b.Context(), queries[len(took)%len(queries)], recalled)
-					if took = append(took, time.Since(start)); err != nil || found.Trouble != nil || len(found.Notes) != recalled {
-						b.Fatal(err, found)
-					}
-				}
-				slices.Sort(took)
-				b.ReportMetric(took[len(took)*9/10].Seconds()*1000, "p90-ms")
-				b.ReportMetric(took[len(took)/2].Seconds()*1000, "median-ms")
-			})
-		}
-	}
-}
