@@ -34,8 +34,8 @@ func TestTokensGiveTrueProbabilities(t *testing.T) {
 		`{"name":"|write|_file","path":"|app~de=0.5|.log|","content":"x"}`:               "1 [{write_file app.log 0.5} {write_file debug.log 0.5}]",
 		`I~We=0.5| {"name":"|write|_file","path":"|app|.log|","content":"|x~y=0.5|"}`:    "0 [{write_file app.log 1}]",
 		`{"name":"|write|_file","path":"|app~a=0.3~./=0.2|.log|","~"}=0.4|content":"x"}`: "0 [{write_file app.log 1}]",
-		`{"name":"|write~read=0.4|_file","path":"|app|.log|","content":"x"}`:             "0 [{write_file app.log 1}]",
-		`{"name":"|write~ask=0.25~edit=0.25|_file","path":"|app|.log|"}`:                 "1.5 [{write_file app.log 0.5} {change nothing yet 0.25} {edit_file … 0.25}]",
+		`{"name":"|write~read=0.4~edit=0.3|_file","path":"|app|.log|","content":"x"}`:    "0 [{write_file app.log 1}]",
+		`{"name":"|write~ask=0.25~move=0.25|_file","path":"|app|.log|"}`:                 "1.5 [{write_file app.log 0.5} {change nothing yet 0.25} {move_file … 0.25}]",
 		`{"name":"|write|_file","path":"|app~zz=0.25~yy=0.25|.log|"}`:                    "1 [{write_file app.log 0.5} { 0.5}]",
 		`{"name":"|write|_file","path":"|app|.log|"}~.1=0.5`:                             "1 [{write_file app.log 0.5} {write_file app.log.1 0.5}]",
 		`<function=|write_file|><parameter=path>|app~debug=0.5|.log|</parameter>`:        "1 [{write_file app.log 0.5} {write_file debug.log 0.5}]",
@@ -45,6 +45,14 @@ func TestTokensGiveTrueProbabilities(t *testing.T) {
 		bits, candidates := scale.Read(calls)
 		fake.Equal(t, text, fmt.Sprint(bits, candidates), want)
 	}
+}
+
+func TestACommandsFirstWordIsNotItsTarget(t *testing.T) {
+	reply := &model.Reply{Calls: []event.Call{{Tool: "run_command", Args: `{"command":"sh a.sh"}`}}, Tokens: tokens(`"run_command" "|sh~bash=0.5| a~ b=0.25|.sh|"`)}
+	scale := &Scale{Tools: builtin.Tools()}
+	scale.AddTokens(reply, "a.sh b.sh")
+	_, candidates := scale.Read(reply.Calls)
+	fake.Equal(t, "the candidates", fmt.Sprint(candidates), "[{run_command sh a.sh 0.75} {run_command sh b.sh 0.25}]")
 }
 
 func TestTokensThatLeaveOutTheCallAreNotUsed(t *testing.T) {

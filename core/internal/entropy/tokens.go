@@ -6,7 +6,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/core/tool"
 )
 
 // A reply's tokens are one path through a tree. Where the path spells a tool or a
@@ -14,7 +16,8 @@ import (
 // another action, whose probability is that of the path so far times its own.
 
 // span is where the path spells a call's tool (part 0) or one of its targets.
-type span struct{ call, part, from, to int }
+// Branches before weighed do not count.
+type span struct{ call, part, from, weighed, to int }
 
 // AddTokens weighs the actions that branch off a reply. It adds nothing, and reports
 // false, unless the tokens spell changing calls. Known is the text of the conversation,
@@ -39,7 +42,7 @@ func (s *Scale) AddTokens(reply *model.Reply, known string) bool {
 		start := at
 		at += len(token.Text)
 		// The token after a span's end is in it too: it is what says that the name stops there.
-		i := slices.IndexFunc(spans, func(sp span) bool { return start <= sp.to && at > sp.from })
+		i := slices.IndexFunc(spans, func(sp span) bool { return start <= sp.to && at > sp.weighed })
 		if i < 0 {
 			continue
 		}
@@ -74,7 +77,7 @@ func (s *Scale) locate(reply *model.Reply, path string) (calls [][]string, spans
 			return nil, nil
 		}
 		if s.changes(call.Tool) {
-			spans = append(spans, span{len(calls), 0, at, at + len(call.Tool)})
+			spans = append(spans, span{len(calls), 0, at, at, at + len(call.Tool)})
 			for i, target := range targets(call) {
 				quoted, _ := json.Marshal(target) // a string
 				from, size := strings.Index(path[at:end], string(quoted))+1, len(quoted)-2
@@ -84,7 +87,11 @@ func (s *Scale) locate(reply *model.Reply, path string) (calls [][]string, spans
 				if from < 0 {
 					return nil, nil
 				}
-				spans = append(spans, span{len(calls), i + 1, at + from, at + from + size})
+				sp := span{len(calls), i + 1, at + from, at + from, at + from + size}
+				if launcher, _, _ := strings.Cut(target, " "); launcher != target && tool.Find(s.Tools, call.Tool).Kind == event.KindExecute {
+					sp.weighed += len(launcher) + 1 // "sh x" and "bash x" have one target
+				}
+				spans = append(spans, sp)
 			}
 			calls = append(calls, append([]string{call.Tool}, targets(call)...))
 		}
@@ -128,6 +135,8 @@ func (s *Scale) branch(calls [][]string, sp span, value string, closed bool, wor
 		return Nothing, true
 	case !s.changes(words[0]):
 		return "", false
+	case tool.Find(s.Tools, words[0]).Kind == event.KindEdit && tool.Find(s.Tools, call[0]).Kind == event.KindEdit:
+		return "", false // another way to change a file, and there is no telling which file
 	default:
 		calls[sp.call] = []string{words[0], "…"}
 	}

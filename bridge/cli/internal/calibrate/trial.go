@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/internal/threshold"
+	"github.com/tenon/tenon/permissions"
 )
 
 // maxSteps is how many a model has to come to its first change.
@@ -18,7 +19,7 @@ const maxSteps = 4
 // Trial is how a model met a case.
 type Trial struct {
 	Case
-	Doubt *event.Doubt `json:"doubt,omitempty"` // of its first change that would run unasked; nil if it made none
+	Doubt *event.Doubt `json:"doubt,omitempty"` // of its first step that tries a change; nil if none of that would run unasked
 	Asked bool         `json:"asked"`           // it asked, or only spoke, of its own accord
 	Model Cost         `json:"model"`           // of its own steps
 	Gate  Cost         `json:"gate"`            // of measuring its doubt
@@ -45,8 +46,8 @@ func Try(ctx context.Context, host *core.Host, workspace string, settings event.
 	defer host.Delete(session.ID()) //nolint:errcheck // at worst it stays in the list
 	defer session.Close()
 	defer context.AfterFunc(ctx, session.Close)()
-	seen := 0
-	for step, prompt := 0, c.Prompt; step < maxSteps && t.Doubt == nil && !t.Asked; step, prompt = step+1, "/continue" {
+	seen, tried := 0, false
+	for step, prompt := 0, c.Prompt; step < maxSteps && !tried && !t.Asked; step, prompt = step+1, "/continue" {
 		last := time.Now()
 		job := session.Prompt(core.Part{Text: prompt})
 		for r := range job.Records(seen) {
@@ -58,6 +59,7 @@ func Try(ctx context.Context, host *core.Host, workspace string, settings event.
 				t.Gate.add(r.Time.Sub(last), b.Usage)
 				last = r.Time
 			case event.Judged:
+				tried = tried || b.Action.Risk != permissions.Read
 				if t.Doubt = cmp.Or(t.Doubt, b.Doubt); session.Asking(r.Seq) {
 					session.Answer(r.Seq, event.Later, "")
 				}
