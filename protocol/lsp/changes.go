@@ -19,6 +19,11 @@ const (
 	maxNew         = 20                     // errors that are appended
 )
 
+type verdict struct {
+	spots  []spot
+	caveat string
+}
+
 // Checking returns a copy of a tool that edits files, whose result also lists the errors that the edits brought.
 // Whatever the server does, the edits are made.
 func (s Set) Checking(t *tool.Tool) *tool.Tool {
@@ -27,12 +32,13 @@ func (s Set) Checking(t *tool.Tool) *tool.Tool {
 		if len(paths) == 0 || plan.Run == nil {
 			return plan
 		}
-		errorsNow := func(ctx context.Context, wait time.Duration) ([]spot, error) {
-			return ask(ctx, s, w, server, patience{wait, latePatience}, func(ctx context.Context, c *client) ([]spot, error) {
-				return c.problems(ctx, w, paths, "")
+		errorsNow := func(ctx context.Context, wait time.Duration) (verdict, error) {
+			return ask(ctx, s, w, server, patience{wait, latePatience}, func(ctx context.Context, c *client) (verdict, error) {
+				spots, err := c.problems(ctx, w, paths, "")
+				return verdict{spots, c.caveat(w)}, err
 			})
 		}
-		var before, after []spot
+		var before, after verdict
 		var unchecked error
 		apply, run, edits := plan.Apply, plan.Run, plan.Edits
 		// Apply is the one moment after the gate and before the write.
@@ -53,9 +59,10 @@ func (s Set) Checking(t *tool.Tool) *tool.Tool {
 			}
 			if unchecked != nil && ctx.Err() == nil && !errors.Is(unchecked, errNoSandbox) {
 				result.Text += fmt.Sprintf("\n[Not checked for errors: %s.]", unchecked)
-			} else if fresh := added(moved(before, edits), after); len(fresh) > 0 {
+			} else if fresh := added(moved(before.spots, edits), after.spots); len(fresh) > 0 {
 				result.Text += fmt.Sprintf("\nNew errors, from %s:\n%s", server.label(), strings.TrimSuffix(list(fresh, maxNew, spot.String, "").Text, "\n"))
 			}
+			result.Text += after.caveat
 			return result, nil
 		}
 		return plan

@@ -58,6 +58,7 @@ type client struct {
 	working  map[string]string // by progress token, its title
 	pushed   map[string]report
 	awaited  map[string]int // by path, the version that a push must be about
+	trouble  string         // what it says is wrong with itself
 	dates    bool           // it says which version of a document a push is about
 	pulls    bool           // it answers textDocument/diagnostic
 	tsserver bool           // it passes requests on to tsserver
@@ -140,14 +141,15 @@ func (c *client) update(change func()) {
 // Handle takes what the server sends unasked. It runs in the loop that reads, so it never waits for a write.
 func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Request) {
 	var p struct {
-		URI           string
-		Version       int
-		Diagnostics   report
-		Token         json.RawMessage
-		Value         struct{ Kind, Title string }
-		Quiescent     bool
-		Items         []struct{}
-		Registrations []struct{ Method string }
+		URI             string
+		Version         int
+		Diagnostics     report
+		Token           json.RawMessage
+		Value           struct{ Kind, Title string }
+		Quiescent       bool
+		Health, Message string
+		Items           []struct{}
+		Registrations   []struct{ Method string }
 	}
 	if req.Params != nil {
 		_ = json.Unmarshal(*req.Params, &p) // a field of another shape stays empty, and the rest are filled
@@ -168,6 +170,11 @@ func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.
 			c.work(string(p.Token), p.Value.Title, p.Value.Kind == "begin")
 		}
 	case "experimental/serverStatus":
+		c.update(func() {
+			if c.trouble = p.Message; p.Health == "ok" {
+				c.trouble = ""
+			}
+		})
 		c.work(req.Method, "loading", !p.Quiescent)
 	case "client/registerCapability":
 		for _, r := range p.Registrations {
@@ -193,6 +200,16 @@ func (c *client) work(token, title string, going bool) {
 			delete(c.working, token)
 		}
 	})
+}
+
+// caveat is the line to add to an answer of a server that is in trouble, or nothing.
+func (c *client) caveat(w *tool.Workspace) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.trouble == "" {
+		return ""
+	}
+	return fmt.Sprintf("\n[%s may miss things, as it says: %s]", c.label(), shown(w, c.trouble))
 }
 
 // stream puts a limit on each message that is read.

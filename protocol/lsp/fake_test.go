@@ -42,6 +42,7 @@ type rig struct {
 	starts   int
 	pushes   int
 	pipe     net.Conn
+	conn     *jsonrpc2.Conn
 	disk     map[string]string
 	open     map[string]string
 	versions map[string]int
@@ -121,7 +122,7 @@ func (r *rig) launch(*tool.Workspace, Server) (io.ReadWriteCloser, func() string
 		r.load(name)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	jsonrpc2.NewConn(ctx, newStream(theirs), r, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	r.conn = jsonrpc2.NewConn(ctx, newStream(theirs), r, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
 	return ours, func() string { cancel(); return "last words" }, nil
 }
 

@@ -12,6 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/sourcegraph/jsonrpc2"
+
 	"github.com/tenon/tenon/core/builtin"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/fake"
@@ -43,6 +45,26 @@ func TestAnEditIsToldOnlyItsOwnErrors(t *testing.T) {
 		fake.Has(r, r.call("write_file", object{"path": "-new %41.x", "content": "use none\n"}), "\n-new %41.x:1:5: error: no none")
 		fake.Lacks(r, r.call("move_file", object{"from": "-new %41.x", "to": "b.x"}), "error", "failed")
 		fake.Has(r, r.edit("a.x", "def old", "def old\n"+strings.Repeat("use many\n", maxNew+5)), "[5 more left out]")
+	})
+}
+
+// Without the standard library's source, rust-analyzer finds every file clean, and says so only in its status.
+func TestAServerThatIsUnwellIsNotTakenAtItsWord(t *testing.T) {
+	inStyle(t, "pull", files{"a.x": "top\n"}, func(r *rig) {
+		r.check("a.x")
+		status := func(health string) {
+			var conn *jsonrpc2.Conn
+			r.with(func() { conn = r.conn })
+			if err := conn.Notify(r.Context(), "experimental/serverStatus", object{"health": health, "quiescent": true, "message": "no library\ninstall it"}); err != nil {
+				r.Fatal(err)
+			}
+		}
+		status("warning")
+		fake.Has(r, r.check("a.x"), "may miss things", "no library install it")
+		fake.Has(r, r.edit("a.x", "top", "tip"), "may miss things")
+		status("ok")
+		fake.Lacks(r, r.check("a.x"), "no library")
+		fake.Equal(r, "once it is well", r.edit("a.x", "tip", "top"), "")
 	})
 }
 

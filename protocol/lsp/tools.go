@@ -100,7 +100,11 @@ func (s Set) plan(w *tool.Workspace, name, verb string, question func(context.Co
 			return tool.Result{}, err
 		}
 		result, err := ask(ctx, s, w, server, patience{toolPatience, toolPatience}, func(ctx context.Context, c *client) (tool.Result, error) {
-			return question(ctx, c, place)
+			result, err := question(ctx, c, place)
+			if caveat := c.caveat(w); caveat != "" {
+				result.Text = strings.TrimSuffix(result.Text, "\n") + caveat
+			}
+			return result, err
 		})
 		if err != nil {
 			return tool.Result{}, err
