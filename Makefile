@@ -2,7 +2,7 @@ GO ?= go
 GOLANGCI_LINT ?= $(shell command -v golangci-lint || echo $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w'
 
-.PHONY: run test build lint bench soak sdkcheck e2e dist
+.PHONY: run test build lint bench soak sdkcheck e2e dist vscode
 
 run: ## Build tenon and open the chat in this folder
 	@$(BUILD) -o bin/tenon ./cmd/tenon
@@ -15,6 +15,10 @@ build: ## Build the three programs into bin/
 	$(BUILD) -o bin/tenon ./cmd/tenon
 	$(BUILD) -o bin/tenon-acp ./cmd/acp
 	$(BUILD) -o bin/tenon-mcp ./cmd/mcp
+
+vscode: ## Pack the VS Code extension into bin/tenon.vsix; it needs Node
+	@mkdir -p bin
+	bridge/vscode/run package
 
 lint: ## Lint all code, and check the import arrows
 	$(GOLANGCI_LINT) run ./...
@@ -31,7 +35,7 @@ soak: ## Kill the real program 1,000 times in the middle of a turn
 sdkcheck: ## Hold the model clients against the vendors' own SDKs, which are large downloads
 	cd protocol/sdkcheck && $(GO) test ./...
 
-e2e: build ## Drive tenon with a real model and other people's clients
+e2e: build vscode ## Drive tenon with a real model and other people's clients
 	bench/e2e/run
 
 dist: ## Pack the archives and MCP bundles into dist/; TARGETS='linux-amd64 …' packs only those

@@ -2,6 +2,8 @@ module github.com/tenon/tenon
 
 go 1.26.0
 
+ignore ./bridge/vscode
+
 require (
 	charm.land/bubbletea/v2 v2.2.0
 	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2

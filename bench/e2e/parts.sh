@@ -343,6 +343,8 @@ source "$here/code.sh"
 source "$here/conformance.sh"
 # shellcheck source=bench/e2e/memory.sh
 source "$here/memory.sh"
+# shellcheck source=bench/e2e/vscode/part.sh
+source "$here/vscode/part.sh"
 
 ip link set lo up
 "$@"

@@ -1,0 +1,87 @@
+// A window of code-server in Chromium, and the ways in which a user works it.
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+import { chromium } from "playwright-core";
+
+const patience = 120_000;
+const browser = await chromium.launch({ executablePath: process.argv[3], args: ["--disable-gpu", "--disable-quic"] });
+const context = await browser.newContext({ viewport: { width: 1180, height: 720 }, colorScheme: "dark" });
+await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+export const page = await context.newPage();
+page.setDefaultTimeout(patience);
+
+export const keys = page.keyboard;
+export const view = page.frameLocator("iframe.webview[src*='tenon.tenon']").frameLocator("#active-frame");
+export const button = (name) => view.getByRole("button", { name, exact: true });
+export const sees = (text) => view.getByText(text).last().waitFor();
+export const idle = () => button("Send").waitFor();
+export const tab = (name) => page.getByRole("tab", { name });
+
+export async function until(what, holds) {
+	for (const end = Date.now() + patience; !(await holds()); await setTimeout(100)) {
+		if (Date.now() > end) throw new Error(`it never happened that ${what}`);
+	}
+}
+
+/** Takes the row of VS Code's open list that typing finds. */
+export async function choose(typed, row = typed) {
+	await page.locator(".quick-input-box input:focus").pressSequentially(typed);
+	await page.locator(".quick-input-list .monaco-list-row.focused", { hasText: row }).waitFor();
+	await keys.press("Enter");
+}
+
+export async function command(name) {
+	await keys.press("F1");
+	await choose(name);
+}
+
+export async function open(file) {
+	await keys.press("Control+p");
+	await choose(file);
+	await page.locator(`.monaco-editor.focused[data-uri$="${file}"]`).waitFor();
+}
+
+/** Waits until typing would reach the prompt. */
+export function inPrompt() {
+	return until("the prompt had the focus", () => view.locator("#text").evaluate((text) => document.hasFocus() && text.matches(":focus")));
+}
+
+export async function say(text) {
+	await keys.press("Control+Alt+;");
+	await inPrompt();
+	await keys.type(text);
+	await keys.press("Enter");
+}
+
+/** Saves the window in the dark theme and in the light one. */
+export async function shoot(name) {
+	for (const [colorScheme, theme] of [["light", ".vscode-light"], ["dark", ".vscode-dark"]]) {
+		await page.emulateMedia({ colorScheme });
+		await view.locator(theme).waitFor();
+		await page.screenshot({ path: `${name}-${colorScheme}.png` });
+	}
+}
+
+/** The IDs of the agents that run in this part's own process namespace. */
+export function agents() {
+	const line = (pid) => {
+		try {
+			return readFileSync(`/proc/${pid}/cmdline`, "utf8");
+		} catch {
+			return ""; // it has ended
+		}
+	};
+	return readdirSync("/proc").filter((pid) => /^\d+$/.test(pid) && line(pid).includes("/tenon\0acp\0")).map(Number);
+}
+
+/** Each check goes on from the one before, so the first failure ends the run. */
+export async function check(claim, work) {
+	try {
+		await work();
+		console.log(`ok    ${claim}`);
+	} catch (error) {
+		console.log(`FAIL  ${claim}\n${error.stack}`);
+		await page.screenshot({ path: "failure.png" });
+		process.exit(1);
+	}
+}

@@ -1,0 +1,52 @@
+// The three ways that the program is started: as the agent, in a terminal, and as an MCP server.
+import * as vscode from "vscode";
+import { find, Missing, type Running, run } from "./program.ts";
+
+const settings = (): vscode.WorkspaceConfiguration => vscode.workspace.getConfiguration("tenon");
+const program = (): string => find(settings().get("path", "").trim());
+
+export function folders(): string[] {
+	return (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file").map(({ uri }) => uri.fsPath);
+}
+
+export function start(log: vscode.OutputChannel): Running {
+	return run(program(), ["acp", ...settings().get<string[]>("args", [])], (text) => log.append(text));
+}
+
+/** Resolves when the terminal has closed. */
+export async function terminal(args: string[]): Promise<void> {
+	const opened = vscode.window.createTerminal({
+		name: `tenon ${args.join(" ")}`,
+		shellPath: program(),
+		shellArgs: args,
+		isTransient: true,
+	});
+	opened.show();
+	await new Promise<void>((resolve) => {
+		const listener = vscode.window.onDidCloseTerminal((closed) => {
+			if (closed !== opened) return;
+			listener.dispose();
+			resolve();
+		});
+	});
+}
+
+/** Lends the read-only tools, over the workspace's folders, to VS Code's own chat. */
+export function offerMcp(): vscode.Disposable {
+	const changed = new vscode.EventEmitter<void>();
+	const provideMcpServerDefinitions = (): vscode.McpServerDefinition[] => {
+		const roots = folders().flatMap((folder) => ["--root", folder]);
+		try {
+			return roots.length > 0 ? [new vscode.McpStdioServerDefinition("tenon", program(), ["mcp", ...roots])] : [];
+		} catch (error) {
+			if (error instanceof Missing) return []; // the chat says how to install it
+			throw error;
+		}
+	};
+	return vscode.Disposable.from(
+		changed,
+		vscode.workspace.onDidChangeWorkspaceFolders(() => changed.fire()),
+		vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("tenon.path") && changed.fire()),
+		vscode.lm.registerMcpServerDefinitionProvider("tenon", { provideMcpServerDefinitions, onDidChangeMcpServerDefinitions: changed.event }),
+	);
+}

@@ -1,0 +1,21 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { blocksOf, labelOf, search } from "../src/mentions.ts";
+
+const files = (...labels) => labels.map((label) => ({ label, uri: `file:///${label}` }));
+
+test("a label is the file's name and its lines", () => {
+	const uris = ["file:///a/b%20c.go#L3:9", "file:///a/b.go#L3:3", "file:///a/100%.go#L3", "untitled:Untitled-1", "problems:///a/b.go#L1:2"];
+	assert.deepEqual(uris.map(labelOf), ["b c.go:3-9", "b.go:3", "100%.go:3", "Untitled-1", "Problems in b.go"]);
+});
+
+test("a name's start ranks above a path, and that above scattered letters", () => {
+	const found = search(files("m/a/i/n", "main/x.go", "other.go", "cmd/deep/Main.go"), "main");
+	assert.deepEqual(found, files("cmd/deep/Main.go", "main/x.go", "m/a/i/n"));
+});
+
+test("a picked file becomes a link where it stands, unless the text no longer names it", () => {
+	const draft = { text: "see @a.go, @a.go.txt and @(b) [c].md.", files: files("a.go", "(b) [c].md", "deleted.go"), images: [] };
+	const blocks = blocksOf(draft, []).map(({ text, uri }) => text ?? uri);
+	assert.deepEqual(blocks, ["see ", "file:///a.go", ", @a.go.txt and ", "file:///(b) [c].md", "."]);
+});
