@@ -83,6 +83,7 @@ export class Transcript {
 			changes: [],
 		};
 		card.title = update.title ?? card.title;
+		card.command ||= update.name === "run_command";
 		card.kind = update.kind ?? card.kind;
 		card.status = update.status ?? card.status;
 		const at = update.locations?.[0];
@@ -90,7 +91,6 @@ export class Transcript {
 		if (update.content) {
 			const diffs = update.content.filter((content) => content.type === "diff");
 			this.diffs.set(id, diffs);
-			card.command ||= update.content.some((content) => content.type === "terminal");
 			card.changes = diffs.map((diff) => diff.path);
 			card.parts = update.content.flatMap((content) => (content.type === "content" ? partOf(content.content) : []));
 		}
