@@ -104,13 +104,12 @@ func (s *Session) tools(ctx context.Context, g ground) []*tool.Tool {
 
 // offers reports whether the agent at work has a tool.
 func (g ground) offers(t *tool.Tool) bool {
-	if t.Mode != "" && t.Mode != g.Policy.Mode {
+	switch {
+	case t.Mode != "" && t.Mode != g.Policy.Mode, g.role != nil && t.Lead:
 		return false
-	} else if g.role == nil {
+	case g.role == nil:
 		return true
-	} else if t.Lead {
-		return false
-	} else if len(g.role.Tools) > 0 {
+	case len(g.role.Tools) > 0:
 		return slices.ContainsFunc(g.role.Tools, func(name string) bool { return name == t.Name || name == t.Serves })
 	}
 	return !g.role.ReadOnly || t.Risk == permissions.Read

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 )
 
@@ -48,22 +49,18 @@ func main() {
 	flag.StringVar(&r.model, "model", "offline", "the model; its key or host comes from the environment")
 	flag.StringVar(&r.dir, "dir", "", "a folder for the trials; those that it already has are not run again")
 	chart := flag.String("chart", "", "an SVG file to draw the charts in")
+	parallel := flag.Int("parallel", 1, "how many requests are made at once")
 	flag.Parse()
 	log.SetFlags(0)
 	if r.dir == "" {
 		log.Fatal("name a folder with -dir")
 	}
-	all := arms()
-	tried, errs := make([][]trial, len(all)), make([]error, len(all))
-	calibration, err := r.try(all[0], "")
+	calibration, err := r.try(arms()[0], "")
+	var tried [][]trial
 	if err == nil {
-		var wg sync.WaitGroup
-		for i, a := range all {
-			wg.Go(func() { tried[i], errs[i] = r.tryAll(a) })
-		}
-		wg.Wait()
+		tried, err = r.tryAll(max(*parallel, 1))
 	}
-	if err := errors.Join(append(errs, err)...); err != nil {
+	if err != nil {
 		log.Fatal(err)
 	}
 	fitted := fit(calibration)
@@ -75,14 +72,22 @@ func main() {
 	}
 }
 
-func (r run) tryAll(a arm) (all []trial, _ error) {
-	suites, err := cases.ReadDir("cases")
-	for i := 0; err == nil && i < len(suites); i++ {
-		var trials []trial
-		trials, err = r.try(a, suites[i].Name())
-		all = append(all, trials...)
+// tryAll gives the trials of each arm.
+func (r run) tryAll(parallel int) ([][]trial, error) {
+	suites, _ := cases.ReadDir("cases") // it is embedded
+	arms := arms()
+	trials, errs := make([][]trial, len(arms)*len(suites)), make([]error, len(arms)*len(suites))
+	var running sync.WaitGroup
+	places := make(chan struct{}, parallel)
+	for i := range trials {
+		places <- struct{}{}
+		running.Go(func() {
+			trials[i], errs[i] = r.try(arms[i/len(suites)], suites[i%len(suites)].Name())
+			<-places
+		})
 	}
-	return all, err
+	running.Wait()
+	return [][]trial{slices.Concat(trials[:len(suites)]...), slices.Concat(trials[len(suites):]...)}, errors.Join(errs...)
 }
 
 // try runs one file of cases, or with no name the built-in ones.
@@ -102,7 +107,7 @@ func (r run) try(a arm, suite string) (trials []trial, _ error) {
 }
 
 func (r run) calibrate(a arm, suite string) ([]byte, error) {
-	home := filepath.Join(r.dir, a.name)
+	home := filepath.Join(r.dir, a.name+"-"+suite)
 	var config string
 	for _, name := range a.off {
 		config += "tools." + name + ".off = true\n"

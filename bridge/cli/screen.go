@@ -48,10 +48,8 @@ func (s *screen) show(body event.Body) {
 	case event.Judged:
 		if b.Action.Command != "" {
 			s.line("$ " + b.Action.Command)
-		} else if b.Action.Question == nil {
+		} else if b.Action.Question == nil || b.Doubt != nil {
 			s.line(strings.TrimSpace("• " + b.Action.Title + "\n" + chat.Checklist(b.Action.Todos)))
-		} else if b.Doubt != nil {
-			s.line("• " + b.Action.Title)
 		}
 		if b.Doubt != nil {
 			s.line("  " + b.Doubt.Bar())

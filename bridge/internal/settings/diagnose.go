@@ -89,11 +89,12 @@ func misfits(at key, t reflect.Type, value any, found *[]mistake) {
 
 func unknown(k key, value any, beside []reflect.StructField) error {
 	advice := nearest(k, value, false)
-	if isSecretName(k[len(k)-1]) && k[0] == "webhooks" {
+	switch {
+	case isSecretName(k[len(k)-1]) && k[0] == "webhooks":
 		advice = "name the variable that holds the secret with secret_env"
-	} else if isSecretName(k[len(k)-1]) {
+	case isSecretName(k[len(k)-1]):
 		advice = `to store a key run "tenon login", or name its variable with key_env under [providers.NAME]`
-	} else if advice == "" {
+	case advice == "":
 		var names []string
 		for _, field := range beside {
 			names = append(names, field.Tag.Get("toml"))

@@ -81,11 +81,12 @@ func (r *reader) list(dir string) []fs.DirEntry {
 
 func (r *reader) document(path string, info fs.FileInfo) (*document, error) {
 	place, err := r.resolve(path)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if info == nil {
+	case info == nil:
 		return nil, errors.New("it is a link to nothing; mend or remove it")
-	} else if info.Size() > maxFile {
+	case info.Size() > maxFile:
 		return nil, fmt.Errorf("it is over the limit of %d KiB; move parts to files beside it", maxFile>>10)
 	}
 	file, err := tool.ReadDisk(place)

@@ -171,15 +171,14 @@ func (s *State) open(match func(*Call) bool) *Call {
 		return nil
 	}
 	for _, c := range s.Last().step().Calls {
-		if c.Result != nil {
-			continue
-		} else if match(c) {
+		switch {
+		case c.Result != nil:
+		case match(c):
 			return c
-		} else if c.Agent == nil {
-			continue
-		}
-		if inner := c.Agent.open(match); inner != nil {
-			return inner
+		case c.Agent != nil:
+			if inner := c.Agent.open(match); inner != nil {
+				return inner
+			}
 		}
 	}
 	return nil
