@@ -14,7 +14,7 @@ import (
 )
 
 // The inputs here are for a caller at the far end of a network, who may send a thing
-// twice, or late. Each returns only when its input is on disk, or has been refused.
+// twice, or late. Submit and Reply return only when the input is on disk, or has been refused.
 
 // These are wrapped by the errors of Submit and Reply.
 var (
@@ -239,8 +239,8 @@ func (s *Session) overrule(in machine.Input) machine.Input {
 	return in
 }
 
-// Sync reads what another process has added to the session, and returns when all of it is on disk.
-func (s *Session) Sync() error { return s.await(func(*Job) error { return s.sync() }) }
+// CatchUp reads what another process has added to the session, and returns once all earlier inputs are taken.
+func (s *Session) CatchUp() error { return s.await(func(*Job) error { return nil }) }
 
 func (s *Session) sync() error {
 	if !s.journal.Locked() { // a turn has just ended, which syncs

@@ -339,8 +339,8 @@ part_install() {
 
 # shellcheck source=bench/e2e/code.sh
 source "$here/code.sh"
-# shellcheck source=bench/e2e/conformance.sh
-source "$here/conformance.sh"
+# shellcheck source=bench/e2e/serve.sh
+source "$here/serve.sh"
 # shellcheck source=bench/e2e/memory.sh
 source "$here/memory.sh"
 # shellcheck source=bench/e2e/vscode/part.sh

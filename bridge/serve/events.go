@@ -46,7 +46,7 @@ func (s *server) events(w http.ResponseWriter, r *http.Request, e *entry) error 
 		return refuse(http.StatusTooManyRequests, "too_many", "%d event streams are open, which is the limit; close one", maxStreams)
 	}
 	// On a full disk the records can still be read.
-	if err := e.session.Sync(); errors.Is(err, core.ErrBusy) || errors.Is(err, core.ErrUnknownSession) || errors.Is(err, core.ErrClosed) {
+	if err := e.session.CatchUp(); errors.Is(err, core.ErrBusy) || errors.Is(err, core.ErrUnknownSession) || errors.Is(err, core.ErrClosed) {
 		return err
 	}
 	if last := len(e.session.Records()); after > last {

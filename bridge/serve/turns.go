@@ -61,7 +61,7 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, e *entry) error 
 
 func (s *server) cancel(w http.ResponseWriter, _ *http.Request, e *entry) error {
 	e.session.Cancel()
-	if err := e.session.Sync(); err != nil { // which comes behind the cancel
+	if err := e.session.CatchUp(); err != nil {
 		return err
 	}
 	w.WriteHeader(http.StatusNoContent)
@@ -131,15 +131,15 @@ func (o *outcome) read(records []event.Record) {
 		records = records[:o.Seq+next]
 	}
 	var text strings.Builder
-	_, command := records[o.Seq-1].Body.(event.Command) // whose notices are its answer
-	o.StopReason, o.Questions = event.Done, []question{}
-reading:
+	_, command := records[o.Seq-1].Body.(event.Command)         // whose notices are its answer
+	o.StopReason, o.Questions = event.Interrupted, []question{} // as a command is that nothing followed
 	for _, r := range records[o.Seq:] {
+		if _, next := r.Body.(event.Command); command && next {
+			break
+		} else if command {
+			o.StopReason = event.Done
+		}
 		switch b := r.Body.(type) {
-		case event.Command:
-			if command {
-				break reading
-			}
 		case event.Notice:
 			if command {
 				text.WriteString(b.Text)

@@ -3,6 +3,7 @@ package serve_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -100,6 +101,16 @@ func TestAPromptWithOneKeyRunsOnce(t *testing.T) {
 		r.want("200", "POST", s+"/prompt", object{"text": "/undo"}, "Idempotency-Key", "undo")
 	}
 	fake.Equal(t, "turns after one undo", r.want("200", "GET", s, nil).Turns, 1)
+}
+
+func TestACommandThatAKillCutIsNotCalledDone(t *testing.T) {
+	r := newRig(t).start()
+	s := r.session(nil)
+	fake.Equal(t, "the stop reason", r.want("200", "POST", s+"/prompt", object{"text": "/status"}, "Idempotency-Key", "k").StopReason, "done")
+	journal := r.journal(s)
+	r.must(os.Truncate(filepath.Join(r.State, "sessions", filepath.Base(s)+".jsonl"), int64(strings.LastIndex(journal, `{"seq":`))))
+	r.restart()
+	fake.Equal(t, "the repeat's", r.want("200", "POST", s+"/prompt", object{"text": "/status"}, "Idempotency-Key", "k").StopReason, "interrupted")
 }
 
 func TestEventsResumeAcrossAKill(t *testing.T) {

@@ -1,8 +1,21 @@
-# The part "conformance": MCP's official suite against /mcp of "tenon serve". parts.sh reads this file.
+# The part "serve": the exchange in docs/serve.md, and MCP's official suite against /mcp. parts.sh reads this file.
 #
 # shellcheck shell=bash disable=SC2016,SC2154,SC2329 # as in parts.sh, which sets the variables
 
-part_conformance() {
+part_serve() {
+	serve_exchange
+	serve_conformance
+}
+
+serve_exchange() {
+	sed -n '/^```sh$/,/^```$/{/^```/!p}' "$here/../../docs/serve.md" >exchange.sh
+	sed -n 's/^#> //p' exchange.sh >promised.txt
+	PATH=$bin:$PATH bash -c 'source exchange.sh; wait' >printed.txt 2>exchange.log
+	check "the exchange with curl prints what the page says" -n --rawfile promised promised.txt --rawfile printed printed.txt \
+		'$promised != "" and $promised == $printed'
+}
+
+serve_conformance() {
 	mkdir -p "$repo/123"
 	echo "some text" >"$repo/a.txt"
 	echo "the data of 123" >"$repo/123/data"
