@@ -270,14 +270,14 @@ await check("the pickers set the model and the mode, and an approved plan change
 
 await check("a sub-agent's calls have cards", async () => {
 	script.push(
-		{ calls: [["spawn_agent", { type: "explore", task: "Find the tax" }]] },
+		{ calls: [["spawn_agent", { type: "research", task: "Find the tax" }]] },
 		{ calls: [["grep", { pattern: "tax" }]] },
 		{ text: "It is in tax.rb." },
 		{ text: "The sub-agent found it." },
 	);
 	await say("Where is the tax?");
 	await ends("The sub-agent found it.");
-	await view.locator(".card.search.completed").waitFor();
+	await view.locator(".card.search.completed", { hasText: "research: Search" }).waitFor();
 });
 
 await check("a slash command is completed and run, and a mistyped one comes back", async () => {

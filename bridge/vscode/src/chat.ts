@@ -245,7 +245,7 @@ export function choices(option: acp.SessionConfigOption): acp.SessionConfigSelec
 function noticeOf(error: Error, authMethods: acp.AuthMethod[]): Notice {
 	if ((error as acp.RequestError).code === codes.authRequired) {
 		const actions = authMethods.map(({ id, name }) => ({ label: name, request: { type: "signIn", id } as const }));
-		return { text: quote(error.message), actions };
+		return { text: quote(error.message.replace(/^./, (first) => first.toUpperCase())), actions };
 	}
 	const again = { label: "Try Again", request: { type: "restart" } } as const;
 	const settings = { label: "Open Settings", request: { type: "settings" } } as const;

@@ -29,6 +29,8 @@ export interface Card {
 	changes: string[];
 	location?: string;
 	question?: Question;
+	/** It had a form, whose answer stays in sight. */
+	asked?: boolean;
 }
 
 export interface Message {

@@ -35,6 +35,7 @@ export class Questions {
 			toolCallId: toolCallId ?? crypto.randomUUID(),
 			content: [{ type: "content", content: { type: "text", text: request.message } }],
 		});
+		card.asked = true;
 		const content = await this.#ask(transcript, card, { fields }, signal);
 		if (content === null) return { action: "decline" };
 		return typeof content === "object" ? { action: "accept", content } : { action: "cancel" };

@@ -75,7 +75,7 @@ function card(call: Card): HTMLElement {
 			h("span", {}, path.split(/[/\\]/).at(-1)),
 		),
 	);
-	const open = Boolean(call.question || call.output) || status === "failed" || kind === "switch_mode";
+	const open = Boolean(call.question || call.asked || call.output) || status === "failed" || kind === "switch_mode";
 	return h(
 		"article",
 		{ class: `card ${kind} ${status}${call.question ? " asking" : ""}` },
