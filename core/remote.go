@@ -162,7 +162,7 @@ func (s *Session) Reply(seq int, choice event.Choice, words string) (taken Taken
 				return err
 			}
 		}
-		if choice != event.Approve && choice != event.Always {
+		if choice != event.Approve && choice != event.Always && seen.Action.Question == nil { // which no rule would spare
 			s.refused.Store(seen.Call, true)
 		}
 		taken.Job = s.turn

@@ -61,6 +61,10 @@ func (s server) kill(b *testing.B) (peak float64) {
 	return peak / 1024
 }
 
+func (s server) cpu() time.Duration {
+	return s.cmd.ProcessState.UserTime() + s.cmd.ProcessState.SystemTime()
+}
+
 var errRefused = errors.New("refused")
 
 func (s server) do(method, path, body, header, value string) (io.ReadCloser, error) {
@@ -211,8 +215,9 @@ func run(b *testing.B) {
 		work.Go(func() {
 			var err error
 			if i < streamers {
+				c.prompts = 1
 				if _, err = s.post("/"+c.id+"/prompt", "1", long, false); err == nil {
-					c.prompts, err = 1, c.follow(s, &delivered)
+					err = c.follow(s, &delivered)
 				}
 			}
 			for i >= streamers && err == nil {
@@ -233,7 +238,7 @@ func run(b *testing.B) {
 	if work.Wait(); b.Failed() {
 		return
 	}
-	early := delivered.Load()
+	early, cpu := delivered.Load(), s.cpu()
 
 	model.Store(newCrowd())
 	s = start(b, w)
@@ -263,6 +268,7 @@ func run(b *testing.B) {
 	if max(before, after) >= limitMiB {
 		b.Errorf("the server held %.0f MiB, and then %.0f; the limit is %d", before, after, limitMiB)
 	}
+	b.ReportMetric((cpu + s.cpu()).Seconds(), "server-cpu-s")
 	b.ReportMetric(before, "MiB-before")
 	b.ReportMetric(after, "MiB-after")
 	b.ReportMetric(float64(early), "events-before")

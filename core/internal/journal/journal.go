@@ -57,7 +57,13 @@ func (j *Journal) Lock() error {
 	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
 	defer cancel()
 	ownerFile := filepath.Join(j.dir, "owner")
-	if _, err := lock.TryLockContext(ctx, lockPatience/20); errors.Is(err, context.DeadlineExceeded) {
+	_, err := lock.TryLockContext(ctx, lockPatience/20)
+	if errors.Is(err, context.DeadlineExceeded) { // on a starved machine, perhaps before the first try
+		if free, _ := lock.TryLock(); free {
+			err = nil
+		}
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
 		owner, _ := os.ReadFile(ownerFile)
 		if len(owner) == 0 {
 			owner = []byte("another process")
