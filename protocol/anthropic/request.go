@@ -103,7 +103,8 @@ func messages(history []model.Message) (out []message) {
 			out = append(out, message{role, blocks})
 		}
 	}
-	for _, m := range history {
+	fits := func(result model.Message, _ model.Image) bool { return !result.Failed } // a failed one may hold only text
+	for _, m := range wire.LiftImages(history, fits) {
 		switch m.Role {
 		case model.User:
 			add("user", content(m)...)

@@ -140,3 +140,14 @@ func TestASchemaIsAlwaysOfAnObject(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedResultHoldsOnlyText(t *testing.T) {
+	history := append([]model.Message{user("Go.")}, step(1, 2, "")...)
+	history[2].Failed, history[2].Images = true, []model.Image{{MIME: "image/png", Data: []byte("png")}}
+	want := `[{"type":"tool_result","tool_use_id":"c00000001","content":[{"type":"text","text":"ok"}],"is_error":true},` +
+		`{"type":"tool_result","tool_use_id":"c00000002","content":[{"type":"text","text":"ok"}]},{"type":"text","text":"The images from those results:"},` +
+		`{"type":"image","source":{"type":"base64","media_type":"image/png","data":"cG5n"}}]`
+	if got := encode(t, messages(history)[2].Content); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}

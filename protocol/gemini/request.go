@@ -102,7 +102,7 @@ func contents(history []model.Message, imagesInResults bool) (out []content) {
 		}
 	}
 	calls := map[int]call{}
-	fits := func(image model.Image) bool { return imagesInResults && image.MIME != "image/gif" }
+	fits := func(_ model.Message, image model.Image) bool { return imagesInResults && image.MIME != "image/gif" }
 	for _, m := range wire.LiftImages(history, fits) {
 		switch m.Role {
 		case model.User:

@@ -26,15 +26,15 @@ func Filled(messages []model.Message) []model.Message {
 }
 
 // LiftImages moves the images of tool results to a user's message after the step's
-// last result, but for those that fit in a result. If fits is nil, none does.
-func LiftImages(messages []model.Message, fits func(model.Image) bool) []model.Message {
+// last result, but for those that fit in their result. If fits is nil, none does.
+func LiftImages(messages []model.Message, fits func(model.Message, model.Image) bool) []model.Message {
 	out := make([]model.Message, 0, len(messages))
 	var pending []model.Image
 	for i, m := range messages {
 		if m.Role == model.ToolResult {
 			var kept []model.Image
 			for _, image := range m.Images {
-				if fits != nil && fits(image) {
+				if fits != nil && fits(m, image) {
 					kept = append(kept, image)
 				} else {
 					pending = append(pending, image)
