@@ -114,12 +114,18 @@ func TestFaultsAreToldApart(t *testing.T) {
 func TestFaultsInsideAStreamAreToldApart(t *testing.T) {
 	each(t, func(t *testing.T, a api) {
 		for body, fault := range map[string]model.Fault{
-			`{"error":{"code":"context_length_exceeded","message":"No"}}`: model.Overflow,
-			`{"error":{"code":"insufficient_quota","message":"No"}}`:      model.SpentQuota,
-			`{"error":{"code":402,"message":"No"}}`:                       model.SpentQuota,
-			`{"error":{"code":400,"message":"No"}}`:                       model.Refused,
-			`{"type":"error","code":"invalid_prompt","message":"No"}`:     model.Refused,
-			`{"object":"error","message":"No"}`:                           model.Transient,
+			`{"error":{"code":"context_length_exceeded","message":"No"}}`:       model.Overflow,
+			`{"error":{"code":"insufficient_quota","message":"No"}}`:            model.SpentQuota,
+			`{"error":{"code":402,"message":"No"}}`:                             model.SpentQuota,
+			`{"error":{"code":400,"message":"No"}}`:                             model.Refused,
+			`{"type":"error","code":"invalid_prompt","message":"No"}`:           model.Refused,
+			`{"error":{"code":"bio_policy","message":"No"}}`:                    model.Refused,
+			`{"error":{"code":"misalignment_policy_violation","message":"No"}}`: model.Refused,
+			`{"error":{"code":"data_residency_mismatch","message":"No"}}`:       model.Refused,
+			`{"error":{"code":"image_too_small","message":"No"}}`:               model.Refused,
+			`{"error":{"code": "unsupported_image_media_type","message":"No"}}`: model.Refused,
+			`{"error":{"code":"server_error","message":"No","param":"image"}}`:  model.Transient,
+			`{"object":"error","message":"No"}`:                                 model.Transient,
 		} {
 			wantFault(t, a.hear(t, a.keepAlive, either(a.name == "ollama", body, data("%s", body))).err, fault, ": No")
 		}

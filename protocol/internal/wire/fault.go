@@ -41,7 +41,8 @@ const (
 	unknownModel = `model.not.(found|exist)|model_decommissioned|invalid.model|unknown model|no such model|not a valid model|no models loaded|` +
 		`model[s/ ]\S* ?\S* (is |was )?(not found|does not exist)|access to (the )?model|no endpoints found for`
 	forbidden = `moderation|flagged|country|region|location`
-	invalid   = `invalid_request|invalid_prompt|invalid_argument|invalid_image|content_policy|content_filter`
+	invalid   = `invalid_request|invalid_prompt|invalid_argument|invalid_image|content_filter|(content|bio)_policy|policy_violation|` +
+		`data_residency|"code": ?"\w*image`
 
 	statusInBody = `"(?:code|status|status_code)": ?"?([45]\d\d)\b`
 	delayInBody  = `(?:"retrydelay": ?"|(?:try again|retry) in )((?:[\d.]+(?:ms|h|m|s))+)`
