@@ -166,16 +166,22 @@ func (c *consultation) request(name string, info model.Info, tools []model.Tool)
 	return req
 }
 
-// ask streams a reply to the user. A model that turns out to take no images is asked again without them.
+// ask streams a reply to the user. A model that turns out to take no images, or to give no probabilities, is asked again without them.
 func (c *consultation) ask(ctx context.Context, name string, m model.Model, info model.Info, tools []model.Tool) (*model.Reply, error) {
 	req := c.request(name, info, tools)
-	if c.gated != nil {
+	if _, untold := c.s.untold.Load(name); c.gated != nil && !untold {
 		_, req.Tokens = c.gated(name)
 	}
 	reply, _, err := c.stream(ctx, name, m, req, true)
 	hasImage := slices.ContainsFunc(req.Messages, func(m model.Message) bool { return len(m.Images) > 0 })
 	fault := faultOf(err).Fault
-	if err == nil || !hasImage || fault != model.NoVision && (fault != model.Refused || !strings.Contains(strings.ToLower(err.Error()), "image")) {
+	refused := func(what string) bool {
+		return err != nil && fault == model.Refused && strings.Contains(strings.ToLower(err.Error()), what)
+	}
+	if req.Tokens && refused("logprobs") {
+		c.s.untold.Store(name, true)
+		return c.ask(ctx, name, m, info, tools)
+	} else if !hasImage || fault != model.NoVision && !refused("image") {
 		return reply, err
 	}
 	c.s.blind.Store(name, true)

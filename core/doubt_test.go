@@ -94,6 +94,30 @@ func TestADoubtIsAskedOnceAStepAndAnotherChoiceStopsAllOfIt(t *testing.T) {
 	}
 }
 
+// reticent refuses a request for probabilities, as Ollama does for a model with a template of its own.
+type reticent struct {
+	*wavering
+	refusals atomic.Int64
+}
+
+func (m *reticent) Stream(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
+	if !req.Tokens {
+		return m.wavering.Stream(ctx, req)
+	}
+	m.refusals.Add(1)
+	return func(yield func(model.Chunk, error) bool) {
+		yield(model.Chunk{}, &model.Error{Fault: model.Refused, Err: errors.New("logprobs is not supported with tools + stream")})
+	}
+}
+
+func TestAServerThatRefusesProbabilitiesIsSampledInstead(t *testing.T) {
+	w, s := gated(t, "auto-edit", "a")
+	m := &reticent{wavering: w}
+	m.models["m"] = m
+	m.must(follow(s, s.Prompt(Part{Text: writeCall("a", "1")}), func(seq int) { s.Answer(seq, event.Reject, "") }))
+	fake.Equal(t, "refusals, samples and files", fmt.Sprint(m.refusals.Load(), m.samples.Load(), m.tree()), "1 4a=1")
+}
+
 func TestADoubtIsNotMeasuredAgainAfterAKill(t *testing.T) {
 	m, s := gated(t, "auto-edit", "b")
 	m.must(follow(s, s.Prompt(Part{Text: writeCall("a", "1")}), func(seq int) { s.Dismiss(seq, nil) }))
