@@ -44,6 +44,7 @@ type client struct {
 	ended chan struct{} // closed once its process is gone, and err says why
 	err   error
 	conn  *jsonrpc2.Conn
+	roots []string
 
 	// The holder of turn owns the fields below it.
 	turn    chan struct{}
@@ -68,7 +69,7 @@ type client struct {
 func start(w *tool.Workspace, s Server, launch launcher) *client {
 	ctx, stop := context.WithCancelCause(context.Background())
 	c := &client{
-		Server: s, stop: stop, ready: make(chan struct{}), ended: make(chan struct{}), turn: make(chan struct{}, 1), news: make(chan struct{}, 1),
+		Server: s, roots: w.Jail.Folders().Roots, stop: stop, ready: make(chan struct{}), ended: make(chan struct{}), turn: make(chan struct{}, 1), news: make(chan struct{}, 1),
 		working: map[string]string{}, pushed: map[string]report{}, awaited: map[string]int{},
 	}
 	go func() {
@@ -80,7 +81,7 @@ func start(w *tool.Workspace, s Server, launch launcher) *client {
 }
 
 func (c *client) run(ctx context.Context, w *tool.Workspace, launch launcher) (err error) {
-	if c.disk, err = scan(ctx, w.Jail.Folders().Roots); err != nil {
+	if c.disk, err = scan(ctx, c.roots); err != nil {
 		return fmt.Errorf("%s was not started: %w", c.label(), err)
 	}
 	pipe, stop, err := launch(w, c.Server)
@@ -88,7 +89,7 @@ func (c *client) run(ctx context.Context, w *tool.Workspace, launch launcher) (e
 		return fmt.Errorf("%s was not started: %w", c.label(), err)
 	}
 	c.conn = jsonrpc2.NewConn(ctx, newStream(pipe), c, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
-	err = c.initialize(ctx, w.Jail.Folders().Roots)
+	err = c.initialize(ctx)
 	if _, refused := err.(*jsonrpc2.Error); refused { //nolint:errorlint // the library does not wrap it
 		c.stop(fmt.Errorf("%.*s", maxMessage, oneLine(err.Error())))
 	} else if err == nil {
@@ -102,11 +103,14 @@ func (c *client) run(ctx context.Context, w *tool.Workspace, launch launcher) (e
 	return fmt.Errorf("%s was stopped: %w", c.label(), context.Cause(ctx))
 }
 
-func (c *client) initialize(ctx context.Context, roots []string) error {
-	var folders []object
-	for _, root := range roots {
+func (c *client) folders() (folders []object) {
+	for _, root := range c.roots {
 		folders = append(folders, object{"uri": uriOf(root), "name": filepath.Base(root)})
 	}
+	return folders
+}
+
+func (c *client) initialize(ctx context.Context) error {
 	var answer struct {
 		Capabilities struct {
 			DiagnosticProvider     any
@@ -114,7 +118,7 @@ func (c *client) initialize(ctx context.Context, roots []string) error {
 		}
 	}
 	if err := c.conn.Call(ctx, "initialize", object{
-		"processId": nil, "clientInfo": object{"name": "tenon", "version": version.Number}, "rootUri": uriOf(roots[0]), "workspaceFolders": folders,
+		"processId": nil, "clientInfo": object{"name": "tenon", "version": version.Number}, "rootUri": uriOf(c.roots[0]), "workspaceFolders": c.folders(),
 		"capabilities": json.RawMessage(capabilities), "initializationOptions": c.Options,
 	}, &answer); err != nil {
 		return err
@@ -182,6 +186,8 @@ func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.
 		}
 	case "workspace/configuration":
 		result = make([]any, len(p.Items))
+	case "workspace/workspaceFolders":
+		result = c.folders()
 	case "client/unregisterCapability", "window/workDoneProgress/create", "window/showMessageRequest", "workspace/diagnostic/refresh":
 	default:
 		reply.Error = &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: "tenon does not offer this"}
@@ -189,7 +195,7 @@ func (c *client) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.
 	if req.Notif {
 		return
 	} else if reply.Error == nil {
-		_ = reply.SetResult(result) // it is nulls alone
+		_ = reply.SetResult(result) // it is nulls and strings alone
 	}
 	go conn.SendResponse(ctx, reply) //nolint:errcheck // it fails only when the server is gone
 }

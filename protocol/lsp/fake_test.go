@@ -35,10 +35,11 @@ type rig struct {
 	tools []*tool.Tool
 
 	mu       sync.Mutex
-	style    string        // "push", "pull" or "progress"
-	delay    time.Duration // before it pushes
-	fault    string        // "crash", "deaf" or "garbage"
-	elsewise []location    // more references
+	style    string          // "push", "pull" or "progress"
+	delay    time.Duration   // before it pushes
+	fault    string          // "crash", "deaf" or "garbage"
+	elsewise []location      // more references
+	refusal  *jsonrpc2.Error // of every pull
 	starts   int
 	pushes   int
 	pipe     net.Conn
@@ -217,6 +218,10 @@ func (r *rig) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Req
 			r.load(pathOf(change.URI))
 		}
 	case "textDocument/diagnostic":
+		if r.refusal != nil {
+			_ = conn.ReplyWithError(ctx, req.ID, r.refusal)
+			return
+		}
 		result = object{"kind": "full", "items": r.judge()[path]}
 	case "textDocument/documentSymbol":
 		result = []symbol{

@@ -68,6 +68,24 @@ func TestAServerThatIsUnwellIsNotTakenAtItsWord(t *testing.T) {
 	})
 }
 
+func TestAServerMayAskForTheFolders(t *testing.T) {
+	inStyle(t, "pull", files{"a.x": "top\n"}, func(r *rig) {
+		r.check("a.x")
+		var folders []struct{ URI, Name string }
+		err := r.conn.Call(r.Context(), "workspace/workspaceFolders", nil, &folders)
+		fake.Equal(r, "the folders", fmt.Sprint(folders, err), "[{"+uriOf(r.w.Jail.Dir())+" my 100% #project}] <nil>")
+	})
+}
+
+func TestACancelledRequestIsSentAgainUnlessTheServerSaysNot(t *testing.T) {
+	for data, want := range map[string]string{`null`: "has not answered in time", `{"retriggerRequest":false}`: "says: not now"} {
+		inStyle(t, "pull", files{"a.x": "top\n"}, func(r *rig) {
+			r.refusal = &jsonrpc2.Error{Code: -32802, Message: "not now", Data: new(json.RawMessage(data))}
+			fake.Has(r, r.check("a.x"), want)
+		})
+	}
+}
+
 func TestAChangeIsToldWhatItBrokeElsewhere(t *testing.T) {
 	inEachStyle(t, files{"a.x": "def one\ndef two\n", "b.x": "use one\nuse two\n"}, func(r *rig) {
 		if r.style == "pull" { // such a server judges only open files

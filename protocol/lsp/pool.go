@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -33,7 +34,6 @@ type pool struct {
 // slot is one server through its restarts. The pool's lock guards it.
 type slot struct {
 	*client
-	roots  []string
 	starts []time.Time
 	late   time.Time // since when it has missed every deadline, or zero
 }
@@ -61,7 +61,7 @@ func (p *pool) take(w *tool.Workspace, server Server, launch launcher) (*slot, *
 		s = nil
 	}
 	if s == nil {
-		s = &slot{roots: roots}
+		s = &slot{}
 	} else {
 		select {
 		case <-s.ended:
@@ -177,7 +177,12 @@ func (c *client) call(ctx context.Context, method string, params, result any) er
 		refusal, refused := errors.AsType[*jsonrpc2.Error](err)
 		if !refused {
 			return err
-		} else if refusal.Code != contentModified && refusal.Code != serverCancelled {
+		}
+		data := struct{ RetriggerRequest bool }{true}
+		if refusal.Data != nil {
+			_ = json.Unmarshal(*refusal.Data, &data) // what cannot be read leaves the default
+		}
+		if refusal.Code != contentModified && refusal.Code != serverCancelled || !data.RetriggerRequest {
 			return refusedError(fmt.Sprintf("%s says: %.*s", c.label(), maxMessage, oneLine(refusal.Message)))
 		}
 		select {
