@@ -40,17 +40,8 @@ type conn struct {
 }
 
 // dial shakes hands the old way first: many servers exit on any other first
-// message, and one that knows only the new way refuses at once.
-func (l *link) dial(ctx context.Context) (*conn, error) {
-	c, err := l.dialWith(ctx, true)
-	refusals := []error{mcp.ErrMethodNotFound, mcp.ErrInvalidRequest, mcp.ErrInvalidParams, transport.ErrLegacySSEServer}
-	if slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) }) || errors.As(err, new(mcp.UnsupportedProtocolVersionError)) {
-		return l.dialWith(ctx, false)
-	}
-	return c, err
-}
-
-func (l *link) dialWith(ctx context.Context, old bool) (*conn, error) {
+// message, and one that knows only the new way refuses at once, with any code.
+func (l *link) dial(ctx context.Context, old bool) (*conn, error) {
 	c := &conn{born: time.Now()}
 	wire, err := c.open(l.Server, l.dir, l.opts, old)
 	if err != nil {
@@ -70,10 +61,12 @@ func (l *link) dialWith(ctx context.Context, old bool) (*conn, error) {
 		_, err = c.client.Initialize(ctx, hello)
 	}
 	if err != nil {
-		if ctx.Err() != nil {
+		_, lost := errors.AsType[*transport.Error](err)
+		if c.close(); ctx.Err() != nil {
 			err = context.Cause(ctx)
+		} else if old && (!lost || errors.Is(err, transport.ErrLegacySSEServer)) {
+			return l.dial(ctx, false)
 		}
-		c.close()
 		return nil, c.cause(err)
 	}
 	if !old {

@@ -82,7 +82,7 @@ func (l *link) attempt() (*conn, []*tool.Tool, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
 	}
-	c, err := l.dial(ctx)
+	c, err := l.dial(ctx, true)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -75,11 +76,13 @@ func (f *fake) answer(r rpc) []string {
 	case r.ID == nil:
 	case what == "initialize" && f.quirk == "newest":
 		return reply("error", `{"code":-32601,"message":"no such method"}`)
+	case what == "initialize" && f.quirk == "terse":
+		return reply("error", `{"code":-32000,"message":"2026-07-28 only"}`)
 	case what == "initialize" && f.quirk == "toolless":
 		return result(`{"protocolVersion":"2024-11-05","capabilities":{}}`)
 	case what == "initialize":
 		return result(`{"protocolVersion":"2025-06-18",` + tools + `}`)
-	case what == "server/discover" && f.quirk == "newest":
+	case what == "server/discover" && (f.quirk == "newest" || f.quirk == "terse"):
 		return result(`{"supportedVersions":["2026-07-28"],` + tools + `}`)
 	case what == "subscriptions/listen":
 		f.note(what)
@@ -201,6 +204,7 @@ func overHTTP(t *testing.T, quirk string) (Server, notes) {
 	t.Helper()
 	told := make(notes, 100)
 	f := &fake{quirk: quirk, note: func(what string) { told <- what }, die: func() { panic(http.ErrAbortHandler) }}
+	var sessions atomic.Int64
 	srv := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var req rpc
 		body, _ := io.ReadAll(r.Body)
@@ -219,12 +223,22 @@ func overHTTP(t *testing.T, quirk string) (Server, notes) {
 			<-r.Context().Done()
 		case string(req.ID) == `"ping"`:
 			told <- "heard"
+		case r.Header.Get("Last-Event-ID") != "":
+			w.WriteHeader(http.StatusNotFound)
 		case r.Method == http.MethodGet && quirk == "noisy":
 			w.WriteHeader(http.StatusNotFound) // as a framework does for a route that it lacks
 		case r.Method != http.MethodPost:
 			w.WriteHeader(http.StatusMethodNotAllowed)
 		case req.Method == "initialize" && quirk == "newest":
 			w.WriteHeader(http.StatusBadRequest)
+		case req.Method == "initialize" && quirk == "forgetful":
+			w.Header().Set("Mcp-Session-Id", fmt.Sprint(sessions.Add(1)))
+			fmt.Fprintf(w, "data: %s\n\n", f.answer(req)[0])
+		case req.Method == "tools/call" && quirk == "forgetful" && r.Header.Get("Mcp-Session-Id") == "1":
+			w.WriteHeader(http.StatusNotFound)
+		case req.Params.Name == "die" && quirk == "forgetful":
+			told <- "begun"
+			fmt.Fprint(w, "id: 1\nretry: 1\ndata:\n\n") // the answer is to be fetched with a GET
 		case req.ID == nil:
 			f.answer(req)
 			w.WriteHeader(http.StatusAccepted)

@@ -67,7 +67,7 @@ func find(t *testing.T, s *Set, name string) *tool.Tool {
 }
 
 func use(ctx context.Context, it *tool.Tool, args string) (tool.Result, error) {
-	plan, err := it.Prepare(ctx, nil, []byte(args))
+	plan, err := it.Prepare(ctx, &tool.Workspace{}, []byte(args))
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -92,11 +92,21 @@ func wantIn(t *testing.T, got any, parts ...string) {
 
 func TestServersOfEveryAgeAndHabitAreUsable(t *testing.T) {
 	eachWire(t, func(t *testing.T, over wire) {
-		for _, quirk := range []string{"", "noisy", "newest"} {
+		for _, quirk := range []string{"", "noisy", "newest", "terse"} {
 			s, _ := one(t, over, quirk)
 			wantEcho(t, s, "s__echo")
 		}
 	})
+}
+
+func TestACallOutlivesASessionThatTheServerHasEnded(t *testing.T) {
+	s, told := one(t, overHTTP, "forgetful")
+	s.links[0].conn.born = time.Now().Add(-time.Hour)
+	wantEcho(t, s, "s__echo")
+	s.links[0].conn.born = time.Now().Add(-time.Hour)
+	if _, err := use(t.Context(), find(t, s, "s__die"), "{}"); !errors.Is(err, tool.ErrUnknown) || len(told) != 1 {
+		t.Errorf("a call whose session ended in the middle of it was sent %d times, and gave %v", len(told), err)
+	}
 }
 
 func TestResultsBecomeTextAndImages(t *testing.T) {

@@ -60,13 +60,21 @@ func (l *link) adapt(t mcp.Tool) *tool.Tool {
 	})
 }
 
-// call is sent once. If no answer comes it is never sent again, since it may have had its effect.
+// call is never sent again if no answer comes, since it may have had its effect.
 func (l *link) call(ctx context.Context, name string, args json.RawMessage) (tool.Result, error) {
 	c, err := l.ready(ctx)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	got, err := c.client.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: name, Arguments: args}})
+	req := mcp.CallToolRequest{Params: mcp.CallToolParams{Name: name, Arguments: args}}
+	got, err := c.client.CallTool(ctx, req)
+	if errors.Is(err, errNoSession) { // a server may end one at any time, and the client must begin another
+		c.broken.Store(true)
+		if c, err = l.ready(ctx); err != nil {
+			return tool.Result{}, err
+		}
+		got, err = c.client.CallTool(ctx, req)
+	}
 	if _, lost := errors.AsType[*transport.Error](err); lost || err != nil && ctx.Err() != nil {
 		if ctx.Err() == nil {
 			if c.broken.Store(true); c.process != nil {

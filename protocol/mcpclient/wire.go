@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -13,6 +14,9 @@ import (
 
 // cancelPatience bounds the wait for a server to take a cancellation.
 const cancelPatience = time.Second
+
+// errNoSession says that a request was turned away, and so had no effect.
+var errNoSession = errors.New("it answered 404, as for a session that has ended")
 
 // pipeWire is mcp-go's stdio transport, whose writes would outlast their context.
 type pipeWire struct{ *transport.Stdio }
@@ -39,6 +43,10 @@ type httpWire struct{ *transport.StreamableHTTP }
 
 func (w httpWire) SendRequest(ctx context.Context, req transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
 	resp, err := w.StreamableHTTP.SendRequest(ctx, req)
+	// Only its words tell a 404 for the request from one for the rest of its answer.
+	if errors.Is(err, transport.ErrSessionTerminated) && strings.HasPrefix(err.Error(), "failed to send request") {
+		return nil, errNoSession
+	}
 	if err != nil && ctx.Err() != nil && req.Method == string(mcp.MethodToolsCall) && w.GetSessionId() != "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelPatience)
 		defer cancel()
