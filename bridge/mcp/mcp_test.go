@@ -178,6 +178,18 @@ func TestRoots(t *testing.T) {
 	fake.Has(t, connect(w, func() any { return &jsonrpc2.Error{Code: -32601} }).text("list_dir", nil), "my project/")
 }
 
+func TestASubscriptionIsAcknowledgedAsEmptyAndEnded(t *testing.T) {
+	w := world(t)
+	c := fake.NewPeer(w, nil, "--root", w.Work)
+	var ended json.RawMessage
+	c.Call("subscriptions/listen", args{"notifications": args{"toolsListChanged": true}, "_meta": args{
+		"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": args{},
+	}}, &ended)
+	first := c.Sent()[0]
+	fake.Has(t, first.Method+string(first.Params), "notifications/subscriptions/acknowledged", `"notifications":{}`, `/subscriptionId":`)
+	fake.Has(t, string(ended), `"resultType":"complete"`, `/subscriptionId":`)
+}
+
 func TestEveryVersionAndEveryProbeIsAnswered(t *testing.T) {
 	w := world(t)
 	w.Write("a", "x")
@@ -186,6 +198,8 @@ func TestEveryVersionAndEveryProbeIsAnswered(t *testing.T) {
 		{`"server/discover","params":{` + modern + `}`, `"supportedVersions":["2026-07-28"`},
 		{`"tools/call","params":{"name":"list_dir",` + modern + `}`, `"text":"a\n"`},
 		{`"initialize","params":{"protocolVersion":"2099-01-01"}`, `"protocolVersion":"2025-11-25"`},
+		{`"resources/read","params":{"uri":"` + uri(w.Work+"/none") + `"}`, `"code":-32002`},
+		{`"resources/read","params":{"uri":"` + uri(w.Work+"/none") + `",` + modern + `}`, `"code":-32602`},
 		{`"resources/list"`, `"resources":[]`},
 		{`"prompts/list"`, `"prompts":[]`},
 		{`"resources/templates/list"`, `file:///{+path}`},

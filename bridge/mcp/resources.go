@@ -40,7 +40,7 @@ func (s *server) readResource(ctx context.Context, req sdk.ReadResourceRequest) 
 	case err != nil:
 		return nil, err
 	case !file.Exists:
-		return nil, fmt.Errorf("%s: %w; find the right name with glob", place.Short, sdkserver.ErrResourceNotFound)
+		return nil, sdkserver.NewHandlerError(notFound{place.Short, sdk.IsModernProtocol(sdkserver.RequestProtocolVersion(ctx))})
 	case len(file.Data) > maxResource:
 		return nil, fmt.Errorf("%s is over the limit of %d MiB for a resource; use read_file, which pages", place.Short, maxResource>>20)
 	}
@@ -50,4 +50,22 @@ func (s *server) readResource(ctx context.Context, req sdk.ReadResourceRequest) 
 		return nil, fmt.Errorf("%s is binary and holds a secret, which cannot be masked in it", place.Short)
 	}
 	return []sdk.ResourceContents{sdk.BlobResourceContents{URI: uri, MIMEType: http.DetectContentType(file.Data), Blob: base64.StdEncoding.EncodeToString(file.Data)}}, nil
+}
+
+// notFound has the code that the request's version gives it. The SDK would call it an internal error.
+type notFound struct {
+	name   string
+	modern bool
+}
+
+func (e notFound) Error() string {
+	return e.name + ": there is no such file; find the right name with glob"
+}
+
+func (e notFound) JSONRPCError() sdk.JSONRPCError {
+	details := sdk.JSONRPCErrorDetails{Code: sdk.RESOURCE_NOT_FOUND, Message: e.Error()}
+	if e.modern {
+		details.Code = sdk.INVALID_PARAMS
+	}
+	return sdk.JSONRPCError{Error: details}
 }

@@ -86,6 +86,11 @@ func (s *server) handle(life context.Context, r *stdio.Request) {
 	}
 	if r.ID == nil {
 		return
+	} else if r.Method == "subscriptions/listen" { // no list ever changes, so it is for nothing and ends at once
+		meta := map[string]any{sdk.MetaKeySubscriptionID: r.ID}
+		s.conn.Notify("notifications/subscriptions/acknowledged", map[string]any{"_meta": meta, "notifications": struct{}{}})
+		r.Reply(map[string]any{"_meta": meta, "resultType": "complete"}, nil)
+		return
 	}
 	ctx, cancel := context.WithCancel(life)
 	s.cancels.Store(string(r.ID), cancel)
