@@ -204,6 +204,19 @@ func TestMistralIsSentRolesThatAlternate(t *testing.T) {
 	wantField(t, body, "stream_options", "null")
 }
 
+func TestMistralIsSentAnEffortThatTheModelHas(t *testing.T) {
+	for _, tt := range []struct{ name, effort, want string }{
+		{"mistral-medium-latest", "", "null"},
+		{"mistral-medium-latest", "medium", `"high"`},
+		{"mistral-small-2603", "low", `"none"`},
+		{"mistral-large-latest", "low", `"low"`},
+	} {
+		req := hello()
+		req.Effort = tt.effort
+		wantField(t, chatWith("api.mistral.ai.test", tt.name).sent(t, req), "reasoning_effort", tt.want)
+	}
+}
+
 func TestClaudeBehindARouterIsSentCacheMarks(t *testing.T) {
 	sent, body := sentMessages(t, chatWith("model.test", "anthropic/claude"))
 	var marked []any

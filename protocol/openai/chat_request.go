@@ -87,7 +87,11 @@ var alternating = regexp.MustCompile(`(?i)[sx]tral|gemma-?[23]`)
 
 func (c *Client) request(req model.Request) chatRequest {
 	out := chatRequest{Model: c.Model, Stream: true, Effort: req.Effort, Messages: []message{}}
-	out.StreamOptions.IncludeUsage = !strings.Contains(c.BaseURL, ".mistral.ai") // which refuses it, and sends usage unasked
+	mistral := strings.Contains(c.BaseURL, ".mistral.ai")
+	out.StreamOptions.IncludeUsage = !mistral // which refuses it, and sends usage unasked
+	if mistral && (strings.HasPrefix(c.Model, "mistral-small") || strings.HasPrefix(c.Model, "mistral-medium")) {
+		out.Effort = map[string]string{"low": "none", "medium": "high", "high": "high"}[req.Effort] // they refuse any other
+	}
 	for _, t := range req.Tools {
 		out.Tools = append(out.Tools, toolSpec{"function", functionOf(t)})
 	}
