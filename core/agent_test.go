@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -181,4 +182,94 @@ func TestReviewStartsItsSubAgentBeforeTheModelSpeaks(t *testing.T) {
 	})
 	r.play(r.start(), "/review the locks")
 	fake.Has(t, r.history(), "Given: Review the changes", "the locks")
+}
+
+func TestASubAgentsQuestionThatIsLeftForLaterEndsTheTurn(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	s.Set(func(s *event.Settings) { s.Mode = permissions.ModeAutoEdit })
+	asks := func(kind, words string) string { return spawnCall(kind, call("ask_user", "question", words)) }
+	var open []int
+	r.must(follow(s, s.Prompt(Part{Text: asks("research", "Which?") + "&" + asks("code-review", "Whose?") + ";" + writeCall("a", "1")}), func(seq int) {
+		if open = append(open, seq); len(open) == 2 {
+			s.Answer(open[0], event.Later, "")
+		}
+	}))
+	fake.Equal(t, "the files", r.tree(), "")
+	fake.Equal(t, "it can be continued", s.Status().CanContinue, false)
+	r.replayEquals(s)
+	r.play(s, "the first")
+	fake.Has(t, r.history(), "stopped before it was done (a question for the user)")
+	fake.Has(t, r.last.Messages[len(r.last.Messages)-2].Text, "research: Which?", "code-review: Whose?")
+}
+
+func TestASubAgentThatMayChangeFilesHearsASteer(t *testing.T) {
+	for kind, heard := range map[string]bool{"refactor": true, "research": false} {
+		r := newRig(t)
+		s := r.start()
+		told := ""
+		r.watch(func(req model.Request, _ *model.Chunk) {
+			if isSub(req) && len(req.Messages) == 1 {
+				r.steer(s, "leave b alone")
+			} else if isSub(req) {
+				told = req.Messages[len(req.Messages)-1].Text
+			}
+		})
+		r.play(s, spawnCall(kind, "list_dir{}"))
+		fake.Equal(t, kind+" has heard it", told == "leave b alone", heard)
+		fake.Has(t, r.history(), "\nleave b alone\n")
+		r.replayEquals(s)
+	}
+}
+
+func TestRepairKeepsWhatASubAgentDidAndRepeatsNoneOfIt(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	r.play(s, spawnCall("refactor", writeCall("a", "1"), "list_dir{}", writeCall("b", "1")))
+	lines := slices.Collect(strings.Lines(r.journalOf(s.ID())))
+	for i, line := range lines {
+		id := fmt.Sprint("without", i)
+		r.write("a", "1")
+		r.write("b", "1")
+		r.setJournal(id, strings.Join(slices.Concat(lines[:i], []string{"damaged\n"}, lines[i+1:]), ""))
+		_, err := r.Repair(id, r.work, event.Settings{Mode: "ask", Model: "m"})
+		r.must(err)
+		repaired := r.open(id)
+		if r.say(repaired, "/undo"); !strings.Contains(line, `"changes"`) { // which only that line knew
+			fake.Equal(t, "the files after /undo, without "+line, r.tree(), "")
+		}
+		repaired.Close()
+	}
+}
+
+// narrow is the rig's model with a small window. Its summary is one word.
+type narrow struct{ *rig }
+
+func (narrow) Info(context.Context) model.Info { return model.Info{Window: 8000} }
+
+func (m narrow) Stream(ctx context.Context, req model.Request) iter.Seq2[model.Chunk, error] {
+	if len(req.Tools) > 0 {
+		return m.rig.Stream(ctx, req)
+	}
+	return func(yield func(model.Chunk, error) bool) {
+		yield(model.Chunk{Text: "Summary.", Reply: &model.Reply{}}, nil)
+	}
+}
+
+func TestASubAgentMakesRoomInItsOwnConversation(t *testing.T) {
+	r := newRig(t)
+	r.models = map[string]model.Model{"m": narrow{r}}
+	var reads []string
+	for _, name := range []string{"a", "b", "c", "d"} {
+		r.write(name, strings.Repeat("a line of "+name+"\n", 600))
+		reads = append(reads, readCall(name))
+	}
+	s := r.start()
+	r.play(s, spawnCall("research", reads...))
+	fake.Has(t, r.journalOf(s.ID()), `{"agent":1,"type":"compacted"`)
+	fake.Lacks(t, r.journalOf(s.ID()), `Z","type":"compacted"`)
+	r.afterEachRecord(s, func(_ string, open func() *Session) {
+		r.play(open(), "/continue")
+		fake.Equal(t, "the parent's messages", len(r.last.Messages) <= 5, true)
+	})
 }

@@ -150,3 +150,15 @@ func TestUndoingWhatPassedIsALesson(t *testing.T) {
 	m.play(s, "/redo")
 	fake.Equal(t, "lessons", fmt.Sprint(m.lessons), "[passed undone]")
 }
+
+func TestAnotherChoiceStopsTheStepsSubAgentToo(t *testing.T) {
+	m, s := gated(t, "auto-edit", "b")
+	m.must(follow(s, s.Prompt(Part{Text: writeCall("a", "1") + "&" + spawnCall("refactor", "list_dir{}")}), func(seq int) { s.Answer(seq, event.Reject, "") }))
+	fake.Lacks(t, m.journalOf(s.ID()), `"type":"sub"`)
+}
+
+func TestTheWordsGoAheadAreTheFirstChoice(t *testing.T) {
+	m, s := gated(t, "auto-edit", "b")
+	m.must(follow(s, s.Prompt(Part{Text: writeCall("a", "1")}), func(seq int) { s.Answer(seq, event.Approve, "go ahead") }))
+	fake.Equal(t, "the outcome", fmt.Sprint(m.lessons, m.tree()), "[confirmed]a=1")
+}

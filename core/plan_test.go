@@ -111,3 +111,16 @@ func TestASkillOpensItsTurnAndItsStagesFollowInOrder(t *testing.T) {
 		fake.Equal(t, "what the model was told", strings.Join(told, " "), "first second] third]")
 	})
 }
+
+func TestAnEditedPlanOutlivesAKill(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	edit := func(s *Session, prompt string) {
+		r.must(follow(s, s.Prompt(Part{Text: prompt}), func(seq int) { s.Answer(seq, event.Approve, "Only b.") }))
+	}
+	edit(s, "/plan &"+call("propose_plan", "plan", "Write a."))
+	r.afterEachRecord(s, func(_ string, open func() *Session) {
+		edit(open(), "/continue")
+		fake.Has(t, r.history(), "in place of yours:\n\nOnly b.")
+	})
+}

@@ -71,7 +71,9 @@ func (s *State) route(in Input) Delegated {
 	case Prepared:
 		c = s.call(in.Call)
 	case Answered:
-		c = s.Asking(in.Question)
+		if c = s.Asking(in.Question); c != nil && c.Action.Question != nil && in.Choice == event.Later {
+			return Delegated{In: in} // only the session's own conversation gets the next prompt
+		}
 	case event.Result:
 		c = s.call(in.Call)
 	}

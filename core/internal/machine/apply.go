@@ -114,6 +114,9 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		if t.Unheard = append(t.Unheard, b); len(s.Open()) > 0 {
 			t.hear()
 		}
+		if writer := s.Writer(); writer != s { // whose changes would not wait for its parent to hear
+			return writer.apply(r)
+		}
 	case event.Retry:
 		t.dropAttempt()
 	case event.Context:
@@ -132,7 +135,7 @@ func (s *State) advance(t *Turn, r event.Record) error {
 		if c == nil || c.Asked == 0 {
 			return errors.New("its question is not open")
 		}
-		c.Asked = 0
+		c.Asked, c.Answer = 0, &b
 	case event.Start:
 		c := s.call(b.Call)
 		if c == nil || c.Action == nil || c.Asked != 0 || c.Started || c.Of != 0 && c.Action.Agent != nil {

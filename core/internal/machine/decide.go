@@ -111,7 +111,7 @@ func (s *State) prompt(p event.Prompt) []event.Body {
 	}
 	var out []event.Body
 	for _, c := range s.Open() {
-		out = append(out, c.dropped())
+		out = append(out, c.dropped(event.Interrupted))
 	}
 	if s.Title == "" {
 		out = append(out, event.Title{Text: Summary(p.Parts)})
@@ -121,9 +121,9 @@ func (s *State) prompt(p event.Prompt) []event.Body {
 }
 
 // dropped is the result of a call that a stop left open, once the user has moved on.
-func (c *Call) dropped() event.Result {
+func (c *Call) dropped(why event.Reason) event.Result {
 	if c.Agent != nil {
-		return c.Agent.report(c.Agent.Last().LastWords(), event.Interrupted)
+		return c.Agent.report(c.Agent.Last().LastWords(), why)
 	}
 	return event.Result{Call: c.ID, Status: event.NotRun, Text: toldNotRun}
 }

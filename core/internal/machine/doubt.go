@@ -3,8 +3,10 @@ package machine
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/internal/markdown"
 	"github.com/tenon/tenon/permissions"
 )
 
@@ -14,6 +16,8 @@ import (
 const (
 	maxRivals = 3    // that are offered beside the reply's own
 	leastP    = 0.05 // of one that is
+
+	goAhead = "Go ahead"
 )
 
 // Doubt is the step's measure, if it has one.
@@ -52,7 +56,11 @@ func (step *Step) doubt(j *event.Judged, fresh *event.Doubt) {
 	if j.Doubt == nil || !j.Doubt.Asks() {
 		return
 	}
-	q := &event.Question{Text: "I am not sure that this is what you mean: " + j.Action.Title, Choices: []string{"Go ahead"}}
+	title := " " + j.Action.Title
+	if command := j.Action.Command; command != "" { // whose title is no Markdown
+		title = strings.TrimRight(strings.TrimSuffix(title, command), " ") + "\n\n" + markdown.Block(command)
+	}
+	q := &event.Question{Text: "I am not sure that this is what you mean:" + title, Choices: []string{goAhead}}
 	for i, c := range j.Doubt.Candidates {
 		if words := fmt.Sprintf("%s (%.0f%%)", c.Action, 100*c.P); i == 0 {
 			q.Choices[0] += ": " + words
@@ -66,7 +74,7 @@ func (step *Step) doubt(j *event.Judged, fresh *event.Doubt) {
 
 // goesAhead reports whether an answer to a doubt picks its first choice.
 func goesAhead(q event.Question, a event.Answer) bool {
-	return a.Choice == event.Approve && (a.Text == "" || slices.Index(q.Choices, a.Text) == 0)
+	return a.Choice == event.Approve && (a.Text == "" || strings.EqualFold(a.Text, goAhead) || slices.Index(q.Choices, a.Text) == 0)
 }
 
 // Lesson is what the records that Decide made from s teach about the threshold. The doubt is nil if they teach nothing.

@@ -19,10 +19,12 @@ func (s *State) judge(in Prepared) []event.Body {
 	if q := in.Action.Question; q != nil && q.Plan != "" {
 		judged.Action.Question = &event.Question{Text: q.Text, Plan: cmp.Or(s.Working, permissions.ModeAsk)}
 	}
-	if s.Of != 0 {
+	if q := in.Action.Question; s.Of != 0 {
 		judged.Action.Title = s.Role.Type + ": " + in.Action.Title
-		if in.Action.Agent != nil || in.Action.Question != nil && in.Action.Question.Plan != "" {
+		if in.Action.Agent != nil || q != nil && q.Plan != "" {
 			in.Err = "a sub-agent cannot do this; say in your report what is needed"
+		} else if q != nil {
+			judged.Action.Question = &event.Question{Text: s.Role.Type + ": " + q.Text, Choices: q.Choices}
 		}
 	}
 	if in.Err != "" {
@@ -34,9 +36,10 @@ func (s *State) judge(in Prepared) []event.Body {
 	if judged.Decision = permissions.Decide(in.Policy, in.Action.Action); in.Veto != "" {
 		judged.Decision = permissions.Decision{Verdict: permissions.Deny, Reason: in.Veto}
 	}
-	if step := s.Last().step(); in.Action.Risk != permissions.Read && step.overruled() {
+	changes := in.Action.Risk != permissions.Read
+	if step := s.Last().step(); (changes || in.Action.Agent != nil && !in.Action.Agent.ReadOnly) && step.overruled() {
 		return s.settle(event.Result{Call: c.ID, Status: event.NotRun, Text: "This did not run either."}, event.Judged{Call: c.ID, Action: judged.Action, Agent: s.Of})
-	} else if in.Action.Risk != permissions.Read && judged.Decision.Verdict == permissions.Allow {
+	} else if changes && judged.Decision.Verdict == permissions.Allow {
 		step.doubt(&judged, in.Doubt)
 	}
 	var out []event.Body
@@ -77,7 +80,7 @@ func (s *State) answer(in Answered) []event.Body {
 	result := event.Result{Call: c.ID, Status: event.OK}
 	switch q := c.Action.Question; {
 	case q != nil && in.Choice == event.Later:
-		return s.askLater(answer, *q)
+		return s.askLater(answer)
 	case c.doubted() && !goesAhead(*q, answer):
 		result.Status, result.Text = event.Rejected, "This did not run, because it is not what the user meant. "
 		if result.Text += "Ask them what is."; in.Text != "" {
@@ -91,7 +94,7 @@ func (s *State) answer(in Answered) []event.Body {
 		result.Text = "The user answered: " + in.Text
 	case q != nil:
 		result.Status, result.Text = event.Rejected, "The user chose not to answer."
-	case in.Choice != event.Approve && in.Choice != event.Always:
+	case !approves(answer):
 		result.Status, result.Text = event.Rejected, "The user rejected this call, so it did not run. Do not try it again unless asked."
 		if in.Text != "" {
 			result.Text += " The user said: " + in.Text
@@ -110,21 +113,27 @@ func (s *State) approved(c *Call, answer event.Answer) []event.Body {
 	return []event.Body{answer, event.Start{Call: c.ID}}
 }
 
-// askLater ends the turn on the model's question, so that the next prompt answers it.
-func (s *State) askLater(answer event.Answer, q event.Question) []event.Body {
+// askLater ends the turn on the open questions, those of sub-agents too, so that the next prompt answers them.
+func (s *State) askLater(answer event.Answer) []event.Body {
 	out := []event.Body{answer}
-	for _, c := range s.Open() {
-		result := c.dropped()
-		if c.ID == answer.Call && c.doubted() {
-			result.Text = "This did not run. The user was asked if it is what they meant, and their next message answers that."
-		} else if c.ID == answer.Call {
-			result.Status, result.Text = event.OK, "The question was shown. The user's next message answers it."
+	var questions []string
+	for _, c := range s.Pending() {
+		result := c.dropped("a question for the user")
+		if c.Asked != 0 && c.Action.Question != nil {
+			questions = append(questions, spell(*c.Action.Question))
+			if result.Text = "This did not run. The user was asked if it is what they meant, and their next message answers that."; !c.doubted() {
+				result.Status, result.Text = event.OK, "The question was shown. The user's next message answers it."
+			}
 		}
 		out = append(out, result)
 	}
+	return append(out, event.Text{Text: strings.Join(questions, "\n\n")}, event.Reply{}, event.End{Reason: event.Done})
+}
+
+func spell(q event.Question) string {
 	text := q.Text + "\n"
 	for i, choice := range q.Choices {
 		text += fmt.Sprintf("\n%d. %s", i+1, choice)
 	}
-	return append(out, event.Text{Text: strings.TrimSpace(text)}, event.Reply{}, event.End{Reason: event.Done})
+	return strings.TrimSpace(text)
 }

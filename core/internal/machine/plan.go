@@ -40,8 +40,8 @@ func (s *State) unfinished() (event.Nudge, bool) {
 
 // verdict settles a proposed plan. An approval leaves plan mode in the same write.
 func (s *State) verdict(answer event.Answer, q event.Question) []event.Body {
-	result := event.Result{Call: answer.Call, Status: event.Rejected, Text: "The user rejected the plan. Stop, and ask what they want instead."}
-	if answer.Choice != event.Approve && answer.Choice != event.Always {
+	if !approves(answer) {
+		result := event.Result{Call: answer.Call, Status: event.Rejected, Text: "The user rejected the plan. Stop, and ask what they want instead."}
 		if answer.Text != "" {
 			result.Text = "The user wants the plan changed. Revise it and propose it again. They said: " + answer.Text
 		}
@@ -53,8 +53,21 @@ func (s *State) verdict(answer event.Answer, q event.Question) []event.Body {
 			settings.Mode = permissions.ModeAutoEdit
 		}
 	}
-	if result.Status, result.Text = event.OK, "The user approved the plan. Carry it out now."; answer.Text != "" {
-		result.Text = "The user edited the plan and approved it. Carry out their version now, in place of yours:\n\n" + answer.Text
+	return s.settle(approval(answer), append([]event.Body{answer}, when(settings.Mode != s.Settings.Mode, settings)...)...)
+}
+
+func approves(a event.Answer) bool { return a.Choice == event.Approve || a.Choice == event.Always }
+
+func approval(a event.Answer) event.Result {
+	text := "The user approved the plan. Carry it out now."
+	if a.Text != "" {
+		text = "The user edited the plan and approved it. Carry out their version now, in place of yours:\n\n" + a.Text
 	}
-	return s.settle(result, append([]event.Body{answer}, when(settings.Mode != s.Settings.Mode, settings)...)...)
+	return event.Result{Call: a.Call, Status: event.OK, Text: text}
+}
+
+// approvedPlan reports whether an open call is a plan whose approval has already ended
+// plan mode. A torn write leaves one so, and it could not be proposed again.
+func (s *State) approvedPlan(c *Call) bool {
+	return c.Answer != nil && approves(*c.Answer) && c.Action.Question != nil && c.Action.Question.Plan != "" && s.Settings.Mode != permissions.ModePlan
 }

@@ -55,6 +55,12 @@ func (v *Salvage) bridge(next event.Body) {
 		v.supply(v.Header)
 	case event.Text, event.Reply, event.End:
 		v.settle()
+	case event.Sub: // a sub-agent speaks only when its calls are settled
+		if c := v.state.call(next.Agent); c != nil && c.Agent != nil {
+			for _, inner := range c.Agent.Open() {
+				v.giveUp(inner)
+			}
+		}
 	case event.Judged:
 		lost := event.Reply{Calls: []event.Call{{ID: next.Call, Tool: next.Action.Tool, Args: "{}"}}}
 		if v.state.call(next.Call) == nil {
@@ -68,7 +74,7 @@ func (v *Salvage) bridge(next event.Body) {
 		if next.Status == event.OK || next.Status == event.Unknown {
 			v.supplyStart(next.Call)
 		}
-	case event.Answer, event.Output, event.Notice, event.Nudge, event.Steer, event.Spent, event.Context, event.Retry, event.Compacted, event.Hooked, event.Sub:
+	case event.Answer, event.Output, event.Notice, event.Nudge, event.Steer, event.Spent, event.Context, event.Retry, event.Compacted, event.Hooked:
 	default: // what follows comes between turns
 		v.settle()
 		v.supply(event.End{Reason: event.Interrupted})
@@ -81,11 +87,16 @@ func (v *Salvage) settle() {
 	}
 	for _, c := range v.state.Pending() {
 		if v.suspect || c.Acted() {
-			v.supplyStart(c.ID)
-			v.supply(event.Result{Call: c.ID, Status: event.Unknown, Text: ToldUnknown})
+			v.giveUp(c)
 		}
 	}
 	v.suspect = false
+}
+
+// giveUp settles a call whose result is lost.
+func (v *Salvage) giveUp(c *Call) {
+	v.supplyStart(c.ID)
+	v.supply(event.Result{Call: c.ID, Status: event.Unknown, Text: ToldUnknown})
 }
 
 // supplyStart lets an undo find the files of a call that ran, or may have.

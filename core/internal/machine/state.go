@@ -71,6 +71,7 @@ type Call struct {
 	Decision permissions.Decision
 	Doubt    *event.Doubt // which outlives a stop, so that a step is measured once
 	Asked    int          // the Seq of its open question, or 0
+	Answer   *event.Answer
 	Started  bool
 	Result   *event.Result
 	Of       int    // the sub-agent that made it, or 0

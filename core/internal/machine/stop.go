@@ -27,6 +27,9 @@ type Stop struct {
 func (s *State) stop(in Stop) []event.Body {
 	var out []event.Body
 	for _, c := range s.Pending() {
+		if s.approvedPlan(c) {
+			out = append(out, approval(*c.Answer))
+		}
 		if !c.Acted() {
 			continue
 		}
