@@ -38,3 +38,9 @@ func TestASubAgentsQuestionIsAskedAgainAfterAKill(t *testing.T) {
 	fake.Has(t, w.Model.Last().Results()[0], "One test.")
 	fake.Lacks(t, second.Said(), "One test.")
 }
+
+func TestTheTerminalSaysWhichSubAgentRunsACommand(t *testing.T) {
+	w := world(t)
+	spawn := fake.Call("spawn_agent", args{"type": "refactor", "task": w.Model.Script(fake.Run("touch a"))})
+	fake.Has(t, w.Run("", "run", w.Model.Script(spawn)).Stderr, "\nrefactor: $ touch a\n")
+}

@@ -55,14 +55,15 @@ func (v *view) judged(seq int, j event.Judged, own bool) {
 			call.Locations[0].Line = new(int64(at.Line))
 		}
 	}
+	if j.Action.Detail != "" {
+		call.Content = textContent(markdown.Block(j.Action.Detail))
+	}
 	if q := j.Action.Question; q != nil && j.Doubt != nil {
 		call.Content, c.action.Question = append(textContent(q.Text+"\n\n"+markdown.Code(j.Doubt.Bar())), call.Content...), nil
 	} else if q != nil {
 		if call.Content = textContent(q.Text); q.Plan != "" {
 			call.Kind = sdk.ToolKindSwitchMode
 		}
-	} else if j.Action.Detail != "" {
-		call.Content = textContent(markdown.Block(j.Action.Detail))
 	}
 	if v.hasTerminal(c) && j.Action.Question == nil {
 		call.Content = []sdk.ToolCallContent{sdk.ToolTerminalRef(string(c.id))}

@@ -32,9 +32,36 @@ func TestADoubtStopsAHeadlessTurnWithItsOwnCode(t *testing.T) {
 	w := world(t)
 	fake.Equal(t, "the exit with the gate off", w.Run("", "run", "--mode", "auto-edit", "--dry-run", w.Model.Script(unsure())).Code, 0)
 	w.Env["TENON_ENTROPY_GATE"] = "on"
-	fake.Has(t, w.Run("", "run", "--mode", "auto-edit", "--dry-run", w.Model.Script(unsure())).Stderr, "entropy █")
+	dry := w.Run("", "run", "--mode", "auto-edit", "--dry-run", w.Model.Script(unsure()))
+	fake.Has(t, dry.Stderr, "entropy █")
+	fake.Equal(t, "the exit of a dry run, which asks nothing", dry.Code, 0)
 	ran := w.Run("", "run", "--mode", "auto-edit", w.Model.Script(unsure()))
 	fake.Equal(t, "the exit", ran.Code, 6)
 	fake.Has(t, ran.Stdout, "2. write_file b.txt")
 	fake.Equal(t, "the file", strings.Contains(w.Run("", "run", "--model", "offline", "ls").Stdout, ".txt"), false)
+}
+
+func TestADoubtOfASubAgentStopsAHeadlessTurnToo(t *testing.T) {
+	w := world(t)
+	w.Env["TENON_ENTROPY_GATE"] = "on"
+	spawn := fake.Call("spawn_agent", args{"type": "refactor", "task": w.Model.Script(unsure())})
+	ran := w.Run("", "run", "--mode", "auto-edit", w.Model.Script(spawn, write("c.txt", "1")))
+	fake.Equal(t, "the exit", ran.Code, 6)
+	fake.Has(t, ran.Stdout, "refactor: Create `a.txt`", "2. write_file b.txt")
+	fake.Lacks(t, ran.Stderr, "c.txt")
+}
+
+func TestADoubtAboutACommandShowsAllOfItAsText(t *testing.T) {
+	w := world(t)
+	w.Env["TENON_ENTROPY_GATE"] = "on"
+	var asked atomic.Int64
+	step := func(r *fake.Reply) {
+		fake.Call("run_command", args{"command": map[bool]string{true: "touch *a* _b_", false: "touch c"}[asked.Add(1) == 1], "background": true})(r)
+	}
+	e := w.Edit(options{Args: []string{"--mode", "auto", "--allow", "write:run_command"}, Answer: "never"})
+	done := e.Start(w.Model.Script(step))
+	question := untilAsked(e, 1)
+	fake.Has(t, string(question.Params), "```\\ntouch *a* _b_\\n```", "keep running in the background")
+	e.Pick(question, "reject_once")
+	done()
 }

@@ -167,6 +167,9 @@ func (c *lineChat) ask(ctx context.Context, seq int, j event.Judged) {
 	}
 	prompt := "Answer: "
 	if q := j.Action.Question; q != nil {
+		if j.Doubt != nil {
+			c.preview(j)
+		}
 		if c.line(q.Text); q.Plan != "" {
 			prompt = "Carry it out in " + string(q.Plan) + " mode? [y, a for auto-edit, n, or say what to change] "
 		}

@@ -80,6 +80,7 @@ func (p *runReport) add(r event.Record) {
 		p.unsure = p.unsure || b.Doubt != nil && b.Doubt.Asks()
 	case event.Result:
 		p.denied = p.denied || b.Status == event.Denied
+		p.unsure = p.unsure && b.Status != event.DryRun // which settles a call in place of its question
 	}
 	p.progress.show(r.Body)
 }

@@ -35,7 +35,7 @@ a lone "-" among the arguments stands for standard input.
 Nobody is asked anything: a call that needs approval is denied unless --allow or --mode lets it run.
 
 Exit codes: 0 done, 1 error, 2 wrong command line, 3 a call was denied, 4 the model failed,
-5 a limit was reached, 130 interrupted.`,
+5 a limit was reached, 6 the model is not sure what you mean, 130 interrupted.`,
 		Example: `  tenon run "which files are here"
   git diff | tenon run "review this change:" -
   tenon run --allow write:edit_file "fix the typo in README.md"

@@ -47,7 +47,7 @@ func (s *screen) show(body event.Body) {
 		s.line(b.Words())
 	case event.Judged:
 		if b.Action.Command != "" {
-			s.line("$ " + b.Action.Command)
+			s.line(chat.Prompt(b.Action) + b.Action.Command)
 		} else if b.Action.Question == nil || b.Doubt != nil {
 			s.line(strings.TrimSpace("• " + b.Action.Title + "\n" + chat.Checklist(b.Action.Todos)))
 		}

@@ -54,9 +54,17 @@ func (t *transcript) title(a *event.Action) string {
 	case a.Todos != nil:
 		return t.hanging(s.Accent("• "), plain, a.Title+"\n"+Checklist(a.Todos))
 	case a.Command != "":
-		return t.hanging(s.Accent("$ "), s.Bold, a.Command)
+		return t.hanging(s.Accent(Prompt(*a)), s.Bold, a.Command)
 	}
 	return beside(s.Accent("• "), s.Markdown(a.Title))
+}
+
+// Prompt is what stands before a command: "$ ", after the type of the sub-agent that runs it.
+func Prompt(a event.Action) string {
+	if by, ok := strings.CutSuffix(a.Title, a.Command); ok {
+		return by + "$ "
+	}
+	return "$ "
 }
 
 // Checklist is a to-do list as plain lines.

@@ -17,6 +17,7 @@ import (
 	"github.com/tenon/tenon/core/event"
 	llm "github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/internal/fake"
+	"github.com/tenon/tenon/permissions"
 )
 
 func TestAReplyStreamsIntoTheScrollbackInOrder(t *testing.T) {
@@ -294,6 +295,21 @@ func TestAQuestionShowsItsDetailAsPlainText(t *testing.T) {
 		r.press("go", enter)
 		r.call("send", fake.Args{"Text": "**all**\x1b[2J\nof it"})
 		fake.Has(r, r.scrollback.String(), "  **all**\\x1b[2J\n  of it!\n  Asking because")
+	})
+}
+
+func TestADoubtShowsItsDetailToo(t *testing.T) {
+	withChat(t, func(r *rig) {
+		r.project.Threshold = func(string) (float64, bool) { return 0, true }
+		grant, err := permissions.ParseGrant("write:send")
+		r.must(err)
+		r.project.Policy.Allow = []permissions.Grant{grant}
+		r.press("go", enter)
+		r.send(llm.Chunk{Reply: &llm.Reply{
+			Calls:  []event.Call{{Tool: "send", Args: `{"Text":"all of it"}`}},
+			Tokens: []llm.Token{{Text: `"send"`, P: 1}},
+		}})
+		fake.Has(r, r.scrollback.String(), "not sure", "  all of it!")
 	})
 }
 

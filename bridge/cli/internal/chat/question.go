@@ -144,11 +144,11 @@ func Detail(a event.Action, args string) string {
 func (t *transcript) present(j event.Judged) {
 	c := t.call(j.Call)
 	t.announce(c, 0)
-	if j.Action.Question != nil {
-		return
-	}
 	if detail := Detail(j.Action, c.args); detail != "" {
 		t.add(t.hanging("  ", plain, detail))
+	}
+	if j.Action.Question != nil {
+		return
 	}
 	t.add(t.hanging("  ", t.style.Warn, "Asking because "+j.Decision.Reason+"."))
 	if j.Decision.Always != nil {

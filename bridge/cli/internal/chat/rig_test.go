@@ -49,6 +49,7 @@ type rig struct {
 	output  chan string // of the tool "noisy", which ends when this is closed
 	request llm.Request
 	granted []string
+	project core.Project
 
 	session    *core.Session
 	program    *tea.Program
@@ -75,7 +76,8 @@ func withChat(t *testing.T, test func(r *rig)) {
 		})
 		r.host = core.NewHost(core.Config{
 			Dir: r.data, Tools: append(builtin.Tools(), noisy, send), Model: func(string) (llm.Model, error) { return r, nil },
-			Grant: func(_ string, rules []string) error { r.granted = rules; return nil },
+			Project: func(string, ...string) (core.Project, error) { return r.project, nil },
+			Grant:   func(_ string, rules []string) error { r.granted = rules; return nil },
 		})
 		session, err := r.host.New(r.work, event.Settings{Mode: permissions.ModeAsk, Model: "test/one"}, core.Options{})
 		r.must(err)
