@@ -34,6 +34,10 @@ type App struct {
 	Box      *toolbox.Box
 	Memory   *memory.Memory
 	Skills   *skills.Shelf
+
+	hooks      *hooks.Set
+	gate       entropyGate
+	unattended bool
 }
 
 // New assembles the front end called owner. Unattended says that it has nobody to ask.
@@ -57,33 +61,17 @@ func From(s *settings.Settings, log *slog.Logger, owner string, unattended bool)
 			return nil, fmt.Errorf("--allow %s names no tool; check its spelling. An MCP server's tool is named SERVER__TOOL", text)
 		}
 	}
-	programs := &hooks.Set{Environ: s.HookEnviron}
-	gate := entropyGate{thresholds.In(s.DataDir), log}
-	project := func(workspace string, dirs ...string) (core.Project, error) {
-		p, err := s.For(workspace, dirs...)
-		if err == nil {
-			err = box.Check(p.Tools)
-		}
-		if err != nil {
-			return core.Project{}, err
-		}
-		specs, err := HookSpecs(box.All, s.Hooks(p)...)
-		if err != nil {
-			return core.Project{}, err
-		}
-		p.Policy.Unattended = unattended && !s.DryRun
-		return withSkills(withMemory(notes, s, p, workspace, core.Project{
-			Policy: p.Policy, Sandbox: p.Sandbox, MaxSteps: p.MaxSteps, AgentSteps: p.AgentSteps, Models: p.Chain, Retries: p.Retries, Notice: Untrusted(p),
-			Hooks: programs.For(workspace, specs), Threshold: gate.threshold(p.EntropyGate),
-			Tools: func(tools []*tool.Tool) []*tool.Tool { return box.Arrange(p, withProjectHosts(s, p, tools)) },
-		}), shelf.For(workspace, p.Policy), p.Tools[skills.ToolName].Off, log), nil
+	a := &App{
+		Settings: s, Log: log, Models: models, Box: box, Memory: notes, Skills: shelf,
+		hooks: &hooks.Set{Environ: s.HookEnviron}, gate: entropyGate{thresholds.In(s.DataDir), log}, unattended: unattended,
 	}
-	notes.Host = core.NewHost(core.Config{
-		Dir: s.DataDir, Model: models.get, Tools: box.All, System: s.System, Project: project, Grant: s.Grant, DryRun: s.DryRun,
+	a.Host = core.NewHost(core.Config{
+		Dir: s.DataDir, Model: models.get, Tools: box.All, System: s.System, Project: a.project, Grant: s.Grant, DryRun: s.DryRun,
 		Instructions: s.ConfigDir, Folders: s.Folders(), Environ: s.Environ, Secrets: s.Secrets, Owner: owner, Log: log, Compacted: notes.Compacted,
-		Learn: gate.learn,
+		Learn: a.gate.learn,
 	})
-	return &App{s, log, notes.Host, models, box, notes, shelf}, nil
+	notes.Host = a.Host
+	return a, nil
 }
 
 // Starting is the settings of a new session in a workspace. With no model at hand it is offline.

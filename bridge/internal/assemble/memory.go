@@ -5,13 +5,10 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
-	"slices"
 
 	"github.com/tenon/tenon/bridge/internal/memory"
 	"github.com/tenon/tenon/bridge/internal/settings"
-	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/model"
-	"github.com/tenon/tenon/core/tool"
 )
 
 // newMemory lacks its Host, which is made with its tools.
@@ -34,19 +31,6 @@ func memoryOptions(s *settings.Settings, p *settings.Project, workspace string) 
 		o.Name = memory.ProjectName(workspace, s.Home)
 	}
 	return o
-}
-
-// withMemory adds the hook to a project, or takes the tools from one that has memory off.
-func withMemory(m *memory.Memory, s *settings.Settings, p *settings.Project, workspace string, project core.Project) core.Project {
-	if !p.Notes.Off {
-		project.Hooks = append(slices.Clip(project.Hooks), m.Hook(func() memory.Options { return memoryOptions(s, p, workspace) }))
-		return project
-	}
-	arrange := project.Tools
-	project.Tools = func(tools []*tool.Tool) []*tool.Tool {
-		return slices.DeleteFunc(arrange(tools), func(t *tool.Tool) bool { return t.Name == memory.Remember || t.Name == memory.Recall })
-	}
-	return project
 }
 
 func (m *Models) local(name string) bool {
