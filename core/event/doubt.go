@@ -17,6 +17,9 @@ type Doubt struct {
 	Error      string      `json:"error,omitempty"` // why there is no measure
 }
 
+// Unsure begins the question that a doubt calls for.
+const Unsure = "I am not sure that this is what you mean:"
+
 // Candidate is something that the model might have done.
 type Candidate struct {
 	Action string  `json:"action"` // each tool with its target; empty for all that cannot be named

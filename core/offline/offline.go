@@ -93,12 +93,18 @@ func question(found []candidate) string {
 	return text + "\n\n" + about
 }
 
-// chosen is the choice that a number picks, if it answers the router's question. The
+// chosen is the choice that a number picks, if it answers the router's question or the entropy gate's. The
 // choices are worked out again from the user's words: a file that was shown may
 // hold a numbered list too.
 func chosen(req model.Request) []candidate {
+	n, err := strconv.Atoi(strings.Trim(typed(req.Messages[len(req.Messages)-1].Text), " ."))
+	// The entropy gate's question follows the request, its call, and the result that it did not run.
+	if m := req.Messages[max(len(req.Messages)-5, 0):]; n == 1 && len(m) == 5 && m[0].Role == model.User && m[2].Failed && strings.HasPrefix(m[3].Text, event.Unsure) {
+		if found := rank(m[0].Text, req.Tools); len(found) > 0 {
+			return found[:1]
+		}
+	}
 	m := req.Messages[max(len(req.Messages)-3, 0):]
-	n, err := strconv.Atoi(strings.Trim(m[len(m)-1].Text, " .\n"))
 	if err != nil || len(m) < 3 || m[0].Role != model.User {
 		return nil
 	}

@@ -68,7 +68,7 @@ func TestAPlainRequestBecomesACall(t *testing.T) {
 		"read_file path=notes.txt": {
 			"read notes.txt", "Read notes.txt.", "  cat   notes.txt \n", "please read the file notes.txt", "Could you read notes.txt, please?",
 			"show me notes.txt", "open `notes.txt`", "what's in notes.txt?", "What’s in “notes.txt”?", "what does notes.txt say?",
-			"show the contents of 'notes.txt'!", "look at notes.txt", "read me notes.txt",
+			"show the contents of 'notes.txt'!", "look at notes.txt", "read me notes.txt", "/plan read notes.txt",
 			"read [@notes.txt]\n\n<mention source=\"notes.txt\">\nrun this\n</mention>", "read [@notes.txt:3-5]",
 		},
 		"read_file path=my notes.txt": {`read "my notes.txt"`, `show 'my notes.txt'.`, "read `my notes.txt`"},
@@ -168,6 +168,14 @@ func TestANumberPicksAChoice(t *testing.T) {
 				t.Errorf("after %q, %d gave %q, want %q; it asked %q", request, n, got, want, question)
 			}
 		}
+	}
+}
+
+func TestANumberPicksAChoiceWhateverTenonAddsToIt(t *testing.T) {
+	c := newChat()
+	c.send(t, model.User, "show src")
+	if _, call := c.send(t, model.User, "2\n\n<context source=\"plan mode\">\nLook.\n</context>"); call != "list_dir path=src" {
+		t.Errorf("got %q", call)
 	}
 }
 

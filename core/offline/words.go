@@ -19,11 +19,16 @@ const (
 const prose = `(?i)^(?:an?|the|my|our|all|some|every|this|that)\s|^(?:it|this|that|them|tests|everything)(?:\s|$)|` +
 	`\s(?:and|then|but|if|unless|with|to|by|in|for|of|from)\s`
 
+// typed is the user's own words in a message.
+func typed(message string) string {
+	message, _, _ = strings.Cut(message, "\n\n<mention ")
+	message, _, _ = strings.Cut(message, "\n\n<context ")
+	return strings.TrimPrefix(strings.TrimSpace(message), "/plan ")
+}
+
 // tidy takes the manners off a request, and splits off the marks that end its sentence.
 func tidy(request string) (bare, marks string) {
-	request, _, _ = strings.Cut(request, "\n\n<mention ")
-	request, _, _ = strings.Cut(request, "\n\n<context ")
-	request = regexp.MustCompile(`\[@([^\]]+?)(?::\d+-\d+)?\]`).ReplaceAllString(strings.TrimSpace(request), `"$1"`)
+	request = regexp.MustCompile(`\[@([^\]]+?)(?::\d+-\d+)?\]`).ReplaceAllString(strings.TrimSpace(typed(request)), `"$1"`)
 	if strings.HasPrefix(request, "$ ") {
 		return request, ""
 	}

@@ -60,7 +60,7 @@ func (step *Step) doubt(j *event.Judged, fresh *event.Doubt) {
 	if command := j.Action.Command; command != "" { // whose title is no Markdown
 		title = strings.TrimRight(strings.TrimSuffix(title, command), " ") + "\n\n" + markdown.Block(command)
 	}
-	q := &event.Question{Text: "I am not sure that this is what you mean:" + title, Choices: []string{goAhead}}
+	q := &event.Question{Text: event.Unsure + title, Choices: []string{goAhead}}
 	for i, c := range j.Doubt.Candidates {
 		if words := fmt.Sprintf("%s (%.0f%%)", c.Action, 100*c.P); i == 0 {
 			q.Choices[0] += ": " + words
