@@ -32,13 +32,7 @@ func TestFormatOneStillOpensWhole(t *testing.T) {
 	status := s.Status()
 	fake.Equal(t, "the status", fmt.Sprint(status.Title, "|", status.Turns, "|", status.Settings.Mode, "|", status.Spent.Input), "Play script-0. notes.txt:1-2|2|auto-edit|900")
 
-	// Writing the records again gives the same bytes, so no field was dropped on the way in.
-	j, err := r.lock("sample")
-	r.must(err)
-	defer j.Unlock()
-	copied, err := j.Fork(slices.Clone(s.Records()))
-	r.must(err)
-	fake.Equal(t, "the journal, written again", r.journalOf(copied), r.journalOf("sample"))
+	r.rewritesEqual(s)
 	for _, record := range s.Records() {
 		if judged, ok := record.Body.(event.Judged); ok && len(judged.Action.Changes) > 0 {
 			after, err := s.Snapshot(judged.Action.Changes[0].After)
@@ -46,6 +40,27 @@ func TestFormatOneStillOpensWhole(t *testing.T) {
 			fake.Has(t, after, "ash")
 		}
 	}
+}
+
+func TestFormatOneWithPlansSubAgentsAndDoubtsOpensWhole(t *testing.T) {
+	r := newRig(t)
+	r.must(os.CopyFS(r.store.Dir, os.DirFS("../testdata/journal-v1")))
+	fake.Has(t, r.journalOf("agents"), `"sub"`, `"steer"`, `"spent"`, `"hooked"`, `"doubt"`, `"todos"`, `"stages"`, `"stage"`, `"plan":"auto-edit"`)
+	s := r.open("agents")
+	status := s.Status()
+	fake.Equal(t, "the status", fmt.Sprintln(len(s.Records()), status.Settings.Mode, status.Todos, status.Spent.Output), "51 auto-edit [{one completed} {two completed}] 4\n")
+	r.rewritesEqual(s)
+}
+
+// rewritesEqual fails unless writing the records again gives the same bytes, so that no field was dropped on the way in.
+func (r *rig) rewritesEqual(s *Session) {
+	r.Helper()
+	j, err := r.lock(s.ID())
+	r.must(err)
+	defer j.Unlock()
+	copied, err := j.Fork(slices.Clone(s.Records()))
+	r.must(err)
+	fake.Equal(r, "the journal, written again", r.journalOf(copied), r.journalOf(s.ID()))
 }
 
 func TestAJournalSavedByAnEditorOpens(t *testing.T) {
