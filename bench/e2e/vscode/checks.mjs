@@ -284,7 +284,9 @@ await check("a slash command is completed and run, and a mistyped one comes back
 	await keys.type("/");
 	await view.getByRole("option", { name: "/undo" }).waitFor();
 	await shoot("commands");
-	await keys.type("stat\t\n");
+	await keys.type("stat");
+	await keys.press("Tab");
+	await keys.press("Enter");
 	await view.locator(".agent", { hasText: "lmstudio/other" }).waitFor();
 	await say("/nope");
 	await view.getByRole("alert").getByText("there is no command /nope").waitFor();
