@@ -104,6 +104,9 @@ func (t *transcript) announce(c *call, limit int) {
 
 func (t *transcript) answered(a event.Answer) {
 	c := t.call(a.Call)
+	if c == t.unanswered {
+		t.unanswered = nil
+	}
 	t.announce(c, diffLines)
 	switch {
 	case c.action != nil && isPlan(*c.action) && a.Text == "" && (a.Choice == event.Approve || a.Choice == event.Always):

@@ -298,6 +298,17 @@ func TestAQuestionShowsItsDetailAsPlainText(t *testing.T) {
 	})
 }
 
+func TestAnAnswerStandsUnderItsOwnQuestionWhenAnotherWaits(t *testing.T) {
+	withChat(t, func(r *rig) {
+		r.press("go", enter)
+		r.send(llm.Chunk{Reply: &llm.Reply{Calls: []event.Call{{Tool: "list_dir", Args: `{"path":".."}`}, {Tool: "list_dir", Args: `{"path":"../.."}`}}}})
+		r.wait(pause)
+		r.press("n", enter)
+		before, after, _ := strings.Cut(r.scrollback.String(), "Rejected.")
+		fake.Equal(r, "questions before and after the answer", [2]int{strings.Count(before, "Asking"), strings.Count(after, "Asking")}, [2]int{1, 1})
+	})
+}
+
 func TestADoubtShowsItsDetailToo(t *testing.T) {
 	withChat(t, func(r *rig) {
 		r.project.Threshold = func(string) (float64, bool) { return 0, true }

@@ -50,7 +50,7 @@ func (m *model) pose() tea.Cmd {
 	if q.open() && !m.Session.Asking(q.seq) {
 		*q = question{}
 	}
-	for !q.open() && len(m.asked) > 0 {
+	for !q.open() && m.unanswered == nil && len(m.asked) > 0 {
 		r := m.asked[0]
 		if m.asked = m.asked[1:]; m.turn != nil && m.Session.Asking(r.Seq) {
 			*q = question{seq: r.Seq, Judged: r.Body.(event.Judged)}
@@ -143,6 +143,7 @@ func Detail(a event.Action, args string) string {
 // present prints all that there is to judge a call by. None of it is clipped.
 func (t *transcript) present(j event.Judged) {
 	c := t.call(j.Call)
+	t.unanswered = c
 	t.announce(c, 0)
 	if detail := Detail(j.Action, c.args); detail != "" {
 		t.add(t.hanging("  ", plain, detail))

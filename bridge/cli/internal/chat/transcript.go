@@ -25,13 +25,14 @@ type transcript struct {
 	lines   []string // finished, and not yet printed
 	tight   bool     // the last block is one line about a call, which the next such may follow directly
 
-	text     paint.Stream
-	replying bool   // a reply has begun
-	speaking bool   // part of it is in lines
-	thought  string // the end of what the model is thinking
-	calls    []*call
-	asked    []event.Record // questions that have not been put
-	aside    []string       // what the user said in the middle of a reply or a call, which waits for its end
+	text       paint.Stream
+	replying   bool   // a reply has begun
+	speaking   bool   // part of it is in lines
+	thought    string // the end of what the model is thinking
+	calls      []*call
+	asked      []event.Record // questions that have not been put
+	unanswered *call          // whose question is printed, so that the next waits until its answer is too
+	aside      []string       // what the user said in the middle of a reply or a call, which waits for its end
 }
 
 // show is the one place where a type of record gets its look.
@@ -164,6 +165,7 @@ func (t *transcript) flushAside() {
 
 // settle prints what is still in the live lines when a turn stops.
 func (t *transcript) settle() {
+	t.unanswered = nil
 	t.endReply()
 	for _, c := range slices.Clone(t.calls) {
 		if c.started {
