@@ -17,6 +17,10 @@ const (
 	maxParts = 500 // programs in one command
 )
 
+// forCR stands in for a CR, which is a letter like any other to a shell. The parser takes it for
+// a space or a part of a line end, and so would see a comment or one line where a shell sees a command.
+const forCR = "\ue00d"
+
 // Script is what a command does.
 type Script struct {
 	Risk  permissions.Risk
@@ -86,7 +90,7 @@ func (a *analysis) source(text string, at dirs) *syntax.File {
 	}
 	// A shell runs the statements before one that it cannot parse, so those count.
 	file := &syntax.File{}
-	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
+	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(strings.ReplaceAll(text, "\r", forCR))) {
 		if err != nil {
 			a.list(file.Stmts, at)
 			a.Parts = append(a.Parts, opaque(text))

@@ -57,7 +57,7 @@ func wordOf(source *syntax.Word) (w word) {
 	if braces := *source; strings.Contains(w.text, "{") && syntax.SplitBraces(&braces) {
 		w.unknown = w.unknown || slices.ContainsFunc(braces.Parts, func(p syntax.WordPart) bool { _, is := p.(*syntax.BraceExp); return is })
 	}
-	if strings.HasPrefix(w.text, "~") && !rooted(w.text) {
+	if strings.HasPrefix(w.text, "~") && !rooted(w.text) || strings.Contains(w.text, forCR) {
 		w.unknown = true
 	}
 	return w
