@@ -1,8 +1,9 @@
 GO ?= go
 GOLANGCI_LINT ?= $(shell command -v golangci-lint || echo $(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w'
+FUZZTIME ?= 1m
 
-.PHONY: run test build lint bench soak sdkcheck e2e dist vscode
+.PHONY: run test build lint bench soak fuzz sdkcheck e2e dist vscode
 
 run: ## Build tenon and open the chat in this folder
 	@$(BUILD) -o bin/tenon ./cmd/tenon
@@ -31,6 +32,12 @@ bench: build ## Measure what docs/performance.md reports
 
 soak: ## Kill the real program 1,000 times in the middle of a turn
 	$(GO) test -run TestKills -count=1 -timeout 1h -v ./bridge/acp -kills 1000
+
+fuzz: ## Run each fuzz target for FUZZTIME; FUZZFLAGS=-parallel=1 keeps to one core
+	@grep -rE --include='*_test.go' -o '^func Fuzz[A-Za-z]+' bridge core permissions protocol | while read -r file name; do \
+		echo "$$name in $${file%/*}"; \
+		$(GO) test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(FUZZFLAGS) "./$${file%/*}" || exit; \
+	done
 
 sdkcheck: ## Hold the model clients against the vendors' own SDKs, which are large downloads
 	cd protocol/sdkcheck && $(GO) test ./...

@@ -95,12 +95,7 @@ func (h *Host) unpack(from io.Reader) (b journal.Bundle, err error) {
 func replay(records []event.Record) (state machine.State, err error) {
 	for _, r := range records {
 		err := machine.Apply(&state, r)
-		if sub, ok := r.Body.(event.Sub); ok {
-			r.Body = sub.Body
-		}
-		if c, ok := r.Body.(event.Compacted); ok && min(c.Clip, c.From.Turn, c.From.Step, c.At.Turn, c.At.Step) < 0 {
-			err = errors.New("it has a negative size or place")
-		} else if _, ok := r.Body.(event.Prompt); ok && state.Title == "" {
+		if _, ok := r.Body.(event.Prompt); ok && state.Title == "" {
 			err = errors.New("no title comes before this prompt")
 		}
 		if err != nil {

@@ -49,6 +49,8 @@ func (s *State) apply(r event.Record) error {
 	case event.Compacted:
 		if s.Last() == nil {
 			return errors.New("there is no turn")
+		} else if min(b.Clip, b.From.Turn, b.From.Step, b.At.Turn, b.At.Step) < 0 {
+			return errors.New("it has a negative size or place")
 		}
 		s.Last().Compaction, s.Last().Usage = &b, event.Usage{}
 	case event.Rewind:
