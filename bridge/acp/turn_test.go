@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tenon/tenon/bridge/cli"
 	"github.com/tenon/tenon/internal/fake"
 )
 
@@ -18,8 +17,6 @@ type (
 	args    = fake.Args
 	options = fake.EditorOptions
 )
-
-func TestMain(m *testing.M) { fake.Main(m, cli.Main) }
 
 func world(t *testing.T) *fake.World {
 	t.Parallel()

@@ -21,6 +21,7 @@ type Model struct {
 	URL string
 
 	t        testing.TB
+	server   *httptest.Server
 	mu       sync.Mutex
 	scripts  [][]Step
 	requests []Request
@@ -85,9 +86,9 @@ func NewModel(t testing.TB) *Model {
 	})
 	mux.HandleFunc("POST /v1/embeddings", embed)
 	mux.HandleFunc("POST /api/embed", embed)
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
-	m.URL = server.URL + "/v1"
+	m.server = httptest.NewServer(mux)
+	t.Cleanup(m.server.Close)
+	m.URL = m.server.URL + "/v1"
 	return m
 }
 
@@ -111,6 +112,14 @@ func (m *Model) Requests() []Request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.requests)
+}
+
+// Forget drops the requests so far, and the connections that clients keep.
+func (m *Model) Forget() {
+	m.server.CloseClientConnections()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.requests = nil
 }
 
 // Last is the latest request.
