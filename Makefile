@@ -30,8 +30,10 @@ bench: build ## Measure what docs/performance.md reports
 	$(GO) test -run '^$$' -bench . -benchtime 21x ./bench/peers
 	$(GO) test -run '^$$' -bench . -benchtime 1x ./bench/load
 
-soak: ## Kill the real program 1,000 times in the middle of a turn
+soak: ## Kill the real program 1,000 times, run 10,000 turns in one process, and go past the limits
 	$(GO) test -run TestKills -count=1 -timeout 1h -v ./bridge/acp -kills 1000
+	$(GO) test -run TestSoak -count=1 -timeout 1h -v ./bridge/acp -turns 10000
+	$(GO) test -count=1 -timeout 1h -v ./bench/limits -capped
 
 fuzz: ## Run each fuzz target for FUZZTIME; FUZZFLAGS=-parallel=1 keeps to one core
 	@grep -rE --include='*_test.go' -o '^func Fuzz[A-Za-z]+' bridge core permissions protocol | while read -r file name; do \

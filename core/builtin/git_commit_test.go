@@ -211,6 +211,7 @@ func TestCommitErrorsSayWhatToDo(t *testing.T) {
 	c.refuses("git_commit", paths("a", "built/x"), "git ignores built/x")
 	c.refuses("git_commit", paths("a", "nested/x"), "not in the same repository")
 	c.refuses("git_commit", fields{"message": "a\x00"}, "NUL")
+	c.refuses("git_commit", fields{"message": strings.Repeat("a", 64<<10+1)}, "64 KiB")
 	c.put(".git/index.lock", "")
 	c.refuses("git_commit", paths("a"), "another git is at work")
 	c.check(os.Remove(c.path(".git/index.lock")))

@@ -1,0 +1,2 @@
+// Package limits ties each row of docs/limits.md to the tests that go past its edge, and runs those under caps.
+package limits
