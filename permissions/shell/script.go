@@ -89,16 +89,18 @@ func (a *analysis) source(text string, at dirs) *syntax.File {
 		return nil
 	}
 	// A shell runs the statements before one that it cannot parse, so those count.
-	file := &syntax.File{}
-	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(strings.ReplaceAll(text, "\r", forCR))) {
-		if err != nil {
-			a.list(file.Stmts, at)
-			a.Parts = append(a.Parts, opaque(text))
-			return nil
+	// The parser may yield again after it was told to stop, at which a range loop would panic.
+	file, broken := &syntax.File{}, false
+	syntax.NewParser().StmtsSeq(strings.NewReader(strings.ReplaceAll(text, "\r", forCR)))(func(stmt *syntax.Stmt, err error) bool {
+		if broken = broken || err != nil; !broken {
+			file.Stmts = append(file.Stmts, stmt)
 		}
-		file.Stmts = append(file.Stmts, stmt)
+		return !broken
+	})
+	if a.list(file.Stmts, at); broken {
+		a.Parts = append(a.Parts, opaque(text))
+		return nil
 	}
-	a.list(file.Stmts, at)
 	return file
 }
 
