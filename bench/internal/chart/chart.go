@@ -27,15 +27,23 @@ type Plot struct {
 	Series      []Series
 }
 
-// SVG puts plots side by side, on white so that they read in a dark theme too.
+// SVG puts plots side by side.
 func SVG(plots ...Plot) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" font-family="sans-serif" font-size="12">`+"\n", width*len(plots), height)
-	b.WriteString(`<rect width="100%" height="100%" fill="white"/>` + "\n")
 	for i, p := range plots {
 		fmt.Fprintf(&b, "<g transform=\"translate(%d)\">\n%s</g>\n", i*width, p.draw())
 	}
-	return b.String() + "</svg>\n"
+	return page(width*len(plots), height, b.String())
+}
+
+// page is white, so that it reads in a dark theme too.
+func page(width, height int, content string) string {
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" font-family="sans-serif" font-size="12">`+"\n", width, height) +
+		`<rect width="100%" height="100%" fill="white"/>` + "\n" + content + "</svg>\n"
+}
+
+func colour(series int) string {
+	return []string{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000"}[series%5]
 }
 
 // step is a round distance between the ticks of an axis.
@@ -76,8 +84,7 @@ func (p Plot) draw() string {
 		fmt.Fprintf(&b, "<path d=\"M%d %.0fH%d\" stroke=\"#ddd\"/>\n", left, y(i*dy), right)
 	}
 	for i, s := range p.Series {
-		colour := []string{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000"}[i%5]
-		style := `fill="none" stroke-linecap="round" stroke="` + colour + `" stroke-width="2"`
+		style := `fill="none" stroke-linecap="round" stroke="` + colour(i) + `" stroke-width="2"`
 		if len(s.Points) == 1 {
 			style = strings.Replace(style, `"2"`, `"9"`, 1)
 		} else if s.Dashed {

@@ -1,0 +1,116 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"time"
+)
+
+// call is a tool call, with a text that the next request must hold.
+type call struct {
+	tool string
+	args object
+	want string
+}
+
+// script is a turn: one call a step, and then a text.
+type script struct {
+	calls []call
+	say   []string
+	stall bool // the reply never ends
+
+	played  int
+	replied time.Time
+	steps   []float64 // ms from each reply to the whole of the next request
+	sizes   []int     // of each request
+	streams map[string][]byte
+}
+
+// model answers at once, in the API that it is asked in. It parses no request, so
+// that a long one costs it only the reading.
+type model struct {
+	url string
+
+	mu      sync.Mutex
+	scripts []*script
+}
+
+func newModel() *model {
+	m := &model{}
+	m.url = httptest.NewServer(m).URL
+	return m
+}
+
+const marker = "Carry out job-"
+
+// add returns the prompt that plays a script.
+func (m *model) add(s *script) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.scripts = append(m.scripts, s)
+	return fmt.Sprintf("%s%d please.", marker, len(m.scripts)-1)
+}
+
+func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	_, err := io.Copy(body, r.Body)
+	arrived, api := time.Now(), apiOf(r.URL.Path)
+	if err != nil || api == nil {
+		http.NotFound(w, r)
+		return
+	}
+	stream, stall := m.reply(api, body.Bytes(), arrived)
+	w.Header().Set("Content-Type", "text/event-stream")
+	if _, _ = w.Write(stream); stall { // a cancelled turn hangs up
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	}
+}
+
+func (m *model) reply(api *api, request []byte, arrived time.Time) (stream []byte, stall bool) {
+	at := bytes.LastIndex(request, []byte(marker))
+	if at < 0 || !bytes.Contains(request, []byte(`"tools":[{`)) {
+		return api.text([]string{"A title"}, true), false
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var job int
+	get(fmt.Fscan(bytes.NewReader(request[at+len(marker):]), &job))
+	s := m.scripts[job]
+	if s.sizes = append(s.sizes, len(request)); s.played > 0 && s.played <= len(s.calls) {
+		s.steps = append(s.steps, ms(arrived.Sub(s.replied)))
+		if c := s.calls[s.played-1]; bytes.LastIndex(request[at:], []byte(c.want)) < 0 {
+			log.Fatalf("the result of %s %v lacks %q: %s", c.tool, c.args, c.want, request[at:][max(len(request)-at-1000, 0):])
+		}
+	}
+	if s.played < len(s.calls) {
+		stream = api.call(fmt.Sprintf("call_%d_%d", job, s.played), s.calls[s.played])
+	} else if stream, stall = s.streams[api.path], s.stall; stream == nil {
+		stream = api.text(s.say, !stall)
+	}
+	s.played, s.replied = s.played+1, time.Now()
+	return stream, stall
+}
+
+// flood returns a maker of scripts that say n words, one a delta. They are encoded before any clock starts.
+func flood(n int) func() *script {
+	words, streams := make([]string, n), map[string][]byte{}
+	for i := range words {
+		words[i] = fmt.Sprintf("word%d ", i)
+		if i%12 == 11 {
+			words[i] = strings.Replace(words[i], " ", "\n", 1)
+		}
+	}
+	for _, api := range apis {
+		streams[api.path] = api.text(words, true)
+	}
+	return func() *script { return &script{say: words, streams: streams} }
+}

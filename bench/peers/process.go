@@ -1,0 +1,154 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+const patience = 3 * time.Minute
+
+type object = map[string]any
+
+// program is a command line, with all of its environment but PATH and HOME.
+type program struct {
+	argv, env []string
+	home      string
+}
+
+// process is a program that speaks JSON-RPC on stdio. It is allowed whatever it asks for.
+type process struct {
+	cmd     *exec.Cmd
+	stdin   io.WriteCloser
+	born    time.Time
+	lastID  atomic.Int64
+	asked   atomic.Bool
+	waiting sync.Map // by request, a chan message
+	hearing sync.Map // by session, a func(string) for the agent's text
+}
+
+type message struct {
+	ID            json.RawMessage
+	Method        string
+	Result, Error json.RawMessage
+	Params        struct {
+		SessionID string
+		Options   []struct{ OptionID, Kind string }
+		Update    struct {
+			SessionUpdate string
+			Content       json.RawMessage
+		}
+	}
+}
+
+func (p program) start(dir string) *process {
+	cmd := exec.Command(p.argv[0], p.argv[1:]...)
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "DO_NOT_TRACK=1", "NO_UPDATE_NOTIFIER=1"}, p.env...)
+	stderr := get(os.Create(filepath.Join(p.home, "stderr")))
+	defer stderr.Close()
+	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = dir, stderr, &syscall.SysProcAttr{Setpgid: true}
+	stdin, stdout := get(cmd.StdinPipe()), get(cmd.StdoutPipe())
+	running := &process{cmd: cmd, stdin: stdin, born: time.Now()}
+	must(cmd.Start())
+	go running.read(stdout)
+	return running
+}
+
+func (p *process) read(stdout io.Reader) {
+	lines := bufio.NewScanner(stdout)
+	for lines.Buffer(make([]byte, 64<<10), 64<<20); lines.Scan(); {
+		var m message
+		_ = json.Unmarshal(lines.Bytes(), &m) // a peer may print a log line
+		switch {
+		case m.Params.Update.SessionUpdate == "agent_message_chunk":
+			var content struct{ Text string }
+			must(json.Unmarshal(m.Params.Update.Content, &content))
+			if hear, ok := p.hearing.Load(m.Params.SessionID); ok {
+				hear.(func(string))(content.Text)
+			}
+		case m.Method == "":
+			if answer, ok := p.waiting.LoadAndDelete(string(m.ID)); ok {
+				answer.(chan message) <- m
+			}
+		case m.Method == "session/request_permission":
+			p.asked.Store(true)
+			for _, option := range m.Params.Options {
+				if option.Kind == "allow_once" {
+					p.send(object{"id": m.ID, "result": object{"outcome": object{"outcome": "selected", "optionId": option.OptionID}}})
+					break
+				}
+			}
+		}
+	}
+}
+
+func (p *process) send(m object) {
+	m["jsonrpc"] = "2.0"
+	get(p.stdin.Write(append(get(json.Marshal(m)), '\n')))
+}
+
+// begin sends a request, and returns a function that waits for its result.
+func (p *process) begin(method string, params object) func(result any) {
+	id, answer := p.lastID.Add(1), make(chan message, 1)
+	p.waiting.Store(fmt.Sprint(id), answer)
+	p.send(object{"id": id, "method": method, "params": params})
+	return func(result any) {
+		m := await(p, answer, "answer "+method)
+		if m.Error != nil {
+			p.fail("refused %s: %s", method, m.Error)
+		}
+		must(json.Unmarshal(m.Result, cmp.Or[any](result, new(json.RawMessage))))
+	}
+}
+
+func (p *process) call(method string, params object, result any) { p.begin(method, params)(result) }
+
+func await[T any](p *process, c <-chan T, what string) (value T) {
+	select {
+	case value = <-c:
+	case <-time.After(patience):
+		p.fail("did not %s in %s", what, patience)
+	}
+	return value
+}
+
+func (p *process) fail(format string, args ...any) {
+	said, _ := os.ReadFile(p.cmd.Stderr.(*os.File).Name())
+	log.Fatalf("%s %s\n%s", p.cmd, fmt.Sprintf(format, args...), said[max(len(said)-2000, 0):])
+}
+
+func (p *process) stop() {
+	_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL)
+	_ = p.cmd.Wait() // it reports the signal
+}
+
+// resident is the MiB that a process and those below it hold, with a page that they share counted once.
+func resident(pid int) (mib float64) {
+	rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid)) // a child may have just ended
+	if _, rest, ok := strings.Cut(string(rollup), "\nPss:"); ok {
+		get(fmt.Sscan(rest, &mib))
+	}
+	mib /= 1024
+	for _, list := range get(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))) {
+		children, _ := os.ReadFile(list)
+		for child := range bytes.FieldsSeq(children) {
+			get(fmt.Sscan(string(child), &pid))
+			mib += resident(pid)
+		}
+	}
+	return mib
+}
