@@ -63,7 +63,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
 	_, err := io.Copy(body, r.Body)
 	arrived, api := time.Now(), apiOf(r.URL.Path)
-	if err != nil || api == nil {
+	if strings.HasSuffix(r.URL.Path, "/v1/models") {
+		_, _ = io.WriteString(w, `{"object":"list","data":[{"id":"scripted","object":"model"}]}`)
+		return
+	} else if err != nil || api == nil {
 		http.NotFound(w, r)
 		return
 	}
