@@ -64,6 +64,7 @@ func (f file) leaves() []leaf { return leaves(nil, nil, reflect.ValueOf(f)) }
 
 func leaves(at, unit key, v reflect.Value) (all []leaf) {
 	switch kind := v.Kind(); {
+	case v.IsZero():
 	case kind == reflect.Struct:
 		for field, value := range v.Fields() {
 			all = append(all, leaves(at.with(field.Tag.Get("toml")), unit, value)...)
@@ -86,7 +87,7 @@ func leaves(at, unit key, v reflect.Value) (all []leaf) {
 				all = append(all, leaf{k, struct{}{}, whole, false})
 			}
 		}
-	case v.IsZero(), kind == reflect.Slice && v.Len() == 0:
+	case kind == reflect.Slice && v.Len() == 0:
 	case unit == nil && kind != reflect.Slice:
 		return leaves(at, at, v)
 	default:

@@ -15,6 +15,7 @@ import (
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/builtin"
 	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/protocol/lsp"
 )
 
 // Box is safe for concurrent use.
@@ -23,15 +24,24 @@ type Box struct {
 
 	settings *settings.Settings
 	missing  func() map[string]error // under the user's own settings
+	kits     sync.Map                // by the settings of the language servers, a func() kit
+}
+
+// kit is the tools of some language servers, and all the tools that cannot work beside them.
+type kit struct {
+	servers lsp.Set
+	tools   []*tool.Tool
+	missing map[string]error
 }
 
 // New looks for no program yet. More are the tools that only sessions have.
 func New(s *settings.Settings, log *slog.Logger, more ...*tool.Tool) *Box {
-	b := &Box{All: slices.Concat(builtin.Tools(), languageServers(s, s.Bare("")).Tools(), more), settings: s}
+	code := languageServers(s, s.Bare("")).Tools()
+	b := &Box{All: slices.Concat(builtin.Tools(), code, more), settings: s}
 	b.missing = sync.OnceValue(func() map[string]error {
 		missing := map[string]error{}
 		for _, t := range b.All {
-			if t.Needs == nil {
+			if t.Needs == nil || slices.Contains(code, t) {
 				continue
 			} else if err := t.Needs(s.Environ()); err != nil {
 				missing[t.Name] = err
@@ -44,25 +54,31 @@ func New(s *settings.Settings, log *slog.Logger, more ...*tool.Tool) *Box {
 }
 
 // Missing says, by name, why a tool cannot work in a project. The first call may start the login shell.
-func (b *Box) Missing(p *settings.Project) map[string]error {
-	missing := maps.Clone(b.missing())
-	for _, t := range languageServers(b.settings, p).Tools() {
-		missing[t.Name] = t.Needs(b.settings.Environ())
-	}
-	return missing
+func (b *Box) Missing(p *settings.Project) map[string]error { return maps.Clone(b.kit(p).missing) }
+
+// kit is wanted twice in every step, so it searches the PATH only for settings that it has not seen.
+func (b *Box) kit(p *settings.Project) kit {
+	once, _ := b.kits.LoadOrStore(fmt.Sprintf("%#v", p.LanguageServers), sync.OnceValue(func() kit {
+		servers := languageServers(b.settings, p)
+		k, lack := kit{servers, servers.Tools(), maps.Clone(b.missing())}, servers.Needs(b.settings.Environ())
+		for _, t := range k.tools {
+			k.missing[t.Name] = lack
+		}
+		return k
+	}))
+	return once.(func() kit)()
 }
 
 // Arrange leaves out the tools that cannot work or are switched off, and gives the rest their settings.
 func (b *Box) Arrange(p *settings.Project, tools []*tool.Tool) []*tool.Tool {
-	chosen, missing, servers := p.Tools, b.Missing(p), languageServers(b.settings, p)
-	own := servers.Tools()
-	absent := func(name string) bool { return missing[name] != nil || chosen[name].Off }
+	chosen, k := p.Tools, b.kit(p)
+	absent := func(name string) bool { return k.missing[name] != nil || chosen[name].Off }
 	var kept []*tool.Tool
 	for _, t := range tools {
 		if absent(t.Name) || absent(t.Serves) {
 			continue
 		}
-		t = cmp.Or(tool.Find(own, t.Name), t)
+		t = cmp.Or(tool.Find(k.tools, t.Name), t)
 		if c, ok := chosen[t.Name]; ok {
 			adjusted := *t
 			adjusted.Aliases = slices.Concat(t.Aliases, c.Aliases)
@@ -71,7 +87,7 @@ func (b *Box) Arrange(p *settings.Project, tools []*tool.Tool) []*tool.Tool {
 		}
 		kept = append(kept, t)
 	}
-	return withDiagnostics(servers, kept)
+	return withDiagnostics(k.servers, kept)
 }
 
 // Check refuses settings for a tool that does not exist, since a misspelt "off" must not pass unseen.
