@@ -3,7 +3,7 @@ GOLANGCI_LINT ?= $(shell command -v golangci-lint || echo $(GO) run github.com/g
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w'
 FUZZTIME ?= 1m
 
-.PHONY: run test build lint bench soak fuzz sdkcheck e2e dist vscode
+.PHONY: run test build lint bench load soak fuzz sdkcheck e2e dist vscode
 
 run: ## Build tenon and open the chat in this folder
 	@$(BUILD) -o bin/tenon ./cmd/tenon
@@ -24,10 +24,10 @@ vscode: ## Pack the VS Code extension into bin/tenon.vsix; it needs Node
 lint: ## Lint all code, and check the import arrows
 	$(GOLANGCI_LINT) run ./...
 
-bench: build ## Measure what docs/performance.md reports
-	$(GO) test -run '^$$' -bench . -p 1 ./core/... ./permissions/... ./protocol/web
-	$(GO) test -run '^$$' -bench 'Recall|FirstText' -benchtime 100x -p 1 ./bridge/internal/memory ./bridge/acp
-	$(GO) test -run '^$$' -bench . -benchtime 21x ./bench/peers
+bench: build ## Print the tables of docs/performance.md; ARGS=-peers adds the peers, and ARGS='-peers -write' updates the page
+	bench/peers/run $(ARGS)
+
+load: build ## Kill "tenon serve" while many clients use it
 	$(GO) test -run '^$$' -bench . -benchtime 1x ./bench/load
 
 soak: ## Kill the real program 1,000 times, run 10,000 turns in one process, and go past the limits

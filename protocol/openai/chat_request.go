@@ -76,7 +76,11 @@ type echo struct {
 	Extra     *json.RawMessage `json:"extra_content,omitempty"`
 }
 
-func echoOf(raw json.RawMessage) (e echo) {
+func echoOf(raw json.RawMessage) echo {
+	if len(raw) == 0 {
+		return echo{}
+	}
+	var e echo
 	_ = json.Unmarshal(raw, &e) // one that another API made has nothing for us
 	return e
 }
@@ -86,7 +90,7 @@ func echoOf(raw json.RawMessage) (e echo) {
 var alternating = regexp.MustCompile(`(?i)[sx]tral|gemma-?[23]`)
 
 func (c *Client) request(req model.Request) chatRequest {
-	out := chatRequest{Model: c.Model, Stream: true, Effort: req.Effort, Messages: []message{}}
+	out := chatRequest{Model: c.Model, Stream: true, Effort: req.Effort, Messages: make([]message, 0, len(req.Messages)+1)}
 	mistral := strings.Contains(c.BaseURL, ".mistral.ai")
 	out.StreamOptions.IncludeUsage = !mistral // which refuses it, and sends usage unasked
 	if mistral && (strings.HasPrefix(c.Model, "mistral-small") || strings.HasPrefix(c.Model, "mistral-medium")) {

@@ -1,8 +1,8 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
@@ -11,11 +11,15 @@ import (
 // CallID has nine letters and digits, the one form that every server takes.
 func CallID(id int) string { return fmt.Sprintf("c%08d", id) }
 
-var badInName = regexp.MustCompile(`[^a-zA-Z0-9_-]|^$`)
-
 // ToolName replaces what servers refuse in a tool's name, which a model may have made up.
 func ToolName(name string) string {
-	return fmt.Sprintf("%.64s", badInName.ReplaceAllString(name, "_"))
+	name = strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, cmp.Or(name, "_"))
+	return name[:min(len(name), 64)]
 }
 
 // CutShort is for the calls of a reply that ran into the output limit. If the last

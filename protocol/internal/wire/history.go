@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/core/model"
@@ -28,6 +29,9 @@ func Filled(messages []model.Message) []model.Message {
 // LiftImages moves the images of tool results to a user's message after the step's
 // last result, but for those that fit in their result. If fits is nil, none does.
 func LiftImages(messages []model.Message, fits func(model.Message, model.Image) bool) []model.Message {
+	if !slices.ContainsFunc(messages, func(m model.Message) bool { return len(m.Images) > 0 }) {
+		return messages
+	}
 	out := make([]model.Message, 0, len(messages))
 	var pending []model.Image
 	for i, m := range messages {

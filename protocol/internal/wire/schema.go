@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 )
@@ -9,8 +10,10 @@ import (
 // with it: a choice at the top, and an array with no items. Any other schema stays
 // as it is, since models write arguments in its order.
 func Loosen(raw json.RawMessage) json.RawMessage {
+	// Every tool comes here at every step, and most need not be decoded.
+	suspect := slices.ContainsFunc([]string{`Of"`, `"not"`, `"enum"`, `"array"`, `\u00`}, func(word string) bool { return bytes.Contains(raw, []byte(word)) })
 	var schema map[string]any
-	if json.Unmarshal(raw, &schema) != nil {
+	if !suspect || json.Unmarshal(raw, &schema) != nil {
 		return raw
 	}
 	before := len(schema)
