@@ -14,8 +14,8 @@ func Find(folders []string, path string) (index int, rel string, ok bool) {
 		if path == folder {
 			return i, ".", true
 		}
-		if rel, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, sep)+sep); ok {
-			return i, rel, true
+		if rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, sep)); ok && strings.HasPrefix(rest, sep) {
+			return i, rest[len(sep):], true
 		}
 	}
 	return 0, "", false
