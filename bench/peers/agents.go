@@ -46,7 +46,7 @@ func (b *bench) try(a agent, dir string, words *script) map[measure]float64 {
 		firstText: ms(at.Sub(p.born)), memory: resident(p.cmd.Process.Pid), request: float64(greeting.sizes[0]) / 1000, installed: size(a.installed),
 	}
 	s := b.open(p, dir)
-	steps, _ := s.work(s.reads(a.read, 11, 1000)...)
+	steps, _ := s.work(s.reads(a.read, 7, 1000)...)
 	took[toolStep], took[cancel] = median(steps), s.cancel()
 	s = b.open(p, dir)
 	s.greet()
@@ -65,12 +65,15 @@ func (b *bench) agents() []table {
 	for _, m := range measures {
 		taken[m] = make([][]float64, len(agents))
 	}
-	for round := range rounds + 1 { // the first warms the caches, and lets each set up its home
+	for _, a := range agents { // this warms the caches, and lets each set up its home
+		p := a.start(dir)
+		b.open(p.initialize(), dir).greet()
+		p.stop()
+	}
+	for range rounds {
 		for i, a := range agents {
 			for m, value := range b.try(a, dir, words()) {
-				if round > 0 {
-					taken[m][i] = append(taken[m][i], value)
-				}
+				taken[m][i] = append(taken[m][i], value)
 			}
 		}
 	}
