@@ -77,6 +77,7 @@ type soak struct {
 	*fake.Editor
 	servers []any
 	web     *httptest.Server
+	idle    sync.Map // web's connections that carry no request
 	probe   net.Conn
 	turns   atomic.Int64
 
@@ -124,7 +125,7 @@ func newSoak(t *testing.T) *soak {
 	w := world(t)
 	w.Write("a.txt", "needle\n")
 	mcp := server.NewStreamableHTTPServer(unreliable(nil))
-	s := &soak{tally: map[string]int{}, web: httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+	s := &soak{tally: map[string]int{}, web: httptest.NewUnstartedServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if bytes.Contains(body, []byte(`"break"`)) {
 			panic(http.ErrAbortHandler)
@@ -132,6 +133,14 @@ func newSoak(t *testing.T) *soak {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		mcp.ServeHTTP(out, r)
 	}))}
+	s.web.Config.ConnState = func(conn net.Conn, state http.ConnState) {
+		if state == http.StateIdle || state == http.StateNew {
+			s.idle.Store(conn, true)
+		} else {
+			s.idle.Delete(conn)
+		}
+	}
+	s.web.Start()
 	t.Cleanup(s.web.Close)
 	s.servers = []any{args{"name": "piped", "command": w.Command().Path, "args": []string{asServer}}, args{"type": "http", "name": "web", "url": s.web.URL}}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -264,8 +273,11 @@ func (r reading) exceeds(most reading) bool {
 
 // settle reads the program until it is at rest, and within the first reading if there is one and it gets there in time.
 func (s *soak) settle(first reading) (now reading) {
-	s.World.Model.Forget()
+	s.World.Model.Forget() // a client keeps up to two spare connections to each server, as chance has it
 	for still, giveUp := 0, time.Now().Add(30*time.Second); time.Now().Before(giveUp); time.Sleep(50 * time.Millisecond) {
+		for conn := range s.idle.Range {
+			conn.(net.Conn).Close()
+		}
 		was := now
 		if now, still = s.read(), still+1; now.exceeds(was) || was.exceeds(now) {
 			still = 0

@@ -28,6 +28,8 @@ const (
 	keptStderr   = 2 << 10                // bytes
 )
 
+var errTooLong = fmt.Errorf("it sent a message over the limit of %d MiB", maxMessage>>20)
+
 // conn is one run of a server.
 type conn struct {
 	client  *client.Client
@@ -36,6 +38,7 @@ type conn struct {
 	stdout  *os.File
 	stderr  tail
 	broken  atomic.Bool
+	flooded atomic.Bool // it sent a message past the limit
 	stale   atomic.Bool // it said that its tools have changed
 }
 
@@ -110,7 +113,7 @@ func (c *conn) open(s Server, dir string, opts Options, old bool) (transport.Int
 		stdout.Close()
 		return nil, err
 	}
-	wire := transport.NewIO(&shortLines{in: stdout}, stdin, nil)
+	wire := transport.NewIO(&shortLines{in: stdout, over: &c.flooded}, stdin, nil)
 	transport.WithCommandLogger(opts.Log)(wire)
 	return pipeWire{wire}, nil
 }
@@ -128,7 +131,9 @@ func (c *conn) dead() bool {
 
 // cause adds to an error the last that the server printed.
 func (c *conn) cause(err error) error {
-	if errors.Is(err, transport.ErrTransportClosed) {
+	if c.flooded.Load() {
+		err = errTooLong
+	} else if errors.Is(err, transport.ErrTransportClosed) {
 		err = errors.New("it stopped")
 	} else if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // the URL may hold a key
@@ -174,14 +179,16 @@ func (t *tail) String() string {
 
 // shortLines fails at a line that the transport would otherwise buffer without end.
 type shortLines struct {
-	in  io.Reader
-	run int
+	in   io.Reader
+	run  int
+	over *atomic.Bool // since the transport passes on no error
 }
 
 func (r *shortLines) Read(p []byte) (int, error) {
 	n, err := r.in.Read(p)
 	if r.run += n; r.run > maxMessage {
-		return 0, fmt.Errorf("a message is over the limit of %d MiB", maxMessage>>20)
+		r.over.Store(true)
+		return 0, errTooLong
 	}
 	if i := bytes.LastIndexByte(p[:n], '\n'); i >= 0 {
 		r.run = n - i

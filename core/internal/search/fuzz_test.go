@@ -20,6 +20,11 @@ func FuzzIgnore(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, content, names string, fold bool) {
+		// Git is slow to start, so each run also judges names that are made from the patterns.
+		for _, filler := range []string{"", "a", "B", "a/b"} {
+			made := strings.NewReplacer("\n", " ", "*", filler, "?", filler, "[", "", "]", "", "!", "", `\`, "").Replace(content)
+			names += " " + made + " " + strings.ToLower(made)
+		}
 		var paths []string
 		for name := range strings.SplitSeq(names, " ") {
 			// Git takes what begins with a colon for magic, and the repository's own files are there on disk.
