@@ -74,6 +74,9 @@ func (t *thread) respond(r *stdio.Request) {
 	if old != nil {
 		old.close()
 	}
+	if r.Method == sdk.AgentMethodSessionLoad || r.Method == sdk.AgentMethodSessionResume {
+		t.offerContinue()
+	}
 	response := sdk.NewSessionResponse{SessionId: t.id}
 	t.tell(func(now, _ pickers) {
 		response.Modes, response.ConfigOptions = now.modes(), now.options()
@@ -111,6 +114,15 @@ func (t *thread) announce(must bool) {
 	}
 	if was := t.commands.Swap(&commands); must || was == nil || !reflect.DeepEqual(*was, commands) {
 		t.update(sdk.SessionAvailableCommandsUpdate{SessionUpdate: "available_commands_update", AvailableCommands: commands})
+	}
+}
+
+// offerContinue tells an editor that asked for it whether /continue has a turn to go
+// on with. A stop reason cannot: a load and a failed prompt have none.
+func (t *thread) offerContinue() {
+	if t.extension("last_turn") {
+		last := meta("last_turn", map[string]any{"can_continue": t.session.Status().CanContinue})
+		t.update(sdk.SessionSessionInfoUpdate{SessionUpdate: "session_info_update", Meta: sdk.PatchSet(last)})
 	}
 }
 
@@ -187,6 +199,7 @@ func (a *agent) prompt(r *stdio.Request, p sdk.PromptRequest) (any, error) {
 			t.view.failOpen(event.Unknown) // the journal has failed, and cannot say how far they got
 		}
 		t.announce(false)
+		t.offerContinue()
 		r.Reply(stopOf(end, err))
 	})
 	return later{}, nil

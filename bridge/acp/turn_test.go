@@ -126,6 +126,25 @@ func TestLimitsStopATurnThatCanBeContinued(t *testing.T) {
 	fake.Equal(t, "the stop", e.Start(w.Model.Script(cut))(), "max_tokens")
 }
 
+func TestAnEditorThatAsksIsToldWhetherTheLastTurnCanGoOn(t *testing.T) {
+	w := world(t)
+	asks := options{Capabilities: args{"_meta": args{"last_turn": true}}}
+	told := func(e *fake.Editor) (all string) {
+		for _, u := range e.Updates("session_info_update") {
+			all += u.Get("_meta")
+		}
+		return all
+	}
+	const yes, no = `{"last_turn":{"can_continue":true}}`, `{"last_turn":{"can_continue":false}}`
+	e := w.Edit(asks)
+	e.Play(fake.Say("Send /continue to go on."))
+	e.Refused("session/prompt", e.PromptParams(w.Model.Script(fake.Fail(401, "no"))), -32603)
+	e.Prompt("/status")
+	fake.Equal(t, "what was told live", told(e), no+yes+yes)
+	fake.Equal(t, "what a load tells", told(w.Load(e.Session, asks)), yes)
+	fake.Equal(t, "what another editor is told", told(w.Load(e.Session, options{})), "")
+}
+
 func TestAPromptDuringATurnTakesOverWithItsWork(t *testing.T) {
 	w := world(t)
 	e := w.Edit(options{Answer: "never"})

@@ -50,7 +50,7 @@ export class Chat {
 	}
 
 	get status(): Status {
-		const { prompts, plan, usage, options, commands, unfinished } = this.transcript;
+		const { prompts, plan, usage, options, commands, canContinue } = this.transcript;
 		const opening = this.#queued > 0;
 		const offer: Notice = { text: "", actions: [{ label: "Continue", request: { type: "continue" } }] };
 		const pickers = options.map((option) => ({
@@ -58,8 +58,8 @@ export class Chat {
 			name: option.name,
 			value: choices(option).find((choice) => choice.value === option.currentValue)?.name ?? String(option.currentValue),
 		}));
-		const notice = opening ? undefined : (this.#notice ?? (unfinished ? offer : undefined));
-		return { opening, running: prompts > 0, plan, usage, pickers, commands, notice };
+		const notice = opening ? undefined : (this.#notice ?? (canContinue && prompts === 0 ? offer : undefined));
+		return { session: this.#id, opening, running: prompts > 0, plan, usage, pickers, commands, notice };
 	}
 
 	/** Opens the current session, unless it is open with the workspace's folders or is at work. */
@@ -203,7 +203,7 @@ export class Chat {
 				fs: { readTextFile: true, writeTextFile: true },
 				auth: { terminal: true },
 				elicitation: { form: {} },
-				_meta: { terminal_output: true },
+				_meta: { terminal_output: true, last_turn: true },
 			},
 		});
 		link.authMethods = authMethods ?? [];

@@ -48,6 +48,7 @@ export interface Notice {
 }
 
 export interface Status {
+	session?: string;
 	opening: boolean;
 	running: boolean;
 	plan: PlanEntry[];

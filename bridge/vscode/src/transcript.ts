@@ -19,6 +19,8 @@ export class Transcript {
 	commands: acp.AvailableCommand[] = [];
 	/** The prompts that are not answered yet. */
 	prompts = 0;
+	/** The last turn stopped short, and /continue would go on with it. */
+	canContinue = false;
 
 	readonly #cards = new Map<string, Card>();
 	readonly #places = new Map<Item, number>();
@@ -53,6 +55,7 @@ export class Transcript {
 				break;
 			case "session_info_update":
 				this.title = update.title ?? this.title;
+				this.canContinue = (update._meta?.last_turn as { can_continue?: boolean } | undefined)?.can_continue ?? this.canContinue;
 		}
 	}
 
@@ -99,13 +102,6 @@ export class Transcript {
 		this.#cards.set(id, card);
 		this.put(card);
 		return card;
-	}
-
-	/** Whether the last word on the session is that /continue would go on with its turn. */
-	get unfinished(): boolean {
-		const last = this.items.at(-1);
-		const said = last?.type === "agent" || last?.type === "error" ? last.parts.at(-1) : undefined;
-		return this.prompts === 0 && said?.type === "text" && /\bsend \/continue\b/i.test(said.text);
 	}
 
 	#chunk(type: Message["type"], chunk: acp.ContentChunk): void {

@@ -64,10 +64,30 @@ function rig(handlers = {}, remembered) {
 const say = (client, sessionId, text) =>
 	client.notify("session/update", { sessionId, update: { sessionUpdate: "agent_message_chunk", content: { type: "text", text } } });
 
+const lastTurn = ({ client, params: { sessionId } }, can_continue) =>
+	client.notify("session/update", { sessionId, update: { sessionUpdate: "session_info_update", _meta: { last_turn: { can_continue } } } });
+
+test("Continue follows what the agent reports, whatever is said", async () => {
+	for (const [can, text, actions] of [
+		[true, "Halted.", ["continue"]],
+		[false, "Send /continue to go on.", undefined],
+	]) {
+		const r = rig({
+			"session/prompt": async (context) => {
+				await say(context.client, "s1", text);
+				await lastTurn(context, can);
+				return { stopReason: "end_turn" };
+			},
+		});
+		await r.chat.prompt(hello);
+		assert.deepEqual([r.calls[0].clientCapabilities._meta.last_turn, r.actions()], [true, actions]);
+	}
+});
+
 test("a dead agent is started again with its session, and Continue is offered", async () => {
 	const r = rig({
 		"session/prompt": () => new Promise(() => r.kill()),
-		"session/load": ({ client, params }) => say(client, params.sessionId, "Interrupted. Send /continue to go on.").then(() => ({})),
+		"session/load": (context) => lastTurn(context, true).then(() => ({})),
 	});
 	assert.equal(await r.chat.prompt(hello), true);
 	await r.until(() => r.actions());
