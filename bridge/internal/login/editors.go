@@ -38,6 +38,8 @@ func clients() []client {
     "tenon": { "command": %s, "args": ["acp"] }
   }
 }`},
+		{"vscode", "VS Code", "code", "Code", "Install the extension, which also lends tenon's tools to VS Code's own chat. In a clone of tenon:\n" +
+			"  make vscode && code --install-extension bin/tenon.vsix\nThen merge this into the user's settings.json", `{ "tenon.path": %s }`},
 		{"neovim", "Neovim", "nvim", "nvim", "With avante.nvim, add this to init.lua", `require("avante").setup({
   provider = "tenon",
   acp_providers = { tenon = { command = %s, args = { "acp" } } },
@@ -58,7 +60,6 @@ func clients() []client {
 		{name: "claude-desktop", folders: "Claude"},
 		{name: "claude-code", programs: "claude", folders: ".claude"},
 		{name: "cursor", programs: "cursor", folders: "Cursor .cursor"},
-		{name: "vscode", programs: "code", folders: "Code"},
 	}
 }
 

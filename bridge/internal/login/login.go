@@ -52,7 +52,7 @@ func Wizard() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&only, "editor", "", "only print the settings for the editor `NAME`: zed, jetbrains, neovim or emacs")
+	cmd.Flags().StringVar(&only, "editor", "", "only print the settings for the editor `NAME`: zed, jetbrains, vscode, neovim or emacs")
 	_ = cmd.RegisterFlagCompletionFunc("editor", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return editorNames(), cobra.ShellCompDirectiveNoFileComp
 	}) // the flag is declared
