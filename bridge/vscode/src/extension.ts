@@ -18,7 +18,8 @@ let chat: Chat;
 export function activate({ subscriptions, workspaceState, extensionUri }: vscode.ExtensionContext): void {
 	const log = vscode.window.createOutputChannel("tenon");
 	const remember = (id: string): void => void workspaceState.update("session", id);
-	chat = new Chat({ start: () => start(log), folders, read, write, terminal, remember, changed }, workspaceState.get("session"));
+	const found = new vscode.EventEmitter<void>();
+	chat = new Chat({ start: () => start(log, found), folders, read, write, terminal, remember, changed }, workspaceState.get("session"));
 	const diffs = new Diffs(chat, subscriptions);
 	const sidebar = new Sidebar(chat, vscode.Uri.joinPath(extensionUri, "out"), (request) => report(() => handle(request)));
 	let timer: NodeJS.Timeout | undefined;
@@ -44,7 +45,9 @@ export function activate({ subscriptions, workspaceState, extensionUri }: vscode
 	}
 
 	async function about(text: string): Promise<void> {
-		await Promise.all([send({ text, files: [], images: [], context: offers().map((offer) => offer.uri) }), sidebar.focus(false)]);
+		const context = offers().map((offer) => offer.uri);
+		if (context.length === 0) throw new Error("the active editor shows no file; open one, and select the code");
+		await Promise.all([send({ text, files: [], images: [], context }), sidebar.focus(false)]);
 	}
 
 	function handle(request: Request): unknown {
@@ -101,7 +104,7 @@ export function activate({ subscriptions, workspaceState, extensionUri }: vscode
 	};
 	subscriptions.push(
 		log,
-		offerMcp(),
+		offerMcp(found),
 		onOffers(changed),
 		vscode.window.registerWebviewViewProvider("tenon.chat", sidebar, { webviewOptions: { retainContextWhenHidden: true } }),
 		vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("tenon") && chat.status.notice && chat.restart()),

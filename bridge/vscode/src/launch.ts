@@ -9,8 +9,11 @@ export function folders(): string[] {
 	return (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file").map(({ uri }) => uri.fsPath);
 }
 
-export function start(log: vscode.OutputChannel): Running {
-	return run(program(), ["acp", ...settings().get<string[]>("args", [])], (text) => log.append(text));
+/** It fires `found`, since the program may have been installed only now. */
+export function start(log: vscode.OutputChannel, found: vscode.EventEmitter<void>): Running {
+	const path = program();
+	found.fire();
+	return run(path, ["acp", ...settings().get<string[]>("args", [])], (text) => log.append(text));
 }
 
 /** Resolves when the terminal has closed. */
@@ -31,9 +34,8 @@ export async function terminal(args: string[]): Promise<void> {
 	});
 }
 
-/** Lends the read-only tools, over the workspace's folders, to VS Code's own chat. */
-export function offerMcp(): vscode.Disposable {
-	const changed = new vscode.EventEmitter<void>();
+/** Lends the read-only tools, over the workspace's folders, to VS Code's own chat, which asks for them again only when `changed` fires. */
+export function offerMcp(changed: vscode.EventEmitter<void>): vscode.Disposable {
 	const provideMcpServerDefinitions = (): vscode.McpServerDefinition[] => {
 		const roots = folders().flatMap((folder) => ["--root", folder]);
 		try {

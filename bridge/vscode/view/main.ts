@@ -21,13 +21,17 @@ function follow(): void {
 }
 new ResizeObserver(follow).observe(scroller);
 
+/** The session that is shown. Another one has not been sent what this one has. */
+let session: string | undefined;
+
 function update(post: Extract<Post, { type: "update" }>): void {
 	const focused = document.activeElement;
 	if (post.fresh) {
-		if (items.hasChildNodes()) composer.attach(true);
+		if (items.hasChildNodes() && session !== post.status.session) composer.attach(true);
 		items.replaceChildren();
 		following = true;
 	}
+	if (post.items.length > 0) session = post.status.session;
 	for (const [place, item] of post.items) {
 		const old = post.fresh ? undefined : items.children[place];
 		if (old) patch(old, draw(item));
