@@ -55,10 +55,20 @@ await check("with no program, it says how to install one", async () => {
 	mkdirSync(`${homedir()}/go/bin`, { recursive: true });
 	symlinkSync(process.argv[2], `${homedir()}/go/bin/tenon`);
 	await button("Try Again").click();
+	await button("Sign in to a model provider").waitFor();
+});
+
+await check("VS Code then lists tenon's MCP server, starts it and finds its tools", async () => {
+	await command("MCP: List Servers");
+	await page.getByPlaceholder("Select an MCP Server").waitFor();
+	await choose("tenon");
+	await page.getByPlaceholder("Select action").waitFor();
+	await choose("Start Server");
+	await page.getByText(/Discovered\s[1-9]\d*\stools/).waitFor();
+	await command("View: Toggle Panel Visibility");
 });
 
 await check("with no model, tenon login runs in a terminal, and then a session opens", async () => {
-	await button("Sign in to a model provider").waitFor();
 	await shoot("sign-in");
 	await serve();
 	await button("Sign in to a model provider").click();
@@ -182,6 +192,7 @@ await check("a killed agent is started again, and Continue asks the open questio
 	process.kill(pid, "SIGKILL");
 	await button("Continue").waitFor();
 	await sees("It adds up the prices");
+	assert.equal(await view.locator("#chips [aria-pressed=true]").count(), 0, "what was sent stays off");
 	await shoot("killed");
 	assert.equal(existsSync("shop/tax.rb"), false);
 	await button("Continue").click();
@@ -299,17 +310,6 @@ await check("a past session is reopened", async () => {
 	await choose("What is here");
 	await view.getByRole("heading", { name: "The shop" }).waitFor();
 	assert.equal(await view.getByText("Going ahead.").count(), 0);
-});
-
-await check("VS Code lists tenon's MCP server, starts it and finds its tools", async () => {
-	for (const action of ["Start Server", "Show Output"]) {
-		await command("MCP: List Servers");
-		await page.getByPlaceholder("Select an MCP Server").waitFor();
-		await choose("tenon");
-		await page.getByPlaceholder("Select action").waitFor();
-		await choose(action);
-	}
-	await page.getByText(/Discovered\s[1-9]\d*\stools/).waitFor();
 });
 
 process.exit(0);

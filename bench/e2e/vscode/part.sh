@@ -9,7 +9,7 @@ part_vscode() {
 		"telemetry.telemetryLevel": "off", "update.mode": "none", "extensions.autoCheckUpdates": false, "extensions.autoUpdate": false,
 		"workbench.startupEditor": "none", "workbench.secondarySideBar.defaultVisibility": "hidden", "window.autoDetectColorScheme": true,
 		"files.autoSave": "off", "editor.minimap.enabled": false, "terminal.integrated.gpuAcceleration": "off",
-		"json.schemaDownload.enable": false, "git.enabled": false,
+		"json.schemaDownload.enable": false, "git.enabled": false, "workbench.reduceMotion": "on", "editor.cursorBlinking": "solid",
 		"security.workspace.trust.enabled": true, "security.workspace.trust.startupPrompt": "never"
 	}' >data/User/settings.json
 	"${server[@]}" --install-extension "$bin/tenon.vsix" >install.log 2>&1

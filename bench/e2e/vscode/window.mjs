@@ -3,7 +3,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
-const patience = 120_000;
+/** Every wait is for a condition. This only bounds one that will never hold, and allows for a busy machine. */
+const patience = 300_000;
 const browser = await chromium.launch({ executablePath: process.argv[3], args: ["--disable-gpu", "--disable-quic"] });
 const context = await browser.newContext({ viewport: { width: 1180, height: 720 }, colorScheme: "dark" });
 await context.grantPermissions(["clipboard-read", "clipboard-write"]);
