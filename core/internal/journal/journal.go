@@ -57,13 +57,7 @@ func (j *Journal) Lock() error {
 	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
 	defer cancel()
 	ownerFile := filepath.Join(j.dir, "owner")
-	_, err := lock.TryLockContext(ctx, lockPatience/20)
-	if errors.Is(err, context.DeadlineExceeded) { // on a starved machine, perhaps before the first try
-		if free, _ := lock.TryLock(); free {
-			err = nil
-		}
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
+	if err := seize(ctx, lock); errors.Is(err, ErrBusy) {
 		owner, _ := os.ReadFile(ownerFile)
 		if len(owner) == 0 {
 			owner = []byte("another process")
@@ -82,6 +76,18 @@ func (j *Journal) Lock() error {
 		return err
 	}
 	return nil
+}
+
+// seize tries a lock until patience ends and then once more, since on a starved machine that may be the first try.
+func seize(patience context.Context, lock *flock.Flock) error {
+	got, err := lock.TryLockContext(patience, lockPatience/20)
+	if errors.Is(err, context.DeadlineExceeded) {
+		got, err = lock.TryLock()
+	}
+	if err == nil && !got {
+		return ErrBusy
+	}
+	return err
 }
 
 func (j *Journal) openFile() error {
