@@ -157,15 +157,38 @@ func (c *client) check(b *testing.B, w *fake.World) {
 	if c.events != nil && !reflect.DeepEqual(c.events, journal) {
 		b.Errorf("session %s: the %d events delivered are not the %d records of its journal", c.id, len(c.events), len(journal))
 	}
+	if c.events != nil && !wholeReply(c.events) {
+		b.Errorf("session %s: the text delivered is not a start of the reply, and then all of it", c.id)
+	}
 }
+
+func wholeReply(events []record) bool {
+	var reply, text strings.Builder
+	for i := range words {
+		reply.WriteString(word(i))
+	}
+	for _, r := range events {
+		if piece, _ := r.Data["text"].(string); r.Type == "text" {
+			text.WriteString(piece)
+		}
+	}
+	cut, whole := strings.CutSuffix(text.String(), reply.String())
+	return whole && strings.HasPrefix(reply.String(), cut)
+}
+
+func word(i int) string { return fmt.Sprintf("word%d ", i) }
 
 // crowd is the model. Its replies start once all are asked for, so all stream at once.
 type crowd struct {
-	waiting, spoken atomic.Int64
-	all, midway     chan struct{}
+	waiting, spoken, through atomic.Int64
+	all, midway              chan struct{}
+	// doomed replies never end. On a starved machine some are through when half of all words are spoken.
+	doomed bool
 }
 
-func newCrowd() *crowd { return &crowd{all: make(chan struct{}), midway: make(chan struct{})} }
+func newCrowd(doomed bool) *crowd {
+	return &crowd{all: make(chan struct{}), midway: make(chan struct{}), doomed: doomed}
+}
 
 func (c *crowd) reply(r *fake.Reply) {
 	if c.waiting.Add(1) == streamers {
@@ -183,9 +206,13 @@ func (c *crowd) reply(r *fake.Reply) {
 		case <-r.Gone:
 			return
 		}
-		if r.Delta(fake.Args{"content": fmt.Sprintf("word%d ", i)}); c.spoken.Add(1) == streamers*words/2 {
+		if r.Delta(fake.Args{"content": word(i)}); c.spoken.Add(1) == streamers*words/2 {
 			close(c.midway)
 		}
+	}
+	if c.through.Add(1); c.doomed {
+		<-r.Gone
+		return
 	}
 	r.Finish("stop")
 }
@@ -200,7 +227,7 @@ func run(b *testing.B) {
 	w := fake.NewWorld(b)
 	w.Env["TENON_TOKEN"] = token
 	var model atomic.Pointer[crowd]
-	model.Store(newCrowd())
+	model.Store(newCrowd(true))
 	long, short := w.Model.Script(func(r *fake.Reply) { model.Load().reply(r) }), w.Model.Script(fake.Say("yes"))
 	var delivered atomic.Int64
 	var work sync.WaitGroup
@@ -238,9 +265,9 @@ func run(b *testing.B) {
 	if work.Wait(); b.Failed() {
 		return
 	}
-	early, cpu := delivered.Load(), s.cpu()
+	early, cpu, through := delivered.Load(), s.cpu(), model.Load().through.Load()
 
-	model.Store(newCrowd())
+	model.Store(newCrowd(false))
 	s = start(b, w)
 	for i := range clients {
 		work.Go(func() {
@@ -272,6 +299,7 @@ func run(b *testing.B) {
 	b.ReportMetric(before, "MiB-before")
 	b.ReportMetric(after, "MiB-after")
 	b.ReportMetric(float64(early), "events-before")
+	b.ReportMetric(float64(through), "through-before")
 	b.ReportMetric(float64(delivered.Load()), "events")
 	b.ReportMetric(float64(prompts), "prompts")
 }
