@@ -26,12 +26,16 @@ serve_conformance() {
 	node "$here/stand-in.mjs" 7421 7420 "$repo" 2>stand-in.log &
 	await 127.0.0.1:7421/healthz
 
-	# What tenon does not declare, and fixtures that none of its tools or prompts is like.
+	curl --silent --header 'Content-Type: application/json' 127.0.0.1:7421/mcp >hello.json \
+		--data '{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-11-25"}}'
+	check "it declares only tools, and resources with no subscriptions" '.result.capabilities == {resources: {}, tools: {}}' hello.json
+
+	# What tenon does not declare, and then kinds of content that none of its tools gives.
 	local absent=(
 		logging-set-level tools-call-with-logging completion-complete resources-subscribe resources-unsubscribe
 		tools-call-sampling tools-call-elicitation elicitation-sep1034-defaults elicitation-sep1330-enums
-		tools-call-audio tools-call-embedded-resource tools-call-mixed-content
 		prompts-get-simple prompts-get-with-args prompts-get-embedded-resource prompts-get-with-image
+		tools-call-audio tools-call-embedded-resource tools-call-mixed-content
 	)
 	printf '%s\n' "${absent[@]}" | jq --raw-input --slurp '{server: split("\n")[:-1]}' >absent.yml
 	local code=0

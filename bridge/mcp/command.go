@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"path/filepath"
 
+	sdkserver "github.com/mark3labs/mcp-go/server"
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/bridge/internal/program"
@@ -44,7 +45,7 @@ func Command() *cobra.Command {
 					return err
 				}
 			}
-			server, err := newServer(s, log, roots)
+			server, err := newServer(s, log, roots, &sdkserver.Hooks{})
 			switch {
 			case err != nil:
 				return err

@@ -42,7 +42,7 @@ func Handler(s settings.Settings, log *slog.Logger, allow []string) (handler htt
 			clients.Add(-1)
 		}
 	})
-	if srv, err = newServer(&s, log, []string{s.Root}, sdkserver.WithHooks(hooks)); err != nil {
+	if srv, err = newServer(&s, log, []string{s.Root}, hooks); err != nil {
 		return nil, nil, err
 	}
 	transport := sdkserver.NewStreamableHTTPServer(srv.sdk, sdkserver.WithStateful(true), sdkserver.WithSessionIdleTTL(clientIdle),

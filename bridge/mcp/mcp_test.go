@@ -203,6 +203,8 @@ func TestEveryVersionAndEveryProbeIsAnswered(t *testing.T) {
 		{`"resources/list"`, `"resources":[]`},
 		{`"prompts/list"`, `"prompts":[]`},
 		{`"resources/templates/list"`, `file:///{+path}`},
+		{`"initialize","params":{"protocolVersion":"2025-11-25"}`, `"capabilities":{"resources":{},"tools":{}}`},
+		{`"server/discover","params":{` + modern + `}`, `"capabilities":{"resources":{},"tools":{}}`},
 		{`"ping"`, `"result":{}`},
 		{`"no/such"`, `-32601`},
 		{`"tools/call","params":{"name":"delete_file"}`, `-32602`},

@@ -42,14 +42,21 @@ type server struct {
 	seen     hashes
 }
 
-func newServer(s *settings.Settings, log *slog.Logger, given []string, opts ...sdkserver.ServerOption) (*server, error) {
+func newServer(s *settings.Settings, log *slog.Logger, given []string, hooks *sdkserver.Hooks) (*server, error) {
 	srv := &server{settings: s, log: log, box: toolbox.New(s, log), slots: make(chan struct{}, sideBySide)}
 	var instructions string
 	if len(given) > 0 {
 		instructions = "The tools reach " + strings.Join(given, " and ") + ". With no path or a relative one they start at " + given[0] + "."
 	}
-	srv.sdk = sdkserver.NewMCPServer("tenon", version.Number, append(opts, sdkserver.WithInstructions(instructions), sdkserver.WithToolFilter(srv.offered),
-		sdkserver.WithToolCapabilities(false), sdkserver.WithResourceCapabilities(false, false), sdkserver.WithPromptCapabilities(false))...)
+	// There are no prompts, so none are declared. The SDK has the capability only to answer clients that ask anyway.
+	hooks.AddAfterInitialize(func(_ context.Context, _ any, _ *sdk.InitializeRequest, r *sdk.InitializeResult) {
+		r.Capabilities.Prompts = nil
+	})
+	hooks.AddAfterDiscover(func(_ context.Context, _ any, _ *sdk.DiscoverRequest, r *sdk.DiscoverResult) {
+		r.Capabilities.Prompts = nil
+	})
+	srv.sdk = sdkserver.NewMCPServer("tenon", version.Number, sdkserver.WithHooks(hooks), sdkserver.WithInstructions(instructions), sdkserver.WithToolFilter(srv.offered),
+		sdkserver.WithToolCapabilities(false), sdkserver.WithResourceCapabilities(false, false), sdkserver.WithPromptCapabilities(false))
 	template := sdk.NewResourceTemplate("file:///{+path}", "file", sdk.WithTemplateDescription("A file of the workspace, by its absolute path"))
 	srv.sdk.AddResourceTemplate(template, srv.readResource)
 	if err := srv.addTools(); err != nil {
