@@ -57,7 +57,7 @@ func (s *Session) compactNow(focus string) error {
 	var failed error
 	c := s.consult(g, &s.state, func(in machine.Input) {
 		if retry, ok := in.(event.Retry); ok && failed == nil {
-			failed = s.feed(event.Notice(retry))
+			failed = s.feed(event.Notice{Text: retry.Text, Unfinished: true})
 		}
 	})
 	way, ok := c.history.ShortenAll()

@@ -2,6 +2,7 @@ package core
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -103,7 +104,7 @@ func (s *Session) launch(job *Job, record func() error) error {
 		}
 	}
 	job.begin()
-	if err := record(); err != nil {
+	if err := record(); err != nil && !errors.Is(err, context.Canceled) { // a command that was stopped has its record
 		return err
 	} else if err := s.sync(); err != nil || !s.state.Running {
 		return err

@@ -45,7 +45,7 @@ func rewindCommand(redo bool) string {
 // cutRewind tells of a rewind that a crash cut. Running it again is safe,
 // because a file that is already in place is passed over.
 func cutRewind(r event.Rewind) event.Notice {
-	return event.Notice{Text: fmt.Sprintf("The last %s was interrupted, so only some files may be in place. Send %[1]s to finish it.", rewindCommand(r.Redo))}
+	return event.Notice{Text: fmt.Sprintf("The last %s was interrupted, so only some files may be in place. Send %[1]s to finish it.", rewindCommand(r.Redo)), Unfinished: true}
 }
 
 // rewind checks every file before it writes any, so a conflict changes nothing.
@@ -87,7 +87,7 @@ func (s *Session) rewind(r machine.Rewinding, redo bool, arg string) error {
 	for i, edit := range edits {
 		if edit.File.Hash() != intent.Changes[i].After {
 			if err := g.ws.Apply(ctx, edit); err != nil {
-				return s.notify("%s stopped: %v. Mend that and send %[1]s again.", command, err)
+				return s.feed(event.Notice{Text: s.host.clean(fmt.Sprintf("%s stopped: %v. Mend that and send %[1]s again.", command, err)), Unfinished: true})
 			}
 		}
 		s.tidy(edit.File.Place, intent.Changes[i])

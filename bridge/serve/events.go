@@ -17,7 +17,6 @@ import (
 const (
 	maxStreams = 1024
 	heartbeat  = 15 * time.Second
-	batch      = 32 << 10 // bytes after which what has gathered is written
 )
 
 // record is an event's data: a line of the journal, without its checksum.
@@ -45,8 +44,11 @@ func (s *server) events(w http.ResponseWriter, r *http.Request, e *entry) error 
 	default:
 		return refuse(http.StatusTooManyRequests, "too_many", "%d event streams are open, which is the limit; close one", maxStreams)
 	}
-	// On a full disk the records can still be read.
-	if err := e.session.CatchUp(); errors.Is(err, core.ErrBusy) || errors.Is(err, core.ErrUnknownSession) || errors.Is(err, core.ErrClosed) {
+	// A job here has caught up, and may keep the session from answering. On a full disk the records can still be read.
+	if !s.pool.working(e) {
+		err = e.session.CatchUp()
+	}
+	if errors.Is(err, core.ErrBusy) || errors.Is(err, core.ErrUnknownSession) || errors.Is(err, core.ErrClosed) {
 		return err
 	}
 	if last := len(e.session.Records()); after > last {

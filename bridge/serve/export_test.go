@@ -1,6 +1,6 @@
 package serve
 
-var Greeting = greeting
+var Greeting, Write = greeting, write
 
 // Routes says of each "METHOD PATH" whether it needs no token.
 func Routes() map[string]bool {

@@ -6,8 +6,11 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/tenon/tenon/bridge/serve"
 	"github.com/tenon/tenon/internal/fake"
@@ -50,6 +53,15 @@ func TestTLS(t *testing.T) {
 	s := r.session(nil)
 	r.begin(s, fake.Say("in private"))
 	r.follow(s, 0).until("in private")
+
+	// What net/http has to say, such as of a panic, is shown unasked.
+	r.url = strings.Replace(r.url, "https", "http", 1)
+	req, _ := r.request("GET", "/healthz", nil)
+	resp, err := r.client.Do(req)
+	r.must(err)
+	resp.Body.Close()
+	r.must(r.cmd.Process.Signal(os.Interrupt))
+	fake.Has(t, r.stop(), "TLS handshake error")
 }
 
 func TestOnlyAnExposedServerWithNoCertificateWarns(t *testing.T) {
@@ -121,4 +133,30 @@ func TestMCPSessionsAndEventStreamsHaveLimits(t *testing.T) {
 	}
 	r.want("429 too_many", "GET", s+"/events", nil)
 	r.play(s)
+}
+
+// trickle takes 4 KiB a second.
+type trickle struct {
+	*httptest.ResponseRecorder
+	deadline time.Time
+}
+
+func (w *trickle) SetWriteDeadline(at time.Time) error {
+	w.deadline = at
+	return nil
+}
+
+func (w *trickle) Write(data []byte) (int, error) {
+	if time.Sleep(time.Duration(len(data)) * time.Second / (4 << 10)); time.Now().After(w.deadline) {
+		return 0, os.ErrDeadlineExceeded
+	}
+	return w.ResponseRecorder.Write(data)
+}
+
+func TestAReaderThatKeepsTakingGetsTheLargestEvent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &trickle{ResponseRecorder: httptest.NewRecorder()}
+		fake.Equal(t, "whether it is still there", serve.Write(w, make([]byte, 2<<20+1)), true)
+		fake.Equal(t, "the bytes", w.Body.Len(), 2<<20+1)
+	})
 }

@@ -149,6 +149,12 @@ func (p *pool) admit(e *entry, job *core.Job) error {
 	return nil
 }
 
+func (p *pool) working(e *entry) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return running(e.job)
+}
+
 func running(job *core.Job) bool {
 	if job == nil {
 		return false

@@ -66,7 +66,7 @@ func Run(ctx context.Context, app *assemble.App, o Options) error {
 	}
 	web := &http.Server{
 		Handler: s.handler(), ReadHeaderTimeout: headerPatience, IdleTimeout: idlePatience, MaxHeaderBytes: maxHeader,
-		ErrorLog: slog.NewLogLogger(app.Log.Handler(), slog.LevelInfo),
+		ErrorLog: slog.NewLogLogger(app.Log.Handler(), slog.LevelWarn),
 	}
 	listener, err := listen(o)
 	if err != nil {

@@ -132,17 +132,22 @@ func (o *outcome) read(records []event.Record) {
 	}
 	var text strings.Builder
 	_, command := records[o.Seq-1].Body.(event.Command)         // whose notices are its answer
-	o.StopReason, o.Questions = event.Interrupted, []question{} // as a command is that nothing followed
+	o.StopReason, o.Questions = event.Interrupted, []question{} // as a command is until a record says that it is through
 	for _, r := range records[o.Seq:] {
 		if _, next := r.Body.(event.Command); command && next {
 			break
-		} else if command {
-			o.StopReason = event.Done
 		}
 		switch b := r.Body.(type) {
 		case event.Notice:
 			if command {
 				text.WriteString(b.Text)
+			}
+			if command && !b.Unfinished {
+				o.StopReason = event.Done
+			}
+		case event.Compacted, event.Rewound:
+			if command {
+				o.StopReason = event.Done
 			}
 		case event.Continue:
 			command = false

@@ -3,6 +3,7 @@ package serve_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -111,6 +112,63 @@ func TestACommandThatAKillCutIsNotCalledDone(t *testing.T) {
 	r.must(os.Truncate(filepath.Join(r.State, "sessions", filepath.Base(s)+".jsonl"), int64(strings.LastIndex(journal, `{"seq":`))))
 	r.restart()
 	fake.Equal(t, "the repeat's", r.want("200", "POST", s+"/prompt", object{"text": "/status"}, "Idempotency-Key", "k").StopReason, "interrupted")
+}
+
+func TestACommandThatWaitsCanBeWatchedAndStopped(t *testing.T) {
+	for _, stop := range []string{"cancel", "kill", "never"} {
+		t.Run(stop, func(t *testing.T) {
+			r := newRig(t).start()
+			s := r.session(nil)
+			r.play(s, fake.Say(strings.Repeat("at length ", 500)))
+			begun := make(chan struct{})
+			summary, letGo := held("in ", "short")
+			r.Model.Aside(func(reply *fake.Reply) {
+				close(begun)
+				summary(reply)
+			})
+			compact := object{"text": "/compact"}
+			first := make(chan string, 1)
+			go func() {
+				req, _ := r.request("POST", s+"/prompt", compact, "Idempotency-Key", "k")
+				var body []byte
+				if resp, err := r.client.Do(req); err == nil {
+					body, _ = io.ReadAll(resp.Body)
+					resp.Body.Close()
+				}
+				first <- string(body)
+			}()
+			<-begun
+			r.follow(s, 0).until("Summarising")
+			want := "interrupted"
+			switch stop {
+			case "cancel":
+				r.want("204", "POST", s+"/cancel", nil)
+				fake.Has(t, <-first, `"stop_reason":"interrupted"`)
+			case "kill":
+				r.restart()
+			default:
+				letGo()
+				want = "done"
+				fake.Has(t, <-first, `"stop_reason":"done"`)
+			}
+			again := r.want("200", "POST", s+"/prompt", compact, "Idempotency-Key", "k")
+			fake.Equal(t, "the repeat", fmt.Sprint(again.StopReason, " ", again.Replayed), want+" true")
+		})
+	}
+}
+
+func TestAnUndoThatAKillCutIsNotCalledDone(t *testing.T) {
+	r := newRig(t).start()
+	s := r.session(object{"mode": "auto-edit"})
+	r.play(s, write("a.txt", "new"))
+	undo := object{"text": "/undo"}
+	fake.Equal(t, "the stop reason", r.want("200", "POST", s+"/prompt", undo, "Idempotency-Key", "k").StopReason, "done")
+	kept, _, _ := strings.Cut(r.journal(s), `"type":"rewound"`)
+	r.must(os.Truncate(filepath.Join(r.State, "sessions", filepath.Base(s)+".jsonl"), int64(strings.LastIndex(kept, `{"seq":`))))
+	r.restart()
+	again := r.want("200", "POST", s+"/prompt", undo, "Idempotency-Key", "k")
+	fake.Equal(t, "the repeat's", again.StopReason, "interrupted")
+	fake.Has(t, again.Text, "Send /undo to finish it")
 }
 
 func TestEventsResumeAcrossAKill(t *testing.T) {

@@ -16,8 +16,10 @@ import (
 	"github.com/tenon/tenon/core/event"
 )
 
-// writePatience is how long a reader may take over one write before it is dropped.
-const writePatience = 30 * time.Second
+const (
+	batch         = 32 << 10         // bytes in one write
+	writePatience = 30 * time.Second // for a reader to take those, before it is dropped
+)
 
 // problem is an error as a client is told it.
 type problem struct {
@@ -122,9 +124,15 @@ func send(w http.ResponseWriter, contentType string, data []byte) error {
 // write reports whether the reader is still there. There is nobody to tell if it is not.
 func write(w http.ResponseWriter, data []byte) bool {
 	control := http.NewResponseController(w)
-	_ = control.SetWriteDeadline(time.Now().Add(writePatience))
-	_, err := w.Write(data)
-	return err == nil && control.Flush() == nil && control.SetWriteDeadline(time.Time{}) == nil
+	for more := true; more; more = len(data) > 0 {
+		_ = control.SetWriteDeadline(time.Now().Add(writePatience))
+		n, err := w.Write(data[:min(len(data), batch)])
+		if err != nil {
+			return false
+		}
+		data = data[n:]
+	}
+	return control.Flush() == nil && control.SetWriteDeadline(time.Time{}) == nil
 }
 
 // question is a Judged record that waits for an answer.

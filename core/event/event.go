@@ -186,7 +186,8 @@ type End struct {
 
 // Notice is tenon speaking to the user. The model never sees it.
 type Notice struct {
-	Text string `json:"text"`
+	Text       string `json:"text"`
+	Unfinished bool   `json:"unfinished,omitempty"` // the slash command that it speaks of has work left
 }
 
 // Context is something that the model is told from here on, such as the date or
