@@ -1,5 +1,5 @@
 // Package load holds only a benchmark, which has "tenon serve" stream 200 sessions at once,
 // kills it midway, and checks every prompt and event after the restart:
 //
-//	make build && go test -run '^$' -bench . -benchtime 1x ./bench/load
+//	make load
 package load

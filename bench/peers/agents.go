@@ -22,18 +22,19 @@ const (
 // measure is a row of the comparison. Less is better in each.
 type measure struct {
 	name, unit string
-	goal       float64 // times ahead of the best peer
+	goal       float64 // times ahead of the best peer, or 0 for none
 }
 
 var (
 	firstText = measure{"Spawn to first text", " ms", 10}
 	memory    = measure{"Resident, idle", " MiB", 4}
+	heap      = measure{"Of that, not from a file", " MiB", 0}
 	relay     = measure{"Relay 10,000 deltas", " ms", 10}
 	toolStep  = measure{"A step that reads a file", " ms", 10}
 	cancel    = measure{"Cancel", " ms", 1}
 	request   = measure{"First request", " KB", 3}
 	installed = measure{"Installed", " MiB", 4}
-	measures  = []measure{firstText, memory, relay, toolStep, cancel, request, installed}
+	measures  = []measure{firstText, memory, heap, relay, toolStep, cancel, request, installed}
 )
 
 // try starts an agent, and gives it each piece of work in a session of its own.
@@ -43,7 +44,8 @@ func (b *bench) try(a agent, dir string, words *script) map[measure]float64 {
 	at, greeting := b.open(p.initialize(), dir).greet()
 	time.Sleep(settle)
 	took := map[measure]float64{
-		firstText: ms(at.Sub(p.born)), memory: resident(p.cmd.Process.Pid), request: float64(greeting.sizes[0]) / 1000, installed: size(a.installed),
+		firstText: ms(at.Sub(p.born)), memory: resident(p.cmd.Process.Pid), heap: held(p.cmd.Process.Pid, "Pss_Anon"),
+		request: float64(greeting.sizes[0]) / 1000, installed: size(a.installed),
 	}
 	s := b.open(p, dir)
 	steps, _ := s.work(s.reads(a.read, 7, 1000)...)
@@ -91,8 +93,9 @@ func (b *bench) agents() []table {
 			row = append(row, figure(medians[i], m.unit))
 			group.Bars = append(group.Bars, chart.Bar{Length: medians[i] / medians[0], Label: row[i+1]})
 		}
-		figures, bars.Groups = append(figures, row), append(bars.Groups, group)
-		leads = append(leads, m.lead(medians[:ours], medians[ours:], floors[m]))
+		if figures = append(figures, row); m.goal > 0 {
+			leads, bars.Groups = append(leads, m.lead(medians[:ours], medians[ours:], floors[m])), append(bars.Groups, group)
+		}
 	}
 	if b.write {
 		must(os.WriteFile("docs/performance.svg", []byte(bars.SVG()), 0o644))

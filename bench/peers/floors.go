@@ -20,7 +20,7 @@ type floor struct {
 func (b *bench) floors(words *script) map[measure]floor {
 	empty, journal := filepath.Join(b.scratch, "empty"), get(os.Create(filepath.Join(b.folder(), "journal")))
 	defer journal.Close()
-	var held float64
+	var mib float64
 	start := func() float64 {
 		cmd := exec.Command(empty)
 		stdin, stdout := get(cmd.StdinPipe()), get(cmd.StdoutPipe())
@@ -28,7 +28,7 @@ func (b *bench) floors(words *script) map[measure]floor {
 			must(cmd.Start())
 			get(stdout.Read(make([]byte, 1)))
 		})
-		held = resident(cmd.Process.Pid)
+		mib = resident(cmd.Process.Pid)
 		must(stdin.Close())
 		must(cmd.Wait())
 		return took
@@ -53,7 +53,7 @@ func (b *bench) floors(words *script) map[measure]floor {
 	took := inTurn(51, start, sync, post(&script{say: []string{"Hello."}}), post(words))
 	return map[measure]floor{
 		firstText: {took[0] + took[2], "An empty Go program's start, and one loopback request"},
-		memory:    {held, "An empty Go program"},
+		memory:    {mib, "An empty Go program"},
 		relay:     {took[3] + took[1], "Receiving the stream unread, and one sync"},
 		toolStep:  {took[2], "One loopback request"},
 		cancel:    {took[1], "One sync"},

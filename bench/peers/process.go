@@ -137,9 +137,11 @@ func (p *process) stop() {
 }
 
 // resident is the MiB that a process and those below it hold, with a page that they share counted once.
-func resident(pid int) (mib float64) {
+func resident(pid int) float64 { return held(pid, "Pss") }
+
+func held(pid int, field string) (mib float64) {
 	rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid)) // a child may have just ended
-	if _, rest, ok := strings.Cut(string(rollup), "\nPss:"); ok {
+	if _, rest, ok := strings.Cut(string(rollup), "\n"+field+":"); ok {
 		get(fmt.Sscan(rest, &mib))
 	}
 	mib /= 1024
@@ -147,7 +149,7 @@ func resident(pid int) (mib float64) {
 		children, _ := os.ReadFile(list)
 		for child := range bytes.FieldsSeq(children) {
 			get(fmt.Sscan(string(child), &pid))
-			mib += resident(pid)
+			mib += held(pid, field)
 		}
 	}
 	return mib
