@@ -1,12 +1,15 @@
 package shell_test
 
 import (
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/shell"
 )
 
 func singleQuoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
@@ -60,6 +63,27 @@ func TestACarriageReturnHidesNoCommand(t *testing.T) {
 	for _, command := range []string{"echo a\r#; rm a.txt", "echo a \\\r\nrm a.txt", "cat <<E\r\nE\r\nrm a.txt\r\n", "git reset --hard\r\n"} {
 		if risk := g.analyze(command).Risk; risk != permissions.Destructive {
 			t.Errorf("%q is %s", command, risk)
+		}
+	}
+}
+
+// Each word of the analysis's own source is tried as a program, so none that it knows is missed.
+func TestAProgramMayLackItsArguments(t *testing.T) {
+	var names []string
+	for _, file := range []string{"call.go", "git.go", "readers.go", "writers.go"} {
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		names = append(names, regexp.MustCompile(`\b[a-z][a-z0-9-]*\b`).FindAllString(string(source), -1)...)
+	}
+	slices.Sort(names)
+	nothing := func(string) (permissions.Path, bool) { return permissions.Path{}, false }
+	for _, name := range slices.Compact(names) {
+		for _, command := range []string{name, "./" + name, name + " -c", "git " + name} {
+			if len(shell.Analyze(command, nothing).Parts) == 0 {
+				t.Errorf("there is nothing to judge %q by", command)
+			}
 		}
 	}
 }

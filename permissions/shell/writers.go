@@ -59,7 +59,7 @@ func (r *run) writer(name string) {
 		unplain := func(w word) bool {
 			return isSedScript(w) && !sedPlain.MatchString(w.text) || sedActs.MatchString(w.text)
 		}
-		if r.part.Prefix = 2; r.words[0].text != "-i" || slices.ContainsFunc(r.words, unplain) || args.has("-f") {
+		if r.part.Prefix = 2; len(r.words) == 0 || r.words[0].text != "-i" || slices.ContainsFunc(r.words, unplain) || args.has("-f") {
 			r.hides()
 		}
 		r.paths(slices.DeleteFunc(slices.Clone(r.words), func(w word) bool { return strings.HasPrefix(w.text, "-") || isSedScript(w) }), writes)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os/exec"
 	"path"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -19,6 +20,8 @@ func FuzzIgnore(f *testing.F) {
 	if err := exec.Command("git", "init", "--template=", root).Run(); err != nil {
 		f.Fatal(err)
 	}
+	// Against its own manual, git lets the stars of "a**/b" match across folders.
+	quirk := regexp.MustCompile(`[^/\n!]\*\*|.!\*\*`)
 	f.Fuzz(func(t *testing.T, content, names string, fold bool) {
 		// Git is slow to start, so each run also judges names that are made from the patterns.
 		for _, filler := range []string{"", "a", "B", "a/b"} {
@@ -32,7 +35,7 @@ func FuzzIgnore(f *testing.F) {
 				paths = append(paths, name)
 			}
 		}
-		if paths == nil || strings.Contains(content+names, "\x00") {
+		if paths == nil || quirk.MatchString(content) || strings.Contains(content+names, "\x00") {
 			return
 		}
 		(&tree{T: t, root: root}).write(contents{".gitignore": content})
