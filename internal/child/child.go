@@ -68,7 +68,7 @@ func Start(s Spec) (*Process, error) {
 		}
 		end()
 		out.work.Wait()
-		p.stop.Do(p.tree.sweep)
+		p.stop.Do(func() { p.tree.sweep() })
 		close(p.done)
 	}()
 	return p, nil

@@ -285,6 +285,17 @@ func TestStopEndsTheWholeTree(t *testing.T) {
 	})
 }
 
+// A watcher that is stopped halfway stands for one that a busy machine gives no time.
+func TestStopFinishesWhatASlowWatcherBegan(t *testing.T) {
+	t.Parallel()
+	needProc(t)
+	w := newWitness(t)
+	p := begin(t, Spec{Argv: []string{"/bin/sh", "-c", `trap 'kill -STOP 0' TERM; "$SELF" session deaf & wait`}, Env: environ(t), Stdout: w.theirs})
+	w.awaitReady(t, 1)
+	p.Stop()
+	w.awaitEnd(t, "")
+}
+
 func TestAKilledParentLeavesNothing(t *testing.T) {
 	eachShape(t, func(t *testing.T, sh string, s shape) {
 		w := newWitness(t)

@@ -9,7 +9,9 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -75,17 +77,17 @@ func start(cmd *exec.Cmd, sh string) (*tree, error) {
 func (t *tree) end() {
 	_, _ = t.lifeline.WriteString("\n") // if this fails the watcher is gone, and sweep does its work
 	_ = t.lifeline.SetReadDeadline(time.Now().Add(watchPatience))
-	_, _ = io.Copy(io.Discard, t.lifeline)
-	t.sweep()
+	found, _ := io.ReadAll(t.lifeline)
+	t.sweep(strings.Fields(string(found))...)
 }
 
 // sweep kills what is left in the group, the watcher included, and where there is
-// a /proc, in the other groups of the session.
-func (t *tree) sweep() {
+// a /proc, in the other groups of the session and in the sessions that the watcher found.
+func (t *tree) sweep(sessions ...string) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if session, _ := unix.Getsid(pid); session == t.leader {
+			if session, _ := unix.Getsid(pid); session == t.leader || slices.Contains(sessions, strconv.Itoa(session)) {
 				_ = syscall.Kill(pid, syscall.SIGKILL)
 			}
 		}

@@ -4,7 +4,7 @@
 (
 	# All this is in place before the program starts. Bash takes its options,
 	# and a timeout for read, from the environment.
-	trap '' TERM HUP INT
+	trap '' TERM HUP INT PIPE
 	set +efu
 	unset TMOUT
 	alive() {
@@ -32,6 +32,7 @@
 				case $groups in *" -$4 "*) ;; *) groups=" -$4$groups" ;; esac
 			done
 		done
+		echo "$sessions" >&3 # for tenon to finish with, if this takes too long
 		# shellcheck disable=SC2086
 		kill -s TERM -- $groups
 		tries=0
