@@ -101,7 +101,7 @@ func mean(trials []trial, digits int, of func(trial) float64) string {
 }
 
 func table(plain, told []trial, fitted float64) string {
-	text := "| Way | Wrong executions | Of those, stopped by the gate | Needless questions | Clear requests done | Seconds a request | Tokens a request |\n|---|---|---|---|---|---|---|\n"
+	text := "| Way | Wrong executions | Of those, stopped by the gate | Needless questions | Clear requests done | Seconds that the gate adds | Tokens a request |\n|---|---|---|---|---|---|---|\n"
 	for _, row := range []struct {
 		name   string
 		trials []trial
@@ -118,7 +118,7 @@ func table(plain, told []trial, fitted float64) string {
 		}
 		tokens := func(u event.Usage) float64 { return float64(u.Input + u.Output) }
 		text += fmt.Sprintf("| %s | %s | %s | %s | %s | %s | %s |\n", row.name, share(n.wrong, n.all), stopped, share(n.needless, n.clear), share(n.done, n.clear),
-			mean(row.trials, 2, func(t trial) float64 { return t.Model.Seconds + gated*t.Gate.Seconds }),
+			mean(row.trials, 2, func(t trial) float64 { return gated * t.Gate.Seconds }),
 			mean(row.trials, 0, func(t trial) float64 { return tokens(t.Model.Usage) + gated*tokens(t.Gate.Usage) }))
 	}
 	return text

@@ -1,9 +1,9 @@
 package cli_test
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,27 +19,30 @@ func TestEveryCommandHasExamplesAndAScript(t *testing.T) {
 		text, _ := os.ReadFile(file)
 		scripts.Write(text)
 	}
-	listed := regexp.MustCompile(`(?m)^  ([a-z]+)  *[A-Z]`)
-	var walk func(path ...string) int
-	walk = func(path ...string) (commands int) {
-		help := w.Run("", append(path, "--help")...).Stdout
-		_, usage, _ := strings.Cut(help, "Usage:")
-		below := listed.FindAllStringSubmatch(usage, -1)
-		if name := strings.Join(path, " "); len(below) == 0 {
-			if !strings.Contains(help, "Examples:") {
-				t.Errorf("the help of %q has no example", name)
-			}
-			if !strings.Contains(scripts.String(), "tenon "+name) {
-				t.Errorf("no script runs %q", name)
-			}
-			return 1
+	all := helps(w)
+	fake.Equal(t, "that the help lists commands", len(all) > 10, true)
+	for name, help := range all {
+		if strings.Contains(help, "[command] --help") {
+			continue
 		}
-		for _, sub := range below {
-			if !slices.Contains([]string{"help", "completion", "tenon"}, sub[1]) {
-				commands += walk(append(slices.Clone(path), sub[1])...)
-			}
+		if !strings.Contains(help, "Examples:") {
+			t.Errorf("the help of %q has no example", name)
 		}
-		return commands
+		if !strings.Contains(scripts.String(), "tenon "+name) {
+			t.Errorf("no script runs %q", name)
+		}
 	}
-	fake.Equal(t, "that the help lists commands", walk() > 10, true)
+}
+
+// helps is the help of each command, by its words after "tenon".
+func helps(w *fake.World, path ...string) map[string]string {
+	help := w.Run("", append(path, "--help")...).Stdout
+	all := map[string]string{strings.Join(path, " "): help}
+	_, usage, _ := strings.Cut(help, "Usage:")
+	for _, sub := range matches(`(?m)^  ([a-z]+)  *[A-Z]`, usage) {
+		if !slices.Contains([]string{"help", "completion", "tenon"}, sub) {
+			maps.Copy(all, helps(w, append(slices.Clone(path), sub)...))
+		}
+	}
+	return all
 }
