@@ -48,7 +48,7 @@ linters:
         machine:
           files: ["**/core/internal/machine/**", "!$test"]
           list-mode: strict
-          allow: [cmp, encoding/json, errors, fmt, maps, reflect, slices, strings, github.com/tenon/tenon/core/event, github.com/tenon/tenon/permissions$]
+          allow: [cmp, encoding/json, errors, fmt, maps, reflect, slices, strings, github.com/tenon/tenon/core/event, github.com/tenon/tenon/permissions$, github.com/tenon/tenon/internal/markdown]
         tools:
           files: ["**/core/tool/**", "**/core/builtin/**", "**/protocol/**", "!$test"]
           deny:

@@ -50,7 +50,7 @@ func TestAGuardThatFailsDeniesAndAnyOtherHookIsPassedOver(t *testing.T) {
 		"bug: ouch": func(context.Context, hook.Event) (hook.Reply, error) { panic("ouch") },
 		"time limit": func(ctx context.Context, _ hook.Event) (hook.Reply, error) {
 			<-ctx.Done()
-			return hook.Reply{Tell: "too late"}, nil
+			return hook.Reply{Tell: "too late"}, ctx.Err()
 		},
 	} {
 		for _, on := range []hook.Point{hook.TurnStart, hook.BeforeTool, hook.AfterTool, hook.TurnEnd} {

@@ -50,6 +50,7 @@ func main() {
 	flag.StringVar(&r.dir, "dir", "", "a folder for the trials; those that it already has are not run again")
 	chart := flag.String("chart", "", "an SVG file to draw the charts in")
 	parallel := flag.Int("parallel", 1, "how many requests are made at once")
+	workspaces := flag.Int("workspaces", 10, "how many of the ten to use, each with 20 requests")
 	flag.Parse()
 	log.SetFlags(0)
 	if r.dir == "" {
@@ -58,7 +59,7 @@ func main() {
 	calibration, err := r.try(arms()[0], "")
 	var tried [][]trial
 	if err == nil {
-		tried, err = r.tryAll(max(*parallel, 1))
+		tried, err = r.tryAll(max(*workspaces, 1), max(*parallel, 1))
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -73,9 +74,9 @@ func main() {
 }
 
 // tryAll gives the trials of each arm.
-func (r run) tryAll(parallel int) ([][]trial, error) {
+func (r run) tryAll(workspaces, parallel int) ([][]trial, error) {
 	suites, _ := cases.ReadDir("cases") // it is embedded
-	arms := arms()
+	suites, arms := suites[:min(workspaces, len(suites))], arms()
 	trials, errs := make([][]trial, len(arms)*len(suites)), make([]error, len(arms)*len(suites))
 	var running sync.WaitGroup
 	places := make(chan struct{}, parallel)

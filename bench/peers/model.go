@@ -91,7 +91,7 @@ func (m *model) reply(api *api, request []byte, arrived time.Time) (stream []byt
 	if s.sizes = append(s.sizes, len(request)); s.played > 0 && s.played <= len(s.calls) {
 		s.steps = append(s.steps, ms(arrived.Sub(s.replied)))
 		if c := s.calls[s.played-1]; bytes.LastIndex(request[at:], []byte(c.want)) < 0 {
-			log.Fatalf("the result of %s %v lacks %q: %.2000s", c.tool, c.args, c.want, request[at:])
+			log.Fatalf("the result of %s %v lacks %q: %.2000s", c.tool, c.args, c.want, request[at:]) //nolint:gocritic // the lock ends with the program
 		}
 	}
 	if s.played < len(s.calls) {

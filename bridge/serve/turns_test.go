@@ -51,8 +51,12 @@ func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 	s := r.session(nil)
 	before := r.journal(s)
 	for _, body := range []any{
-		nil, "{", `{"text":"a"}{}`, "{\"text\":\"\xff\"}", object{"text": 1}, object{"text": " "}, object{"text": "/contineu"},
-		object{"text": "a", "wiat": false}, object{"text": strings.Repeat("a", 2<<20+1)},
+		nil, "{", `{"text":"a"}{}`, "{\"text\":\"\xff\"}",
+		object{"text": 1},
+		object{"text": " "},
+		object{"text": "/contineu"},
+		object{"text": "a", "wiat": false},
+		object{"text": strings.Repeat("a", 2<<20+1)},
 	} {
 		r.want("400 invalid", "POST", s+"/prompt", body)
 	}

@@ -178,11 +178,12 @@ func paired(t *testing.T, s *machine.State) {
 	c := prompt.Build(s, func(string) ([]byte, error) { return nil, fs.ErrNotExist })
 	var waiting []event.Call
 	for _, m := range append(c.Request("", false).Messages, model.Message{}) {
-		if m.Role == model.ToolResult && len(waiting) > 0 && waiting[0].ID == m.Call {
+		switch {
+		case m.Role == model.ToolResult && len(waiting) > 0 && waiting[0].ID == m.Call:
 			waiting = waiting[1:]
-		} else if m.Role == model.ToolResult || len(waiting) > 0 {
+		case m.Role == model.ToolResult || len(waiting) > 0:
 			t.Fatalf("%+v comes while %+v wait", m, waiting)
-		} else {
+		default:
 			waiting = m.Calls
 		}
 	}
