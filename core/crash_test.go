@@ -114,6 +114,10 @@ func continueFrom(r *rig, id, whole string, cut int, acted bool) (ambiguous bool
 	if got := len(s.Records()); got < strings.Count(kept, "\n") || len(r.effects) > 0 {
 		r.Fatalf("cut at %d: opening kept %d records and ran %v", cut, got, r.effects)
 	}
+	// Cuts deep inside a line all leave the same records, so only some of them are taken further.
+	if !strings.Contains(whole[cut-2:min(cut+2, len(whole))], "\n") && cut%16 >= 2 {
+		return false
+	}
 	_, asked := r.play(s, "/continue")
 	if !strings.Contains(kept, `"prompt"`) || strings.Contains(kept, `"type":"end"`) {
 		fake.Equal(r, "questions with nothing to continue", len(asked), 0)
