@@ -38,6 +38,7 @@ relay() {
 clone() {
 	git clone --quiet "$here/../.." "$repo"
 	echo "a note that git does not track" >"$repo/untracked.txt"
+	printf 'def greet():\n    return nowhere\n' >"$repo/sample.py" # for pyright, which is on the PATH
 }
 
 # convert WEIGHTS has Ollama turn a folder of safetensors into $gguf.
@@ -121,7 +122,11 @@ part_models() {
 
 	"$bin/tenon" models >served.txt 2>models.log
 	mkdir -p "$TENON_HOME"
-	printf '[models."ollama/e2e:latest"]\nwindow = 3072\n' >"$TENON_HOME/config.toml"
+	{
+		# With all the tools, so small a window would hold too little history to be worth a summary.
+		printf 'tools.%s.off = true\n' background git_add git_commit gh diagnostics symbols web_search web_fetch todo_write spawn_agent remember recall
+		printf '[models."ollama/e2e:latest"]\nwindow = 3072\n'
+	} >"$TENON_HOME/config.toml"
 	"$bin/tenon" models >set.txt 2>>models.log
 
 	local llama=llamacpp/e2e ollama=ollama/e2e:latest lines
