@@ -9,6 +9,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -90,6 +91,8 @@ func Build(s *machine.State, blob func(name string) ([]byte, error)) *Conversati
 				}
 			}
 			for _, context := range step.Context {
+				// Shown an absolute path here, a small model copies it into its calls.
+				context.Source = strings.TrimPrefix(context.Source, s.Header.Workspace+string(filepath.Separator))
 				switch {
 				case kept && context.Nested:
 					b.yieldFloor()
