@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+
+	"github.com/gofrs/flock"
 )
 
 // WriteFile replaces the file at path with data, and syncs it and its folder.
@@ -31,6 +33,20 @@ func WriteFile(path string, data []byte) error {
 		return err
 	}
 	return SyncDir(dir)
+}
+
+// Exclusive calls f while no other process or goroutine does so for the folder, which it creates.
+// So f can read a file there and write it back, and lose nobody's change. A kill frees the lock.
+func Exclusive(dir string, f func() error) error {
+	if err := MakeDir(dir); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(dir, "lock"), flock.SetPermissions(0o600))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return f()
 }
 
 // MakeDir creates a folder and those above it, and syncs the name of each.

@@ -89,3 +89,23 @@ func TestWritersAtOnceNeverShowAMixture(t *testing.T) {
 	writers.Wait()
 	wantAlone(t, path)
 }
+
+func TestChangesAtOnceAreAllKept(t *testing.T) {
+	const changes = 8
+	path := filepath.Join(t.TempDir(), "new", "file")
+	var writers sync.WaitGroup
+	for range changes {
+		writers.Go(func() {
+			if err := Exclusive(filepath.Dir(path), func() error {
+				old, _ := os.ReadFile(path) // the first finds none
+				return WriteFile(path, append(old, 'x'))
+			}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	writers.Wait()
+	if got, err := os.ReadFile(path); len(got) != changes {
+		t.Errorf("read %q, %v", got, err)
+	}
+}

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gofrs/flock"
-
 	"github.com/tenon/tenon/internal/durable"
 )
 
@@ -46,18 +44,12 @@ func (s *Settings) recall(workspace string) (m memory) {
 // amend holds a lock, so that one process cannot bring back a rule that another has just revoked.
 func (s *Settings) amend(workspace string, change func(*memory)) error {
 	path := s.memoryFile(workspace)
-	if err := durable.MakeDir(filepath.Dir(path)); err != nil {
-		return err
-	}
-	lock := flock.New(filepath.Join(filepath.Dir(path), "lock"))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	m := s.recall(workspace)
-	m.Workspace = workspace
-	change(&m)
-	return writeJSON(path, m)
+	return durable.Exclusive(filepath.Dir(path), func() error {
+		m := s.recall(workspace)
+		m.Workspace = workspace
+		change(&m)
+		return writeJSON(path, m)
+	})
 }
 
 // Grant keeps the rules that the user chose with "always".

@@ -11,8 +11,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/internal/durable"
 	"github.com/tenon/tenon/internal/threshold"
@@ -83,27 +81,21 @@ func (f File) Read() (map[string]Model, error) {
 
 // Change holds a lock, so that processes which learn at once lose nothing.
 func (f File) Change(name string, change func(*Model)) error {
-	if err := durable.MakeDir(filepath.Dir(string(f))); err != nil {
-		return err
-	}
-	lock := flock.New(string(f) + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	models, err := f.Read()
-	if err != nil {
-		return err
-	}
-	m := models[name]
-	if change(&m); len(m.Trail)+len(m.Lessons) == 0 {
-		delete(models, name)
-	} else {
-		models[name] = m
-	}
-	data, err := json.Marshal(content{format, models})
-	if err != nil {
-		return err
-	}
-	return durable.WriteFile(string(f), append(data, '\n'))
+	return durable.Exclusive(filepath.Dir(string(f)), func() error {
+		models, err := f.Read()
+		if err != nil {
+			return err
+		}
+		m := models[name]
+		if change(&m); len(m.Trail)+len(m.Lessons) == 0 {
+			delete(models, name)
+		} else {
+			models[name] = m
+		}
+		data, err := json.Marshal(content{format, models})
+		if err != nil {
+			return err
+		}
+		return durable.WriteFile(string(f), append(data, '\n'))
+	})
 }
