@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/entropy"
 	"github.com/tenon/tenon/core/internal/machine"
+	"github.com/tenon/tenon/core/internal/prompt"
 	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/core/tool"
 )
@@ -37,10 +38,11 @@ func (s *Session) scoring(g ground, st *machine.State) scoring {
 	}
 	c, workspace := s.consult(g, st.BeforeReply(), func(machine.Input) {}), st.Header.Workspace
 	c.tokens = s.tokens[st.Of]
+	said := said(st.Last())
 	return func(ctx context.Context, tools []*tool.Tool) *event.Doubt {
 		scale := &entropy.Scale{Tools: tools, Workspace: workspace}
 		var err error
-		if d.Method, err = c.weigh(ctx, d.Model, scale, reply); err != nil {
+		if d.Method, err = c.weigh(ctx, d.Model, scale, reply, said); err != nil {
 			d.Error = s.host.clean(err.Error())
 			return d
 		}
@@ -50,18 +52,19 @@ func (s *Session) scoring(g ground, st *machine.State) scoring {
 }
 
 // weigh fills the scale from the request that gave a reply, in the best way that the model has.
-func (c *consultation) weigh(ctx context.Context, name string, scale *entropy.Scale, reply []event.Call) (method string, _ error) {
+func (c *consultation) weigh(ctx context.Context, name string, scale *entropy.Scale, reply []event.Call, said string) (method string, _ error) {
 	m, err := c.s.host.cfg.Model(name)
 	if err != nil {
 		return "", err
 	}
 	req := c.request(name, infoOf(ctx, m), specsOf(scale.Tools))
+	text := func() entropy.Text { return entropy.Text{Known: known(req), Said: said} }
 	if scorer, ok := m.(model.Scorer); ok {
 		for _, option := range scorer.Options(req) {
 			scale.Add(option)
 		}
 		return "scores", nil
-	} else if scale.AddTokens(&model.Reply{Calls: reply, Tokens: c.tokens}, known(req)) {
+	} else if scale.AddTokens(&model.Reply{Calls: reply, Tokens: c.tokens}, text) {
 		return "tokens", nil
 	}
 	c.retries = min(c.retries, 1)
@@ -78,7 +81,7 @@ func (c *consultation) weigh(ctx context.Context, name string, scale *entropy.Sc
 		asking.Tokens, asking.Scoring = true, true
 		scored, err := again(asking)
 		switch {
-		case err == nil && scale.AddTokens(scored, known(req)):
+		case err == nil && scale.AddTokens(scored, text):
 			return "tokens", nil
 		case err == nil && scored.Tokens != nil: // its likeliest reply changes nothing, which counts as a sample does
 			replies = append(replies, scored)
@@ -103,6 +106,17 @@ func (c *consultation) weigh(ctx context.Context, name string, scale *entropy.Sc
 		scale.Add(model.Option{Calls: sample.Calls, P: 1})
 	}
 	return "samples", nil
+}
+
+// said is the user's own words in a turn.
+func said(t *machine.Turn) string {
+	all := []string{prompt.Typed(t.Parts)}
+	for _, step := range t.Steps {
+		for _, steer := range step.Steers {
+			all = append(all, prompt.Typed(steer.Parts))
+		}
+	}
+	return strings.Join(all, "\n")
 }
 
 // known is the end of a conversation and its start, where the names that a model may choose among are.

@@ -138,7 +138,7 @@ func TestProbabilitiesThatCameWithTheReplyCostNoRequest(t *testing.T) {
 			c.Reply.Tokens = []model.Token{{Text: `"write_file" {"path":"`, P: 1}, {Text: "a", P: 0.9, Others: []model.Token{{Text: "b", P: 0.1}}}, {Text: `"}`, P: 1}}
 		}
 	})
-	m.play(s, writeCall("a", "1"))
+	m.play(s, writeCall("a", "b")) // so the prompt has both names
 	fake.Has(t, m.journalOf(s.ID()), `"method":"tokens","bits":0.469`)
 	fake.Equal(t, "requests", requests, 2)
 }

@@ -13,17 +13,17 @@ func charts(plain, told []trial, fitted float64) string {
 		return [][2]float64{{100 * float64(n.needless) / float64(n.clear), 100 * float64(n.wrong) / float64(n.all)}}
 	}
 	var sweep [][2]float64
-	for at := 0.0; at < 4; at += 0.05 {
+	for at := 0.001; at < 4; at *= 1.1 {
 		sweep = append(sweep, point(plain, at)...)
 	}
 	learning := chart.Plot{Title: "Learning", X: "Requests so far", Y: "Wrong or needless, % of requests"}
-	for _, start := range []float64{threshold.Least, fitted} {
+	for _, start := range []float64{threshold.Default, fitted} {
 		learning.Series = append(learning.Series,
 			chart.Series{Name: fmt.Sprintf("Adapting from %.2f bits", start), Points: learn(plain, start, true)},
 			chart.Series{Name: fmt.Sprintf("Fixed at %.2f bits", start), Points: learn(plain, start, false), Dashed: true})
 	}
 	return chart.SVG(chart.Plot{Title: "The trade-off", X: "Needless questions, % of clear requests", Y: "Wrong executions, % of requests", Series: []chart.Series{
-		{Name: "The gate, from 0 to 4 bits", Points: sweep},
+		{Name: "The gate, at each threshold", Points: sweep},
 		{Name: "First choice", Points: point(plain, off)},
 		{Name: "Told to ask", Points: point(told, off)},
 		{Name: "The gate, calibrated", Points: point(plain, fitted)},

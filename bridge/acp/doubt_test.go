@@ -24,7 +24,7 @@ func TestAnEditorIsShownTheDoubtAndItsCandidates(t *testing.T) {
 	e.Pick(question, "reject_once")
 	done()
 	fake.Has(t, w.Model.Last().Results()[0], "and said: write_file b.txt")
-	fake.Has(t, w.Run("", "threshold").Stdout, "Its first choice right:  0 of 1", "on by your settings, at 0.68 bits")
+	fake.Has(t, w.Run("", "threshold").Stdout, "Its first choice right:  0 of 1", "on by your settings, at 0.65 bits")
 	fake.Has(t, w.Run("", "sessions", "show", e.Session).Stdout, "█│█")
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -67,7 +68,8 @@ func wordThreshold(name string, m thresholds.Model, set *bool) string {
 	levels := []rune("▁▂▃▄▅▆▇█")
 	var spark strings.Builder
 	for _, bits := range m.Trail {
-		spark.WriteRune(levels[int(min(max((bits-threshold.Least)/(threshold.Most-threshold.Least), 0), 1)*float64(len(levels)-1))])
+		height := math.Log(min(max(bits, threshold.Least), threshold.Most)/threshold.Least) / math.Log(threshold.Most/threshold.Least)
+		spark.WriteRune(levels[int(math.Round(height*float64(len(levels)-1)))])
 	}
 	rate := func(n, of int) string {
 		if of == 0 {

@@ -22,7 +22,7 @@ const Unsure = "I am not sure that this is what you mean:"
 
 // Candidate is something that the model might have done.
 type Candidate struct {
-	Action string  `json:"action"` // each tool with its target; empty for all that cannot be named
+	Action string  `json:"action"` // each tool with its target; an older journal may have one that is empty
 	P      float64 `json:"p"`
 }
 

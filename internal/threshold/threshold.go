@@ -8,8 +8,10 @@ import (
 )
 
 // In bits. No threshold is over Most, so an even choice of two, which is 1 bit, always asks.
+// A model that merely takes the first of two names may give the other 1%, which is 0.08 bits. So
+// the useful thresholds span two orders of size, and they move and are compared by ratio.
 const (
-	Least   = 0.1
+	Least   = 0.01
 	Default = 0.7
 	Most    = 1.0
 )
@@ -24,24 +26,24 @@ const (
 // right. A wrong call costs more than a question, so it moves it further. Evidence from
 // far above the threshold says little about where that should be, and counts for less.
 func Adapt(threshold, bits float64, right bool) float64 {
-	step := -0.06
+	factor := 0.85
 	if right {
-		step = 0.04
+		factor = 1.1
 	}
 	if bits > threshold {
-		step *= math.Exp(-(bits - threshold) / 0.25)
+		factor = math.Pow(factor, threshold*threshold/(bits*bits))
 	}
-	return min(max(threshold+step, Least), Most)
+	return min(max(threshold*factor, Least), Most)
 }
 
 // Fit finds the threshold that asks about the most of the ambiguous requests, and at most
-// the share Needless of the clear ones. It lies midway between the measures on its two sides.
+// the share Needless of the clear ones. It is the geometric mean of the measures on its two sides.
 // Clears counts all the clear requests, those that led to no change too.
 func Fit(ambiguous, clear []float64, clears int) float64 {
 	clear = slices.Sorted(slices.Values(clear))
-	below := 0.0
+	below := Least
 	if i := len(clear) - 1 - int(Needless*float64(clears)); i >= 0 {
-		below = clear[i]
+		below = max(below, clear[i])
 	}
 	above := max(below, Most)
 	for _, bits := range ambiguous {
@@ -49,5 +51,5 @@ func Fit(ambiguous, clear []float64, clears int) float64 {
 			above = min(above, bits)
 		}
 	}
-	return min(max((below+above)/2, Least), Most)
+	return min(math.Sqrt(below*above), Most)
 }

@@ -23,10 +23,10 @@ func TestAdaptingMovesTheRightWayWithinBounds(t *testing.T) {
 
 func TestFitAllowsOneNeedlessQuestionInTen(t *testing.T) {
 	for want, got := range map[string]float64{
-		"0.50": Fit([]float64{0.1, 0.7, 2}, []float64{0.1, 0.3, 0.9}, 10),
+		"0.46": Fit([]float64{0.1, 0.7, 2}, []float64{0.1, 0.3, 0.9}, 10),
 		"0.95": Fit([]float64{0.1, 0.7, 2}, []float64{0.1, 0.3, 0.9}, 9),
 		"1.00": Fit([]float64{3}, []float64{2, 2}, 2),
-		"0.10": Fit([]float64{0.01}, nil, 10),
+		"0.03": Fit([]float64{0.001, 0.09}, []float64{0, 0}, 10),
 	} {
 		if fmt.Sprintf("%.2f", got) != want {
 			t.Errorf("got %v, want %s", got, want)

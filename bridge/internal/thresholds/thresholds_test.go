@@ -26,7 +26,7 @@ func TestWritersAtOnceLoseNoLesson(t *testing.T) {
 	}
 	writers.Wait()
 	models, _ := file.Read()
-	fake.Equal(t, "lessons and bits", fmt.Sprint(models["m"].Lessons, models["m"].Bits()), "map[undone:8] 0.22")
+	fake.Equal(t, "lessons and bits", fmt.Sprint(models["m"].Lessons, models["m"].Bits()), "map[undone:8] 0.19")
 }
 
 func TestAFileThatCannotBeReadIsNotWrittenOver(t *testing.T) {

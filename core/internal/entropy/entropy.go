@@ -53,10 +53,14 @@ func (s *Scale) changes(name string) bool {
 func (s *Scale) name(toolName string, targets []string) string {
 	words := []string{tool.Find(s.Tools, toolName).Name}
 	for word := range strings.FieldsSeq(strings.Join(targets, " ")) {
-		word = strings.TrimPrefix(word, s.Workspace+string(filepath.Separator))
-		words = append(words, cmp.Or(strings.TrimPrefix(word, "./"), word))
+		words = append(words, s.plain(word))
 	}
 	return strings.Join(words, " ")
+}
+
+// plain spells a path of the workspace in the shortest way.
+func (s *Scale) plain(word string) string {
+	return cmp.Or(strings.TrimPrefix(strings.TrimPrefix(word, s.Workspace+string(filepath.Separator)), "./"), word)
 }
 
 func join(calls []string) string {
@@ -96,10 +100,8 @@ func (s *Scale) Add(o model.Option) {
 func (s *Scale) Read(reply []event.Call) (bits float64, candidates []event.Candidate) {
 	own, _ := s.action(reply)
 	s.add(own, math.SmallestNonzeroFloat64)
-	for action, weight := range s.weights {
-		if action != "" {
-			s.weights[own] = max(s.weights[own], weight)
-		}
+	for _, weight := range s.weights {
+		s.weights[own] = max(s.weights[own], weight)
 	}
 	for action, weight := range s.weights {
 		candidates = append(candidates, event.Candidate{Action: action, P: weight})

@@ -27,37 +27,70 @@ func tokens(text string) (all []model.Token) {
 	return all
 }
 
+func answering(known, said string) func() Text { return func() Text { return Text{known, said} } }
+
 func TestTokensGiveTrueProbabilities(t *testing.T) {
 	calls := []event.Call{{Tool: "write_file", Args: `{"path":"app.log","content":"x"}`}}
-	for text, want := range map[string]string{
+	for path, want := range map[string]string{
 		`{"name":"|write|_file","path":"|app|.log|","content":"x"}`:                      "0 [{write_file app.log 1}]",
 		`{"name":"|write|_file","path":"|app~de=0.5|.log|","content":"x"}`:               "1 [{write_file app.log 0.5} {write_file debug.log 0.5}]",
 		`I~We=0.5| {"name":"|write|_file","path":"|app|.log|","content":"|x~y=0.5|"}`:    "0 [{write_file app.log 1}]",
 		`{"name":"|write|_file","path":"|app~a=0.3~./=0.2|.log|","~"}=0.4|content":"x"}`: "0 [{write_file app.log 1}]",
 		`{"name":"|write~read=0.4~edit=0.3|_file","path":"|app|.log|","content":"x"}`:    "0 [{write_file app.log 1}]",
 		`{"name":"|write~ask=0.25~move=0.25|_file","path":"|app|.log|"}`:                 "1.5 [{write_file app.log 0.5} {change nothing yet 0.25} {move_file … 0.25}]",
-		`{"name":"|write|_file","path":"|app~zz=0.25~yy=0.25|.log|"}`:                    "1 [{write_file app.log 0.5} { 0.5}]",
+		`{"name":"|write|_file","path":"|app~zz=0.25~yy=0.25|.log|"}`:                    "0 [{write_file app.log 1}]",
 		`{"name":"|write|_file","path":"|app|.log|"}~.1=0.5`:                             "1 [{write_file app.log 0.5} {write_file app.log.1 0.5}]",
 		`<function=|write_file|><parameter=path>|app~debug=0.5|.log|</parameter>`:        "1 [{write_file app.log 0.5} {write_file debug.log 0.5}]",
 	} {
 		scale := &Scale{Tools: builtin.Tools()}
-		fake.Equal(t, "the tokens spell the call", scale.AddTokens(&model.Reply{Calls: calls, Tokens: tokens(text)}, "Files: app.log, debug.log, app.log.1."), true)
+		fake.Equal(t, "the tokens spell the call", scale.AddTokens(&model.Reply{Calls: calls, Tokens: tokens(path)}, answering("Files: app.log, debug.log, app.log.1.", "")), true)
 		bits, candidates := scale.Read(calls)
-		fake.Equal(t, text, fmt.Sprint(bits, candidates), want)
+		fake.Equal(t, path, fmt.Sprint(bits, candidates), want)
 	}
 }
 
 func TestACommandsFirstWordIsNotItsTarget(t *testing.T) {
 	reply := &model.Reply{Calls: []event.Call{{Tool: "run_command", Args: `{"command":"sh a.sh"}`}}, Tokens: tokens(`"run_command" "|sh~bash=0.5| a~ b=0.25|.sh|"`)}
 	scale := &Scale{Tools: builtin.Tools()}
-	scale.AddTokens(reply, "a.sh b.sh")
+	scale.AddTokens(reply, answering("a.sh b.sh", ""))
 	_, candidates := scale.Read(reply.Calls)
 	fake.Equal(t, "the candidates", fmt.Sprint(candidates), "[{run_command sh a.sh 0.75} {run_command sh b.sh 0.25}]")
 }
 
 func TestTokensThatLeaveOutTheCallAreNotUsed(t *testing.T) {
-	for _, text := range []string{"Let me| see.", `"write_file"| {"path":"other"}`} {
-		reply := &model.Reply{Calls: []event.Call{{Tool: "write_file", Args: `{"path":"app.log"}`}}, Tokens: tokens(text)}
-		fake.Equal(t, text, (&Scale{Tools: builtin.Tools()}).AddTokens(reply, ""), false)
+	for _, path := range []string{"Let me| see.", `"write_file"| {"path":"other"}`} {
+		reply := &model.Reply{Calls: []event.Call{{Tool: "write_file", Args: `{"path":"app.log"}`}}, Tokens: tokens(path)}
+		fake.Equal(t, path, (&Scale{Tools: builtin.Tools()}).AddTokens(reply, answering("", "")), false)
+	}
+}
+
+func TestOnlyWhatTheUserCouldMeanIsARival(t *testing.T) {
+	const known = "Files: a.go b.go c1.go c2.go Makefile Dockerfile; the branches are main and next. "
+	for _, c := range []struct{ why, said, call, want string }{
+		{"a guess", "Rename it to z.go.", `move_file {"from":"|a~b=0.25|.go","to":"z.go"}`, "move_file b.go z.go"},
+		{"a name that the user gave", "Rename a.go to z.go.", `move_file {"from":"|a~b=0.25|.go","to":"z.go"}`, ""},
+		{"a name that the user mentioned", "Rename [@/w/a.go] to z.go.", `move_file {"from":"|a~b=0.25|.go","to":"z.go"}`, ""},
+		{"two that the user gave", "Rename a.go or b.go to z.go.", `move_file {"from":"|a~b=0.25~c=0.25|.go","to":"z.go"}`, "move_file b.go z.go"},
+		{"a move onto itself", "Rename a.go to z.go.", `move_file {"from":"|a~z=0.25|.go","to":"z.go"}`, ""},
+		{"a word that is no path", "Empty it.", `write_file {"path":"|a~the=0.25|.go"}`, ""},
+		{"the start of two names", "Empty it.", `write_file {"path":"|a~c=0.25|.go"}`, "write_file c…"},
+		{"an absolute path", "Empty it.", `write_file {"path":"|/w|/a~/b=0.25|.go"}`, "write_file b.go"},
+		{"a name with no dot", "Empty it.", `write_file {"path":"|Make~Docker=0.25|file"}`, "write_file Dockerfile"},
+		{"a command's argument", "Push it.", `run_command {"command":"git push| main~ next=0.25|"}`, "run_command git push next"},
+		{"another spelling of an argument", "Run it.", `run_command {"command":"go run| a~ /=0.25~ ./=0.25|.go"}`, ""},
+	} {
+		name, path, _ := strings.Cut(c.call, " ")
+		reply := &model.Reply{Calls: []event.Call{{Tool: name}}, Tokens: tokens(c.call)}
+		for _, token := range tokens(path) {
+			reply.Calls[0].Args += token.Text
+		}
+		scale := &Scale{Tools: builtin.Tools(), Workspace: "/w"}
+		fake.Equal(t, "the tokens spell the call", scale.AddTokens(reply, answering(known+c.said, c.said)), true)
+		var rivals []string
+		_, candidates := scale.Read(reply.Calls)
+		for _, rival := range candidates[1:] {
+			rivals = append(rivals, rival.Action)
+		}
+		fake.Equal(t, c.why, strings.Join(rivals, "; "), c.want)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/model"
@@ -20,9 +19,8 @@ import (
 type span struct{ call, part, from, weighed, to int }
 
 // AddTokens weighs the actions that branch off a reply. It adds nothing, and reports
-// false, unless the tokens spell changing calls. Known is the text of the conversation,
-// from whose words a branch gets its name.
-func (s *Scale) AddTokens(reply *model.Reply, known string) bool {
+// false, unless the tokens spell changing calls.
+func (s *Scale) AddTokens(reply *model.Reply, text func() Text) bool {
 	var written strings.Builder
 	for _, token := range reply.Tokens {
 		written.WriteString(token.Text)
@@ -32,11 +30,8 @@ func (s *Scale) AddTokens(reply *model.Reply, known string) bool {
 	if spans == nil {
 		return false
 	}
-	words := strings.FieldsFunc(known, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`:,;()[]<>", r) })
-	for i, word := range words {
-		words[i] = strings.TrimRight(word, ".!?")
-	}
-	words = slices.Compact(slices.Sorted(slices.Values(words)))
+	t := text()
+	v := vocabulary{s.words(t.Known), s.words(t.Said)}
 	mass, at := 1.0, 0
 	for _, token := range reply.Tokens {
 		start := at
@@ -47,18 +42,15 @@ func (s *Scale) AddTokens(reply *model.Reply, known string) bool {
 			continue
 		}
 		sp, stays := spans[i], token.P
-		left := 1 - token.P
 		for _, other := range token.Others {
-			left -= other.P
 			value, ok := strings.CutPrefix(path[min(start, sp.from):start]+other.Text, path[min(start, sp.from):sp.from])
 			value, _, closed := strings.Cut(value, `"`)
-			if whole := path[sp.from:sp.to]; !ok || value == whole || !closed && (strings.HasPrefix(whole, value) || strings.Trim(value, "./") == "") {
-				stays += other.P // it only cuts the same text in other places, or begins another way to spell a path
-			} else if action, rival := s.branch(calls, sp, value, closed, words); rival {
+			if b := (branch{sp, path[sp.from:sp.to], value, closed}); !ok || s.rejoins(b) {
+				stays += other.P
+			} else if action := s.rival(calls, b, v); action != "" {
 				s.add(action, mass*other.P)
 			}
 		}
-		s.add("", mass*left)
 		mass *= stays
 	}
 	s.add(s.spell(calls), mass)
@@ -106,39 +98,4 @@ func (s *Scale) spell(calls [][]string) string {
 		names = append(names, s.name(call[0], call[1:]))
 	}
 	return join(names)
-}
-
-// branch names the action in which a span begins with value. It has no name unless
-// the tools, or the words of the conversation, say how that would go on.
-func (s *Scale) branch(calls [][]string, sp span, value string, closed bool, words []string) (action string, rival bool) {
-	if sp.part == 0 {
-		words = nil
-		for _, t := range s.Tools {
-			words = append(words, t.Name)
-		}
-	}
-	head := value[:strings.LastIndexByte(value, ' ')+1]
-	begun := value[len(head):]
-	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool {
-		return !strings.HasPrefix(word, begun) || closed && word != begun || sp.part > 0 && !strings.ContainsAny(word, "./")
-	})
-	if len(words) == 0 || begun == "" {
-		return "", true
-	}
-	calls = slices.Clone(calls)
-	switch call := slices.Clone(calls[sp.call]); {
-	case sp.part > 0 && len(words) > 1:
-		call[sp.part], calls[sp.call] = value+"…", call
-	case sp.part > 0:
-		call[sp.part], calls[sp.call] = head+words[0], call
-	case words[0] == "ask_user":
-		return Nothing, true
-	case !s.changes(words[0]):
-		return "", false
-	case tool.Find(s.Tools, words[0]).Kind == event.KindEdit && tool.Find(s.Tools, call[0]).Kind == event.KindEdit:
-		return "", false // another way to change a file, and there is no telling which file
-	default:
-		calls[sp.call] = []string{words[0], "…"}
-	}
-	return s.spell(calls), true
 }

@@ -14,8 +14,8 @@ import (
 // into a question. A step is measured once, and asked about until one of its changes has started.
 
 const (
-	maxRivals = 3    // that are offered beside the reply's own
-	leastP    = 0.05 // of one that is
+	maxRivals = 3   // that are offered beside the reply's own
+	leastPart = 0.2 // of the likeliest rival's probability, that one of those has
 
 	goAhead = "Go ahead"
 )
@@ -62,9 +62,9 @@ func (step *Step) doubt(j *event.Judged, fresh *event.Doubt) {
 	}
 	q := &event.Question{Text: event.Unsure + title, Choices: []string{goAhead}}
 	for i, c := range j.Doubt.Candidates {
-		if words := fmt.Sprintf("%s (%.0f%%)", c.Action, 100*c.P); i == 0 {
+		if words := fmt.Sprintf("%s (%.3g%%)", c.Action, 100*c.P); i == 0 {
 			q.Choices[0] += ": " + words
-		} else if c.Action != "" && c.P >= leastP && len(q.Choices) <= maxRivals {
+		} else if c.Action != "" && c.P > 0 && c.P >= leastPart*j.Doubt.Candidates[1].P && len(q.Choices) <= maxRivals {
 			q.Choices = append(q.Choices, words)
 		}
 	}
