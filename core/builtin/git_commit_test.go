@@ -5,11 +5,15 @@ package builtin_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/fake"
 	"github.com/tenon/tenon/permissions"
 )
@@ -100,6 +104,50 @@ func TestACommitThatIsStoppedSaysWhetherItWasMade(t *testing.T) {
 			fake.Equal(t, "the status", c.status(), want[1])
 		})
 	}
+}
+
+// A clock that jumps cannot run beside a process. So the limit is met in a bubble, and git is stopped from there.
+func TestAHookThatHangsIsStoppedAtTheCommitsTimeLimit(t *testing.T) {
+	c := newCheckout(t)
+	c.commit("Begin")
+	c.put("b", "")
+	c.hook("pre-commit", "echo waiting for ever; exec sleep 600")
+	hanging, cause, ended := make(chan struct{}), make(chan error), make(chan struct{})
+	var result tool.Result
+	var failure error
+	c.tools = []*tool.Tool{tool.Find(c.tools, "git_commit").Amend(func(_ *tool.Workspace, plan tool.Plan) tool.Plan {
+		ctx, stop := context.WithCancelCause(t.Context())
+		commit := plan.Run
+		go func() { stop(<-cause) }()
+		go func() {
+			defer close(ended)
+			result, failure = commit(ctx, func(shown string) {
+				if strings.Contains(shown, "waiting") {
+					close(hanging)
+				}
+			})
+		}()
+		plan.Run = func(ctx context.Context, _ func(string)) (tool.Result, error) {
+			select {
+			case <-hanging:
+			case <-ended:
+			}
+			<-ctx.Done()
+			cause <- context.Cause(ctx)
+			<-ended
+			return result, failure
+		}
+		return plan
+	})}
+	plan, err := c.prepare("git_commit", paths("b"))
+	c.check(err)
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		result, err := c.run(plan)
+		fake.Equal(t, "the wait", time.Since(began), 5*time.Minute)
+		fake.Has(t, fmt.Sprint(result.Text, err), "Nothing was committed", "git_commit was stopped at its time limit")
+	})
+	fake.Equal(t, "the status", c.status(), "## main\n?? b")
 }
 
 func TestTheMessageIsWrittenBeforeTheQuestionAndFromNoSecret(t *testing.T) {
