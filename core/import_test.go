@@ -106,15 +106,20 @@ func TestTheSampleExportImportsHoweverItIsSaved(t *testing.T) {
 
 func TestSkimmingGivesWhatReadingDoes(t *testing.T) {
 	r := newRig(t)
-	id, _ := r.bring(sampleExport(t))
-	whole := r.journalOf(id)
-	for end := strings.IndexByte(whole, '\n'); end < len(whole); end += 97 {
-		r.setJournal(id, whole[:end])
-		read, err := r.Read(id)
-		r.must(err)
-		skimmed, err := r.Skim(id)
-		if read.Records = nil; err != nil || !reflect.DeepEqual(read, skimmed) {
-			t.Fatalf("at byte %d: %+v, but %+v, %v", end, read, skimmed, err)
+	sample, _ := r.bring(sampleExport(t))
+	s := r.start()
+	r.play(s, spawnCall("research", readCall("a")))
+	s.Close()
+	for _, id := range []string{sample, s.ID()} {
+		whole := r.journalOf(id)
+		for end := strings.IndexByte(whole, '\n'); end < len(whole); end += 97 {
+			r.setJournal(id, whole[:end])
+			read, err := r.Read(id)
+			r.must(err)
+			skimmed, err := r.Skim(id)
+			if read.Records = nil; err != nil || !reflect.DeepEqual(read, skimmed) {
+				t.Fatalf("at byte %d: %+v, but %+v, %v", end, read, skimmed, err)
+			}
 		}
 	}
 }

@@ -49,11 +49,17 @@ func trim(line []byte) []byte {
 	return bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte("\ufeff"))
 }
 
+// verify returns the part of a trimmed line that its checksum covers, and whether that matches.
+func verify(line []byte) (signed []byte, ok bool) {
+	signed = line[:max(len(line)-crcLen, 0)]
+	var want [crcLen]byte
+	return signed, bytes.Equal(line[len(signed):], fmt.Appendf(want[:0], "%s%08x\"}", crcKey, crc32.ChecksumIEEE(signed)))
+}
+
 // decode reads a trimmed line.
 func decode(line []byte) (r event.Record, err error) {
-	signed := line[:max(len(line)-crcLen, 0)]
-	var want [crcLen]byte
-	if !bytes.Equal(line[len(signed):], fmt.Appendf(want[:0], "%s%08x\"}", crcKey, crc32.ChecksumIEEE(signed))) {
+	signed, ok := verify(line)
+	if !ok {
 		return r, errors.New("its checksum does not match")
 	}
 	seq, rest, _ := bytes.Cut(bytes.TrimPrefix(signed, []byte(seqKey)), []byte(timeKey))

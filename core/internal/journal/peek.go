@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"math"
 	"os"
@@ -18,7 +16,7 @@ import (
 )
 
 // Peek is Read from the start and without the lock, so it works beside a writer and
-// changes nothing. Records of the types in skip are verified, but not parsed or passed on.
+// changes nothing. Records of the types in skip are verified, but not passed on.
 func (j *Journal) Peek(skip []string, apply func(event.Record) error) error {
 	f, err := os.Open(j.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -39,21 +37,25 @@ func (j *Journal) Peek(skip []string, apply func(event.Record) error) error {
 	}
 	reader := j.store.journal(j.ID)
 	reader.file = f
-	return reader.Read(apply)
+	return reader.Read(func(r event.Record) error {
+		if slices.Contains(skip, r.Body.Type()) {
+			return nil
+		}
+		return apply(r)
+	})
 }
 
-// skim gives up at any line that is not sound, and leaves it to Read to tell a torn write from damage.
+// skim does not parse what it skips. It gives up at any line that is not sound, and
+// leaves it to Read to tell a torn write from damage.
 func skim(f *os.File, skip []string) (records []event.Record, ok bool) {
 	lines := bufio.NewScanner(f)
 	lines.Buffer(make([]byte, 32<<10), math.MaxInt)
-	var want []byte
 	for seq := 1; lines.Scan(); seq++ {
 		line := lines.Bytes()
 		_, rest, _ := bytes.Cut(line, []byte(typeKey))
 		name, _, _ := bytes.Cut(rest, []byte(dataKey))
 		if slices.Contains(skip, string(name)) {
-			signed := line[:max(len(line)-crcLen, 0)]
-			if want = fmt.Appendf(want[:0], "%s%08x\"}", crcKey, crc32.ChecksumIEEE(signed)); !bytes.HasSuffix(line, want) {
+			if _, ok := verify(line); !ok {
 				return nil, false
 			}
 			continue
