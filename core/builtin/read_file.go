@@ -68,7 +68,7 @@ func read(ctx context.Context, w *tool.Workspace, place jail.Place, args readArg
 	case !file.Exists:
 		return tool.Result{}, missing(place)
 	}
-	if mime := text.ImageType(file.Data); mime != "" {
+	if mime := picture.Type(file.Data); mime != "" {
 		image, err := picture.Fit(file.Data)
 		if err != nil {
 			return tool.Result{}, fmt.Errorf("%s: %w", place.Short, err)
@@ -92,10 +92,6 @@ func missing(place jail.Place) error {
 	return fmt.Errorf("%s does not exist; find the right name with glob or list_dir", place.Short)
 }
 
-func hugeImage(place jail.Place) error {
-	return fmt.Errorf("%s is an image over the limit of %d MiB; scale it down first", place.Short, tool.MaxFile>>20)
-}
-
 // readHuge pages through a file that is too large to hold.
 func readHuge(ctx context.Context, w *tool.Workspace, place jail.Place, args readArgs) (tool.Result, error) {
 	f, _, err := place.Open()
@@ -104,8 +100,8 @@ func readHuge(ctx context.Context, w *tool.Workspace, place jail.Place, args rea
 	}
 	defer f.Close()
 	start := make([]byte, 16)
-	if n, _ := f.ReadAt(start, 0); text.ImageType(start[:n]) != "" {
-		return tool.Result{}, hugeImage(place)
+	if n, _ := f.ReadAt(start, 0); picture.Type(start[:n]) != "" {
+		return tool.Result{}, fmt.Errorf("%s is an image over the limit of %d MiB; scale it down first", place.Short, tool.MaxFile>>20)
 	}
 	in, err := text.Stream(f)
 	if err != nil {

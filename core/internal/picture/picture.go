@@ -11,11 +11,11 @@ import (
 	"image/jpeg"
 	"image/png"
 	"slices"
+	"strings"
 
 	"golang.org/x/image/draw"
 	_ "golang.org/x/image/webp" // as above
 
-	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/model"
 )
 
@@ -26,9 +26,24 @@ const (
 	maxPixels = 64 << 20  // of an image that is decoded
 )
 
+// Type is the media type of an image that models read, or "" for anything else.
+func Type(data []byte) string {
+	switch s := string(data[:min(len(data), 12)]); {
+	case strings.HasPrefix(s, "\x89PNG\r\n\x1a\n"):
+		return "image/png"
+	case strings.HasPrefix(s, "\xff\xd8\xff"):
+		return "image/jpeg"
+	case strings.HasPrefix(s, "GIF87a"), strings.HasPrefix(s, "GIF89a"):
+		return "image/gif"
+	case strings.HasPrefix(s, "RIFF") && strings.HasSuffix(s, "WEBP"):
+		return "image/webp"
+	}
+	return ""
+}
+
 // Fit returns the image as it is if it is small enough, and else scaled down.
 func Fit(data []byte) (model.Image, error) {
-	mime := text.ImageType(data)
+	mime := Type(data)
 	if mime == "" {
 		return model.Image{}, errors.New("an image must be a PNG, JPEG, GIF or WebP; convert it")
 	}
@@ -42,6 +57,8 @@ func Fit(data []byte) (model.Image, error) {
 	whole, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil {
 		return model.Image{}, fmt.Errorf("the image is too large to send as it is, and cannot be decoded (%w); scale it down", err)
+	} else if whole.Bounds().Empty() {
+		return model.Image{}, errors.New("the image has no pixels; save it again")
 	}
 	side := min(long, maxSide)
 	small := image.NewRGBA(image.Rect(0, 0, max(size.Width*side/long, 1), max(size.Height*side/long, 1)))

@@ -40,18 +40,3 @@ func Clip(s string, n int) string {
 
 // Gap marks the place of bytes that were left out.
 func Gap(bytes int) string { return fmt.Sprintf("\n[… %d bytes left out …]\n", bytes) }
-
-// ImageType is the media type of an image that models read, or "" for anything else.
-func ImageType(data []byte) string {
-	switch s := string(data[:min(len(data), 12)]); {
-	case strings.HasPrefix(s, "\x89PNG\r\n\x1a\n"):
-		return "image/png"
-	case strings.HasPrefix(s, "\xff\xd8\xff"):
-		return "image/jpeg"
-	case strings.HasPrefix(s, "GIF87a"), strings.HasPrefix(s, "GIF89a"):
-		return "image/gif"
-	case strings.HasPrefix(s, "RIFF") && strings.HasSuffix(s, "WEBP"):
-		return "image/webp"
-	}
-	return ""
-}
