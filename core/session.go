@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/journal"
@@ -29,9 +30,10 @@ type Session struct {
 	wake    chan struct{}
 	exited  chan struct{}
 	kept    tool.Kept
-	blind   sync.Map // the models that have refused an image
-	refused sync.Map // the calls that Reply is rejecting
-	untold  sync.Map // the models that give no probabilities
+	blind   sync.Map     // the models that have refused an image
+	refused sync.Map     // the calls that Reply is rejecting
+	untold  sync.Map     // the models that give no probabilities
+	cancels atomic.Int32 // that wait for the driver, and so came after what it is doing
 
 	mu       sync.Mutex
 	state    machine.State // changed only by the driver, which reads it without mu
@@ -151,8 +153,12 @@ func (s *Session) Dismiss(seq int, err error) {
 
 // Cancel ends the running turn, if there is one, so that it can be continued.
 func (s *Session) Cancel() {
+	s.cancels.Add(1)
 	s.abortCommand()
-	s.request(func() { s.halt(event.End{Reason: event.Cancelled}) })
+	s.request(func() {
+		s.cancels.Add(-1)
+		s.halt(event.End{Reason: event.Cancelled})
+	})
 }
 
 func (s *Session) abortCommand() {
@@ -168,7 +174,9 @@ func (s *Session) abortable() (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(s.life)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.abort = cancel
+	if s.abort = cancel; s.cancels.Load() > 0 {
+		cancel()
+	}
 	return ctx, cancel
 }
 

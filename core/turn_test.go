@@ -86,3 +86,20 @@ func TestAClosedSessionRefusesInput(t *testing.T) {
 	_, err := s.Prompt(Part{Text: "hello"}).Wait()
 	fake.Has(t, fmt.Sprint(err), "closed")
 }
+
+func TestACancelEndsACommandThatHasNotBegunAndNoLaterOne(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	r.play(s, writeCall("a", "1"))
+	for _, command := range []string{"/compact", "/undo"} {
+		busy := make(chan struct{})
+		s.request(func() { <-busy })
+		job := s.Prompt(Part{Text: command})
+		s.Cancel()
+		close(busy)
+		end, err := job.Wait()
+		r.must(err)
+		fake.Equal(t, command, end.Reason, event.Cancelled)
+	}
+	fake.Has(t, r.say(s, "/undo"), "removed `a`")
+}
