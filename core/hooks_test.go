@@ -46,8 +46,8 @@ func TestHooksRunAtEachPointAndAFormattedFileCanBeEditedAndUndone(t *testing.T) 
 
 func TestAGuardThatFailsDeniesAndAnyOtherHookIsPassedOver(t *testing.T) {
 	for want, run := range map[string]func(context.Context, hook.Event) (hook.Reply, error){
-		"broken":    func(context.Context, hook.Event) (hook.Reply, error) { return hook.Reply{}, errors.New("broken") },
-		"bug: ouch": func(context.Context, hook.Event) (hook.Reply, error) { panic("ouch") },
+		"broken":     func(context.Context, hook.Event) (hook.Reply, error) { return hook.Reply{}, errors.New("broken") },
+		"bug (ouch)": func(context.Context, hook.Event) (hook.Reply, error) { panic("ouch") },
 		"time limit": func(ctx context.Context, _ hook.Event) (hook.Reply, error) {
 			<-ctx.Done()
 			return hook.Reply{Tell: "too late"}, ctx.Err()

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/bounded"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 )
@@ -122,9 +123,8 @@ func (c *gitChanges) commit(ctx context.Context, message string, show func(strin
 	result, failure := c.asUser(ctx, index, message+"\n", show, "commit", "--cleanup=whitespace", "--file=-")
 
 	// A stop may have come after the commit, during its last hook.
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	patient, cancel := bounded.Linger(ctx, settleTimeout)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(settleTimeout, cancel) })()
 	head, err := c.base(patient)
 	switch {
 	case err != nil:

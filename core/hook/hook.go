@@ -1,26 +1,24 @@
 // Package hook lets the user's own code take part in a turn at four points.
 // A hook can add words and can deny a call, but has no way to allow one.
 //
-// It imports only event. The JSON names here are what commands and plugins read and write.
+// It imports neither the loop nor any wire format. The JSON names here are what
+// commands and plugins read and write.
 package hook
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"path"
 	"slices"
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/bounded"
 )
 
 // DefaultTimeout is how long a hook may take unless it says otherwise.
 const DefaultTimeout = 30 * time.Second
-
-// grace is how long a hook is given to end what it started, once its time is up.
-const grace = 3 * time.Second
 
 // Point is a moment in a turn.
 type Point string
@@ -85,31 +83,11 @@ func (h Hook) Wants(e Event) bool {
 
 // Call runs the hook within its time, and survives its panic or its failure to return.
 func (h Hook) Call(ctx context.Context, e Event) (Reply, error) {
-	timeout := cmp.Or(h.Timeout, DefaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it was stopped at its time limit of %s", timeout))
-	defer cancel()
-	var reply Reply
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		defer func() {
-			if p := recover(); p != nil {
-				err = fmt.Errorf("it has a bug: %v", p)
-			}
-			done <- err
-		}()
-		reply, err = h.Run(ctx, e)
-	}()
-	select {
-	case err := <-done:
-		if ctx.Err() == nil {
-			return reply, err
+	return bounded.Call(ctx, "it", cmp.Or(h.Timeout, DefaultTimeout), func(ctx context.Context) (Reply, error) {
+		reply, err := h.Run(ctx, e)
+		if ctx.Err() != nil { // a reply that comes late does not count
+			return Reply{}, context.Cause(ctx)
 		}
-	case <-ctx.Done():
-		select {
-		case <-done:
-		case <-time.After(grace):
-		}
-	}
-	return Reply{}, context.Cause(ctx)
+		return reply, err
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tenon/tenon/core/internal/bounded"
 	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
@@ -81,9 +82,8 @@ func (w *Workspace) writeInEditor(ctx context.Context, place jail.Place, data []
 		return err
 	}
 	// A write cannot be called back, so a stop waits a little to learn how it went.
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	patient, cancel := bounded.Linger(ctx, savePatience)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(savePatience, cancel) })()
 	if err := w.Editor.WriteFile(patient, place.Shown, string(data)); err != nil {
 		return fmt.Errorf("%s: the editor did not write it: %w", place.Short, err)
 	}

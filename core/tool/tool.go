@@ -16,15 +16,13 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/bounded"
 	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/permissions"
 )
 
-const (
-	defaultTimeout = 50 * time.Second // under the minute after which MCP clients give up
-	grace          = 5 * time.Second  // for a tool to return once its context has ended
-)
+const defaultTimeout = 50 * time.Second // under the minute after which MCP clients give up
 
 // ErrUnknown marks an error after which the call may or may not have had its effect.
 var ErrUnknown = errors.New("outcome unknown")
@@ -178,7 +176,7 @@ func Find(tools []*Tool, name string) *Tool {
 // Prepare is the first half. The plan's Run is the whole second half: it makes
 // the edits too, and keeps to the timeout.
 func (t *Tool) Prepare(ctx context.Context, w *Workspace, args json.RawMessage) (Plan, error) {
-	plan, err := bounded(ctx, t.Name, t.Timeout, func(ctx context.Context) (Plan, error) { return t.prepare(ctx, w, args) })
+	plan, err := within(ctx, t.Name, t.Timeout, func(ctx context.Context) (Plan, error) { return t.prepare(ctx, w, args) })
 	a := &plan.Action
 	a.Tool, a.Kind, a.Risk, a.Title = t.Name, cmp.Or(a.Kind, t.Kind), cmp.Or(a.Risk, t.Risk), cmp.Or(a.Title, t.Title, t.Name)
 	for _, edit := range plan.Edits {
@@ -190,7 +188,7 @@ func (t *Tool) Prepare(ctx context.Context, w *Workspace, args json.RawMessage) 
 	half := plan
 	whole := func(run RunFunc) RunFunc {
 		timed := func(ctx context.Context, show func(string)) (Result, error) {
-			return bounded(ctx, t.Name, cmp.Or(half.Timeout, t.Timeout), func(ctx context.Context) (Result, error) {
+			return within(ctx, t.Name, cmp.Or(half.Timeout, t.Timeout), func(ctx context.Context) (Result, error) {
 				if err := half.edit(ctx, w); err != nil {
 					return Result{}, err
 				} else if run == nil {
@@ -232,37 +230,11 @@ func (p Plan) edit(ctx context.Context, w *Workspace) error {
 	return nil
 }
 
-// bounded calls f with a timeout, and survives its panic or its failure to return.
-func bounded[T any](ctx context.Context, name string, timeout time.Duration, f func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%s was stopped at its time limit of %s", name, timeout))
-	defer cancel()
-	type outcome struct {
-		value T
-		err   error
+// within runs one half of a call.
+func within[T any](ctx context.Context, name string, timeout time.Duration, half func(context.Context) (T, error)) (T, error) {
+	value, err := bounded.Call(ctx, name, timeout, half)
+	if _, lost := errors.AsType[bounded.Lost](err); lost {
+		err = fmt.Errorf("%w, %w", err, ErrUnknown)
 	}
-	done := make(chan outcome, 1)
-	go func() {
-		var o outcome
-		defer func() {
-			if p := recover(); p != nil {
-				o.err = fmt.Errorf("%s failed with a bug (%v), %w", name, p, ErrUnknown)
-			}
-			done <- o
-		}()
-		o.value, o.err = f(ctx)
-	}()
-	var o outcome
-	select {
-	case o = <-done:
-	case <-ctx.Done():
-		select {
-		case o = <-done:
-		case <-time.After(grace):
-			o.err = fmt.Errorf("%s did not stop when told to, %w", name, ErrUnknown)
-		}
-	}
-	if o.err == context.DeadlineExceeded && ctx.Err() != nil { //nolint:errorlint // a wrapped one has its own words
-		o.err = context.Cause(ctx)
-	}
-	return o.value, o.err
+	return value, err
 }
