@@ -16,8 +16,11 @@ type Command struct {
 	Description string
 	Hint        string // of what may follow it; empty if nothing may
 
+	// run carries the command out. One that has none goes to the model as a prompt.
 	run func(s *Session, arg string) error
-	// opens, if set, makes the command a prompt, and returns the calls that open its turn.
+	// leads says that whatever follows the command is a prompt, for which run prepares.
+	leads bool
+	// opens, if set, returns the calls that open the turn of a command that is a prompt.
 	opens func(arg string) []event.Call
 }
 
@@ -25,13 +28,13 @@ type Command struct {
 func Commands() []Command {
 	const skip = "skip: leave files that were changed since"
 	return []Command{
-		{"continue", "Go on with a turn that was stopped or interrupted", "", (*Session).resume, nil},
-		{"undo", "Take back the last turn and its file changes", skip, (*Session).undo, nil},
-		{"redo", "Bring back the last turn that was undone", skip, (*Session).redo, nil},
-		{"compact", "Replace the conversation with a summary, to make room", "what the summary should keep", (*Session).compactNow, nil},
-		{"plan", "Investigate and propose a plan before changing anything", "what to plan", (*Session).plan, nil},
-		{"review", "Have a sub-agent review the changes in the working tree", "what to look at most", nil, review},
-		{"status", "Show the session, its model, mode and usage", "", (*Session).status, nil},
+		{Name: "continue", Description: "Go on with a turn that was stopped or interrupted", run: (*Session).resume},
+		{Name: "undo", Description: "Take back the last turn and its file changes", Hint: skip, run: (*Session).undo},
+		{Name: "redo", Description: "Bring back the last turn that was undone", Hint: skip, run: (*Session).redo},
+		{Name: "compact", Description: "Replace the conversation with a summary, to make room", Hint: "what the summary should keep", run: (*Session).compactNow},
+		{Name: "plan", Description: "Investigate and propose a plan before changing anything", Hint: "what to plan", run: (*Session).plan, leads: true},
+		{Name: "review", Description: "Have a sub-agent review the changes in the working tree", Hint: "what to look at most", opens: review},
+		{Name: "status", Description: "Show the session, its model, mode and usage", run: (*Session).status},
 	}
 }
 
@@ -73,7 +76,7 @@ func (s *Session) command(parts []Part) (*invocation, error) {
 	var names []string
 	for _, c := range s.Commands() {
 		if names = append(names, "/"+c.Name); "/"+c.Name == name {
-			return &invocation{c, line, arg, c.run == nil || c.Name == "plan" && !alone}, nil
+			return &invocation{c, line, arg, c.run == nil || c.leads && !alone}, nil
 		}
 	}
 	if alone && !strings.ContainsAny(name[1:], "/.") {

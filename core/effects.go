@@ -23,8 +23,7 @@ func (s *Session) effect(e machine.Effect) (func(context.Context) report, error)
 		id, ws, plan := e.Call.ID, s.grounds.ws, s.plans[e.Call.ID]
 		delete(s.plans, id)
 		plan.Run = plan.Under(e.Call.Decision)
-		after := s.hooking(s.grounds, hook.AfterTool).about(e.Call.Call, *e.Call.Action)
-		after.event.Agent = st.Role.Type
+		after := s.hooking(s.grounds, st, hook.AfterTool).about(e.Call.Call, *e.Call.Action)
 		return func(ctx context.Context) report { return report{in: s.run(ctx, ws, id, plan, after)} }, nil
 	}
 	g, err := s.ground()
@@ -35,8 +34,7 @@ func (s *Session) effect(e machine.Effect) (func(context.Context) report, error)
 		g.role = &st.Role
 	}
 	if e.Work == machine.Prepare {
-		call, before := e.Call.Call, s.hooking(g, hook.BeforeTool)
-		before.event.Agent = st.Role.Type
+		call, before := e.Call.Call, s.hooking(g, st, hook.BeforeTool)
 		var score scoring
 		if !call.Parallel {
 			score = s.scoring(g, st)

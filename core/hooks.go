@@ -26,8 +26,9 @@ type hooking struct {
 }
 
 // hooking gives no hook to a dry run, since a hook may change anything.
-func (s *Session) hooking(g ground, point hook.Point) hooking {
-	h := hooking{s.host, g.Hooks, hook.Event{Point: point, Session: s.ID(), Workspace: s.state.Header.Workspace}, func(n event.Notice) { s.post(report{in: n}) }}
+func (s *Session) hooking(g ground, st *machine.State, point hook.Point) hooking {
+	e := hook.Event{Point: point, Session: s.ID(), Workspace: st.Header.Workspace, Agent: st.Role.Type}
+	h := hooking{s.host, g.Hooks, e, func(n event.Notice) { s.post(report{in: n}) }}
 	if s.host.cfg.DryRun {
 		h.hooks = nil
 	}
@@ -88,7 +89,7 @@ func (h hooking) run(ctx context.Context) (told []event.Context, denial string) 
 
 // turnStart is the work of the hooks that the turn is still owed, or nil.
 func (s *Session) turnStart(g ground) func(context.Context) report {
-	h, t := s.hooking(g, hook.TurnStart), s.state.Last()
+	h, t := s.hooking(g, &s.state, hook.TurnStart), s.state.Last()
 	if t.Hooked != nil || len(t.Steps) > 1 || !h.wanted() {
 		return nil
 	}
@@ -101,7 +102,7 @@ func (s *Session) turnStart(g ground) func(context.Context) report {
 
 // turnEnd holds up the driver, until Cancel, Close or the next prompt.
 func (s *Session) turnEnd(t *machine.Turn) {
-	h := s.hooking(s.grounds, hook.TurnEnd)
+	h := s.hooking(s.grounds, &s.state, hook.TurnEnd)
 	if t.End.Reason == event.Cancelled || t.End.Reason == event.Interrupted || !h.wanted() {
 		return
 	}
