@@ -48,11 +48,3 @@ func (h *Host) Fork(id string, turns int) (string, error) {
 	}
 	return j.Fork(records)
 }
-
-func (h *Host) lock(id string) (*journal.Journal, error) {
-	j, err := h.store.Open(id)
-	if err != nil {
-		return nil, err
-	}
-	return j, j.Lock()
-}

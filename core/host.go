@@ -16,6 +16,7 @@ import (
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/journal"
 	"github.com/tenon/tenon/core/internal/prompt"
+	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
@@ -192,3 +193,14 @@ func (h *Host) Delete(id string) error {
 	}
 	return err
 }
+
+func (h *Host) lock(id string) (*journal.Journal, error) {
+	j, err := h.store.Open(id)
+	if err != nil {
+		return nil, err
+	}
+	return j, j.Lock()
+}
+
+// clean makes text from outside fit for the journal.
+func (h *Host) clean(s string) string { return h.cfg.Secrets.Mask(text.Valid(s)) }

@@ -253,31 +253,3 @@ func (s *Session) sync() error {
 	}
 	return err
 }
-
-// await is submit, but waits for f and not for a turn that f starts.
-func (s *Session) await(f func(*Job) error) error {
-	began := make(chan struct{})
-	job := s.submit(func(job *Job) error {
-		err := f(job)
-		if err == nil && job == s.turn {
-			close(began)
-		}
-		return err
-	})
-	select {
-	case <-began:
-		return nil
-	case <-job.done:
-		return job.err
-	}
-}
-
-// Watch is Records, with a channel that is closed when there are more or a job ends.
-func (s *Session) Watch() ([]event.Record, <-chan struct{}) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clip(s.records), s.changed
-}
-
-// Done is closed when Wait would return.
-func (j *Job) Done() <-chan struct{} { return j.done }
