@@ -4,7 +4,6 @@ package builtin
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
@@ -18,11 +17,13 @@ const budget = 48 << 10
 
 // Tools is the registry.
 func Tools() []*tool.Tool {
-	return slices.Concat([]*tool.Tool{
+	return []*tool.Tool{
 		readFile(), listDir(), glob(), grep(),
 		writeFile(), editFile(), moveFile(), deleteFile(), runCommand(), background(),
 		askUser(), todoWrite(), proposePlan(), SpawnAgent(),
-	}, gitTools(), programTools())
+		gitTool(), gitAdd(), gitCommit(),
+		gh(), screenshot(), utekeRecall(), utekeDocument(), coraSearch(),
+	}
 }
 
 // reading is the action of a call that reads one place.

@@ -32,8 +32,6 @@ type gitQuery struct {
 	line  int      // where a blame starts
 }
 
-func gitTools() []*tool.Tool { return []*tool.Tool{gitTool(), gitAdd(), gitCommit()} }
-
 func gitTool() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name: "git", Title: "Read from git", Kind: event.KindRead, Risk: permissions.Read, Output: tool.SchemaOf[textOutput], Needs: needs("git"),

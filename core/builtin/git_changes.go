@@ -222,7 +222,7 @@ func (c *gitChanges) asUser(ctx context.Context, index, stdin string, show func(
 		env = append(env, "GIT_INDEX_FILE="+index)
 	}
 	argv := append([]string{"git", "--no-pager", "-c", "core.quotePath=false"}, args...)
-	return execute(ctx, c.repo.w, child.Spec{Argv: argv, Dir: c.top, Env: env, Stdin: strings.NewReader(stdin)}, show)
+	return execute(ctx, c.repo.w, child.Spec{Argv: argv, Dir: c.top, Env: env, Stdin: strings.NewReader(stdin)}, "", show)
 }
 
 // step is asUser for a command whose output matters only if it fails.

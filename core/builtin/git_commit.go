@@ -145,7 +145,7 @@ func (c *gitChanges) commit(ctx context.Context, message string, show func(strin
 func (c *gitChanges) base(ctx context.Context) (string, error) {
 	out, err := c.repo.whole(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
 	if _, unborn := errors.AsType[gitFailure](err); unborn {
-		out, err = c.repo.whole(ctx, "hash-object", "-t", "tree", "--stdin")
+		return c.repo.emptyTree(ctx)
 	}
 	return strings.TrimSpace(out), err
 }

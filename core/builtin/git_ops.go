@@ -114,11 +114,11 @@ func gitShow(ctx context.Context, q gitQuery) (textOutput, error) {
 	parents, message, _ := strings.Cut(head.Text, "\n")
 	parent, _, _ := strings.Cut(parents, " ")
 	if parent == "" {
-		if parent, err = q.repo.whole(ctx, "hash-object", "-t", "tree", "--stdin"); err != nil { // the empty tree
+		if parent, err = q.repo.emptyTree(ctx); err != nil {
 			return textOutput{}, err
 		}
 	}
-	out, err := q.patch(ctx, strings.TrimSpace(parent), commit)
+	out, err := q.patch(ctx, parent, commit)
 	if out.Text == "" && q.repo.prefix != "" {
 		return textOutput{Text: "The commit changes nothing here."}, err
 	}

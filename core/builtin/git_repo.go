@@ -125,6 +125,12 @@ func (r *gitRepo) commit(ctx context.Context, ref string) (string, error) {
 	return "", fmt.Errorf("ref %q names no commit; take a branch, a tag or a hash from log, and name a file by its path", ref)
 }
 
+// emptyTree is the hash of what comes before a first commit.
+func (r *gitRepo) emptyTree(ctx context.Context) (string, error) {
+	out, err := r.whole(ctx, "hash-object", "-t", "tree", "--stdin")
+	return strings.TrimSpace(out), err
+}
+
 // span is commit for a ref that may be a range.
 func (r *gitRepo) span(ctx context.Context, ref string) (string, error) {
 	for _, dots := range []string{"...", ".."} {

@@ -52,18 +52,13 @@ func launch(w *tool.Workspace, spec child.Spec, access permissions.Risk, out *ca
 	return p, nil
 }
 
-// execute runs a program as the user, and gives its output as the result.
-func execute(ctx context.Context, w *tool.Workspace, spec child.Spec, show func(string)) (tool.Result, error) {
+// execute launches a program, stops it if ctx ends first, and gives its output as the result.
+func execute(ctx context.Context, w *tool.Workspace, spec child.Spec, access permissions.Risk, show func(string)) (tool.Result, error) {
 	out := &capture{stream: secret.Stream{Masker: w.Secrets}, show: show}
-	p, err := launch(w, spec, "", out)
+	p, err := launch(w, spec, access, out)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	return p.wait(ctx, out)
-}
-
-// wait stops the program if ctx ends first, and gives the output that has not been taken.
-func (p *process) wait(ctx context.Context, out *capture) (tool.Result, error) {
 	code, err := p.end(ctx, out)
 	return p.result(out.take(), code, err), err
 }

@@ -16,11 +16,6 @@ const (
 	maxPrinted  = 16 << 20 // bytes that are read of an output which is worked on before it is capped
 )
 
-// programTools are those that stand for a program which few machines have.
-func programTools() []*tool.Tool {
-	return []*tool.Tool{gh(), screenshot(), utekeRecall(), utekeDocument(), coraSearch()}
-}
-
 // needs is the Needs of a tool that runs one program.
 func needs(program string) func(env []string) error {
 	return func(env []string) error {

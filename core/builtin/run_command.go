@@ -13,7 +13,6 @@ import (
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/child"
 	"github.com/tenon/tenon/permissions"
-	"github.com/tenon/tenon/permissions/secret"
 	"github.com/tenon/tenon/permissions/shell"
 )
 
@@ -66,12 +65,7 @@ func planCommand(w *tool.Workspace, args commandArgs) tool.Plan {
 			if args.Background {
 				return startJob(ctx, w, args, spec, access, show)
 			}
-			out := &capture{stream: secret.Stream{Masker: w.Secrets}, show: show}
-			started, err := launch(w, spec, access, out)
-			if err != nil {
-				return tool.Result{}, err
-			}
-			result, err := started.wait(ctx, out)
+			result, err := execute(ctx, w, spec, access, show)
 			if errors.Is(ctx.Err(), context.DeadlineExceeded) && err != nil {
 				err = fmt.Errorf("%w; raise timeout_seconds, or set background if it is meant to keep running", err)
 			}

@@ -15,7 +15,7 @@ import (
 // Records masks records in place.
 func Records(m *secret.Masker, records []event.Record) {
 	joinSplit(m, records)
-	Strings(records, func(s string) string { return Text(m, s) })
+	Strings(records, func(s string) string { return mask(m, s) })
 }
 
 // joinSplit finds the secrets that span pieces of a stream, and gives such a stream whole to its first piece.
@@ -39,7 +39,7 @@ func joinSplit(m *secret.Masker, records []event.Record) {
 	}
 	for s, places := range at {
 		whole := strings.Join(pieces[s], "")
-		if len(places) == 1 || Text(m, whole) == whole {
+		if len(places) == 1 || mask(m, whole) == whole {
 			continue
 		}
 		for _, i := range places {
@@ -51,10 +51,10 @@ func joinSplit(m *secret.Masker, records []event.Record) {
 	}
 }
 
-// Text masks text, and looks behind the escapes of one that is JSON, whole or cut off.
-func Text(m *secret.Masker, s string) string {
+// mask hides the secrets of a text, and looks behind the escapes of one that is JSON, whole or cut off.
+func mask(m *secret.Masker, s string) string {
 	if start := strings.TrimSpace(s); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
-		s = literals(s, func(s string) string { return Text(m, s) })
+		s = literals(s, func(s string) string { return mask(m, s) })
 	}
 	return m.Mask(s)
 }
@@ -89,7 +89,7 @@ func literals(source string, f func(string) string) string {
 
 // Blob masks a snapshot. One in which only decoding shows a secret, as in UTF-16, comes back as UTF-8.
 func Blob(m *secret.Masker, data []byte) []byte {
-	data = []byte(Text(m, string(data)))
+	data = []byte(mask(m, string(data)))
 	if doc, err := text.Decode(data); err == nil {
 		if masked := m.Mask(doc.Text); masked != doc.Text {
 			return []byte(masked)

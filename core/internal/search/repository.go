@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tenon/tenon/internal/child"
 )
 
 // maxGitFile is how many bytes are read of an ignore file or a file of settings.
@@ -85,12 +87,7 @@ func (s Scope) getenv(name string) string {
 	if s.Environ == nil {
 		return ""
 	}
-	for _, variable := range s.Environ() {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
-		}
-	}
-	return ""
+	return child.Getenv(s.Environ(), name)
 }
 
 // readGitFile returns "" for a file that cannot be read. Git, too, goes on without it.

@@ -37,7 +37,7 @@ func newScanner(ctx context.Context, q Query) *scanner {
 // scan counts the lines of a file that match, and keeps the first if collect is set.
 func (s *scanner) scan(in io.Reader, collect bool) (Found, error) {
 	s.excerpt = excerpt{q: s.q, collect: collect, number: 1}
-	if s.open(in); !text.IsPlain(s.buf, false) {
+	if s.open(in); !text.IsPlain(s.buf) {
 		if err := s.decode(); err != nil {
 			return Found{}, err
 		}

@@ -46,7 +46,7 @@ func FuzzDecode(f *testing.F) {
 		raw = raw[:min(len(raw), sniffed)]
 		d, err := Decode(raw)
 		in, streamErr := Stream(iotest.OneByteReader(bytes.NewReader(raw)))
-		if err != nil && (streamErr == nil || IsPlain(raw, false)) {
+		if err != nil && (streamErr == nil || IsPlain(raw)) {
 			t.Fatalf("%q is binary only when it is read whole", raw)
 		} else if err != nil || streamErr != nil && hasStrayNULs(raw) {
 			return
@@ -55,7 +55,7 @@ func FuzzDecode(f *testing.F) {
 		if got := Normal(string([]rune(string(streamed)))); got != d.Text {
 			t.Errorf("%q is %q whole, and %q in a stream", raw, d.Text, got)
 		}
-		if (d.Plain() || IsPlain(raw, false)) && Normal(string(raw)) != d.Text {
+		if (d.Plain() || IsPlain(raw)) && Normal(string(raw)) != d.Text {
 			t.Errorf("%q passes for plain, but reads as %q", raw, d.Text)
 		}
 	})

@@ -71,14 +71,13 @@ func (d *decoder) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// IsPlain reports whether the file that begins with start can be searched as it
-// is. If only ASCII matters, a legacy encoding can, and is not looked for.
-func IsPlain(start []byte, onlyASCII bool) bool {
+// IsPlain reports whether the file that begins with start can be searched as it is.
+func IsPlain(start []byte) bool {
 	if len(start) > 0 && start[0] >= 0xef || bytes.IndexByte(start[:min(len(start), sniffed)], 0) >= 0 {
 		return false
 	}
 	if bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(start, '\r') >= 0 {
 		return false
 	}
-	return onlyASCII || utf8.Valid(start[:bytes.LastIndexByte(start, '\n')+1]) && (len(start) > sniffed || utf8.Valid(start))
+	return utf8.Valid(start[:bytes.LastIndexByte(start, '\n')+1]) && (len(start) > sniffed || utf8.Valid(start))
 }
