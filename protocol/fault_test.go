@@ -1,6 +1,7 @@
 package protocol_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -215,4 +216,37 @@ func TestAKeyDoesNotFollowARedirectToAnotherHost(t *testing.T) {
 			return moved
 		}).err, model.Refused, "307")
 	})
+}
+
+func TestAKeyDoesNotFollowARedirectOutOfTLS(t *testing.T) {
+	each(t, func(t *testing.T, a api) {
+		c := a.client("https://model.test", nil, &http.Client{Transport: server(func(r *http.Request) *http.Response {
+			if r.URL.Scheme != "https" {
+				t.Errorf("%v was sent in the clear", r.Header)
+			}
+			moved := response(http.StatusTemporaryRedirect, http.NoBody)
+			moved.Header.Set("Location", "http://model.test/")
+			return moved
+		})})
+		wantFault(t, collect(t.Context(), t, c, hello()).err, model.Refused, "307")
+	})
+}
+
+func TestAListOfModelsPastItsLimits(t *testing.T) {
+	body := strings.NewReader(strings.Repeat("x", 17<<20))
+	_, err := chat().on(func(*http.Request) *http.Response { return response(http.StatusOK, body) }).List(t.Context())
+	if wantFault(t, err, model.Refused, "limit of 16 MiB"); body.Len() == 0 {
+		t.Error("it was read to its end")
+	}
+	for _, a := range []api{messages(), generateContent()} {
+		pages := 0
+		models, err := a.on(func(*http.Request) *http.Response {
+			pages++
+			return response(http.StatusOK, strings.NewReader(fmt.Sprintf(`{"data":[{"id":"m%d"}],"has_more":true,"last_id":"m%[1]d",`+
+				`"models":[{"name":"m%[1]d","supportedGenerationMethods":["generateContent"]}],"nextPageToken":"m%[1]d"}`, pages)))
+		}).List(t.Context())
+		if pages != 20 || len(models) != 20 || err != nil {
+			t.Errorf("%s read %d pages, which gave %d models and %v", a.name, pages, len(models), err)
+		}
+	}
 }

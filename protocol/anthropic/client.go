@@ -5,7 +5,6 @@ import (
 	"context"
 	"iter"
 	"net/http"
-	"net/url"
 
 	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/protocol/internal/wire"
@@ -14,7 +13,6 @@ import (
 const (
 	apiVersion       = "2023-06-01"
 	defaultMaxOutput = 32_000 // tokens; every model since Claude 4 allows as many
-	maxPages         = 20
 )
 
 // Client is one model on one server. It implements model.Model.
@@ -57,34 +55,32 @@ func withBeta(headers map[string]string, beta string) map[string]string {
 
 // List returns the models that the key can use.
 func (c *Client) List(ctx context.Context) ([]model.Info, error) {
-	var models []model.Info
-	query := url.Values{"limit": {"1000"}}
-	for range maxPages {
-		var page struct {
-			Data []struct {
-				ID           string `json:"id"`
-				Lifecycle    string `json:"lifecycle"`
-				Window       int    `json:"max_input_tokens"`
-				MaxOutput    int    `json:"max_tokens"`
-				Capabilities struct {
-					Images struct{ Supported *bool } `json:"image_input"`
-				}
+	type page struct {
+		Data []struct {
+			ID           string `json:"id"`
+			Lifecycle    string `json:"lifecycle"`
+			Window       int    `json:"max_input_tokens"`
+			MaxOutput    int    `json:"max_tokens"`
+			Capabilities struct {
+				Images struct{ Supported *bool } `json:"image_input"`
 			}
-			More bool   `json:"has_more"`
-			Last string `json:"last_id"`
 		}
-		if err := c.server().Ask(ctx, "/models?"+query.Encode(), nil, &page); err != nil {
-			return nil, err
-		}
-		for _, m := range page.Data {
+		More bool   `json:"has_more"`
+		Last string `json:"last_id"`
+	}
+	var models []model.Info
+	if err := wire.Pages(ctx, c.server(), "/models?limit=1000", "after_id", func(p page) string {
+		for _, m := range p.Data {
 			if m.ID != "" && m.Lifecycle != "retired" {
 				models = append(models, model.Info{ID: m.ID, Window: m.Window, MaxOutput: m.MaxOutput, Vision: m.Capabilities.Images.Supported})
 			}
 		}
-		if !page.More || page.Last == query.Get("after_id") {
-			break
+		if !p.More {
+			return ""
 		}
-		query.Set("after_id", page.Last)
+		return p.Last
+	}); err != nil {
+		return nil, err
 	}
 	return models, nil
 }

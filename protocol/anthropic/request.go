@@ -3,7 +3,6 @@ package anthropic
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/core/model"
@@ -114,13 +113,7 @@ func messages(history []model.Message) (out []message) {
 			add("user", block{Type: "tool_result", CallID: wire.CallID(m.Call), Content: content(m), Failed: m.Failed})
 		}
 	}
-	if len(out) == 0 || out[0].Role != "user" {
-		out = slices.Insert(out, 0, message{"user", content(model.Message{})})
-	}
-	if out[len(out)-1].Role != "user" {
-		add("user", text("Continue.")...)
-	}
-	return out
+	return wire.Framed(out, func(turn message) bool { return turn.Role == "user" }, func(s string) message { return message{"user", text(s)} })
 }
 
 // content returns at least one block.
@@ -130,7 +123,7 @@ func content(m model.Message) []block {
 		blocks = append(blocks, block{Type: "image", Source: &source{"base64", image.MIME, image.Data}})
 	}
 	if len(blocks) == 0 {
-		return text("(empty)")
+		return text(wire.Blank)
 	}
 	return blocks
 }

@@ -14,8 +14,6 @@ import (
 	"github.com/tenon/tenon/protocol/internal/wire"
 )
 
-const maxPages = 20
-
 // Client is one model on one server. It implements model.Model.
 type Client struct {
 	BaseURL string // up to and including the version, such as https://generativelanguage.googleapis.com/v1beta
@@ -40,30 +38,25 @@ func (c *Client) Stream(ctx context.Context, req model.Request) iter.Seq2[model.
 
 // List returns the models that can chat.
 func (c *Client) List(ctx context.Context) ([]model.Info, error) {
+	type page struct {
+		Models []struct {
+			Name      string   `json:"name"`
+			Window    int      `json:"inputTokenLimit"`
+			MaxOutput int      `json:"outputTokenLimit"`
+			Methods   []string `json:"supportedGenerationMethods"`
+		}
+		Next string `json:"nextPageToken"`
+	}
 	var models []model.Info
-	query := url.Values{"pageSize": {"1000"}}
-	for range maxPages {
-		var page struct {
-			Models []struct {
-				Name      string   `json:"name"`
-				Window    int      `json:"inputTokenLimit"`
-				MaxOutput int      `json:"outputTokenLimit"`
-				Methods   []string `json:"supportedGenerationMethods"`
-			}
-			Next string `json:"nextPageToken"`
-		}
-		if err := c.server().Ask(ctx, "/models?"+query.Encode(), nil, &page); err != nil {
-			return nil, err
-		}
-		for _, m := range page.Models {
+	if err := wire.Pages(ctx, c.server(), "/models?pageSize=1000", "pageToken", func(p page) string {
+		for _, m := range p.Models {
 			if id := strings.TrimPrefix(m.Name, "models/"); id != "" && slices.Contains(m.Methods, "generateContent") && !forMedia(id) {
 				models = append(models, model.Info{ID: id, Window: m.Window, MaxOutput: m.MaxOutput})
 			}
 		}
-		if page.Next == "" || page.Next == query.Get("pageToken") {
-			break
-		}
-		query.Set("pageToken", page.Next)
+		return p.Next
+	}); err != nil {
+		return nil, err
 	}
 	return models, nil
 }

@@ -3,7 +3,6 @@ package gemini
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/core/model"
@@ -118,13 +117,7 @@ func contents(history []model.Message, imagesInResults bool) (out []content) {
 			add("user", part{Result: r})
 		}
 	}
-	if len(out) == 0 || out[0].Role != "user" {
-		out = slices.Insert(out, 0, content{"user", prompt(model.Message{})})
-	}
-	if out[len(out)-1].Role != "user" {
-		add("user", text("Continue.")...)
-	}
-	return out
+	return wire.Framed(out, func(turn content) bool { return turn.Role == "user" }, func(s string) content { return content{"user", text(s)} })
 }
 
 // prompt returns at least one part.
@@ -132,7 +125,7 @@ func prompt(m model.Message) []part {
 	if parts := append(text(m.Text), images(m)...); len(parts) > 0 {
 		return parts
 	}
-	return text("(empty)")
+	return text(wire.Blank)
 }
 
 func images(m model.Message) (parts []part) {

@@ -7,6 +7,9 @@ import (
 	"github.com/tenon/tenon/core/model"
 )
 
+// Blank is the text of a message that has nothing in it.
+const Blank = "(empty)"
+
 // Filled returns the messages with none left blank, which some servers refuse.
 // A reply with neither text nor calls is dropped.
 func Filled(messages []model.Message) []model.Message {
@@ -17,13 +20,25 @@ func Filled(messages []model.Message) []model.Message {
 		case m.Role == model.Assistant:
 			continue
 		case m.Role == model.ToolResult || len(m.Images) == 0:
-			m.Text = "(empty)"
+			m.Text = Blank
 		default:
 			m.Text = ""
 		}
 		out = append(out, m)
 	}
 	return out
+}
+
+// Framed returns an API's turns so that they begin and end with the user's, as some
+// servers demand. Any turn that it must add is made by say.
+func Framed[T any](turns []T, byUser func(T) bool, say func(text string) T) []T {
+	if len(turns) == 0 || !byUser(turns[0]) {
+		turns = slices.Insert(turns, 0, say(Blank))
+	}
+	if !byUser(turns[len(turns)-1]) {
+		turns = append(turns, say("Continue."))
+	}
+	return turns
 }
 
 // LiftImages moves the images of tool results to a user's message after the step's

@@ -25,6 +25,7 @@ import (
 const (
 	maxErrorBody = 64 << 10 // bytes
 	maxAnswer    = 16 << 20 // bytes, of an answer that is no stream
+	maxPages     = 20       // of a list
 )
 
 // Server is where requests go.
@@ -51,16 +52,36 @@ func (s Server) Ask(ctx context.Context, path string, body, answer any) error {
 		return cmp.Or(ctx.Err(), err)
 	}
 	defer stream.Close()
-	data, err := io.ReadAll(io.LimitReader(stream, maxAnswer))
+	data, err := io.ReadAll(io.LimitReader(stream, maxAnswer+1))
 	switch {
 	case err != nil:
 		return cmp.Or(ctx.Err(), Fail(model.Transient, "the answer broke off: %w", err))
+	case len(data) > maxAnswer:
+		return Fail(model.Refused, "the server's answer is over the limit of %d MiB", maxAnswer>>20)
 	case !json.Valid(data):
 		return Fail(model.Refused, "the server's answer is not JSON: %.200s", Explain(data))
 	case isError(data):
 		return classify(http.StatusOK, data, fmt.Errorf("the server answered: %s", Explain(data)))
 	}
 	_ = json.Unmarshal(data, answer)
+	return nil
+}
+
+// Pages passes each page of a list to read, which returns the cursor of the next one, or "".
+// The path has a query, which the cursor joins under the given name.
+func Pages[P any](ctx context.Context, s Server, path, name string, read func(page P) (next string)) error {
+	cursor, query := "", ""
+	for range maxPages {
+		var page P
+		if err := s.Ask(ctx, path+query, nil, &page); err != nil {
+			return err
+		}
+		next := read(page)
+		if next == "" || next == cursor {
+			break
+		}
+		cursor, query = next, "&"+name+"="+url.QueryEscape(next)
+	}
 	return nil
 }
 
@@ -71,8 +92,9 @@ func (s Server) do(ctx context.Context, path string, body any) (io.ReadCloser, e
 	}
 	client := *cmp.Or(s.HTTP, http.DefaultClient)
 	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
-		if next.URL.Host != req.URL.Host || len(via) > 5 {
-			return http.ErrUseLastResponse // net/http would hand on a key in any header but Authorization
+		// net/http would hand a key to another host in any header but Authorization, and to this one in the clear.
+		if next.URL.Host != req.URL.Host || via[len(via)-1].URL.Scheme == "https" && next.URL.Scheme != "https" || len(via) > 5 {
+			return http.ErrUseLastResponse
 		}
 		return nil
 	}
