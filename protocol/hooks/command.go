@@ -42,7 +42,7 @@ func (p program) run(ctx context.Context, e hook.Event) (hook.Reply, error) {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stdout, stderr := &capped{stop: stop}, &tail{}
+	stdout, stderr := &capped{stop: stop}, &child.Tail{Size: maxStderr}
 	spec := p.spec([]string{
 		"TENON_POINT=" + string(e.Point), "TENON_SESSION=" + e.Session, "TENON_TOOL=" + e.Tool,
 		"TENON_COMMAND=" + e.Command, "TENON_STATUS=" + cmp.Or(string(e.Status), string(e.Reason)),

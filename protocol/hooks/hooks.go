@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/tenon/tenon/core/hook"
 )
@@ -96,27 +95,6 @@ func parseReply(data []byte) (reply hook.Reply, err error) {
 		return hook.Reply{}, fmt.Errorf(`its reply cannot be read (%s); it must be one JSON object, with text under any of "deny", "tell" and "notice"`, strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return reply, nil
-}
-
-// tail keeps the end of what is written. It may be read once the program has ended.
-type tail struct {
-	kept []byte
-	cut  bool
-}
-
-func (t *tail) Write(data []byte) (int, error) {
-	if t.kept = append(t.kept, data...); len(t.kept) > maxStderr {
-		t.kept, t.cut = t.kept[len(t.kept)-maxStderr:], true
-	}
-	return len(data), nil
-}
-
-func (t *tail) String() string {
-	text := string(t.kept)
-	if t.cut { // the first word may be the end of a secret, which masking would miss
-		text = strings.TrimLeftFunc(text, func(r rune) bool { return !unicode.IsSpace(r) })
-	}
-	return strings.TrimSpace(text)
 }
 
 // ended words how a program ended, by what Wait returned and by its last words.

@@ -117,7 +117,7 @@ func connect(spec child.Spec) (*link, error) {
 	}
 	defer theirStdin.Close()
 	stdout, theirStdout := io.Pipe()
-	l, stderr := &link{stdin: stdin, stdout: stdout, lines: bufio.NewScanner(stdout)}, &tail{}
+	l, stderr := &link{stdin: stdin, stdout: stdout, lines: bufio.NewScanner(stdout)}, &child.Tail{Size: maxStderr}
 	spec.Stdin, spec.Stdout, spec.Stderr = theirStdin, theirStdout, stderr
 	if l.process, err = child.Start(spec); err != nil {
 		stdin.Close()
