@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,7 +35,7 @@ type conn struct {
 	born    time.Time
 	process *child.Process // nil over HTTP
 	stdout  *os.File
-	stderr  tail
+	stderr  child.Tail
 	broken  atomic.Bool
 	flooded atomic.Bool // it sent a message past the limit
 	stale   atomic.Bool // it said that its tools have changed
@@ -45,7 +44,7 @@ type conn struct {
 // dial shakes hands the old way first: many servers exit on any other first
 // message, and one that knows only the new way refuses at once, with any code.
 func (l *link) dial(ctx context.Context, old bool) (*conn, error) {
-	c := &conn{born: time.Now()}
+	c := &conn{born: time.Now(), stderr: child.Tail{Size: keptStderr}}
 	wire, err := c.open(l.Server, l.dir, l.opts, old)
 	if err != nil {
 		return nil, err
@@ -129,7 +128,7 @@ func (c *conn) dead() bool {
 	return c.broken.Load()
 }
 
-// cause adds to an error the last that the server printed.
+// cause adds to an error the last few lines that the server printed.
 func (c *conn) cause(err error) error {
 	if c.flooded.Load() {
 		err = errTooLong
@@ -139,7 +138,8 @@ func (c *conn) cause(err error) error {
 		err = wrapped.Err // the URL may hold a key
 	}
 	if last := c.stderr.String(); last != "" {
-		return fmt.Errorf("%w, after printing %q", err, last)
+		lines := strings.Split(last, "\n")
+		return fmt.Errorf("%w, after printing %q", err, strings.Join(lines[max(len(lines)-5, 0):], "\n"))
 	}
 	return err
 }
@@ -153,28 +153,6 @@ func (c *conn) close() {
 		_, _ = c.process.Wait(ctx)
 		c.stdout.Close()
 	}
-}
-
-// tail drains a server's stderr and keeps its end.
-type tail struct {
-	mu   sync.Mutex
-	last []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.last = append(t.last, p...)
-	t.last = t.last[:copy(t.last, t.last[max(len(t.last)-keptStderr, 0):])]
-	return len(p), nil
-}
-
-// String is the last few lines.
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	lines := strings.Split(strings.TrimSpace(string(t.last)), "\n")
-	return strings.Join(lines[max(len(lines)-5, 0):], "\n")
 }
 
 // shortLines fails at a line that the transport would otherwise buffer without end.

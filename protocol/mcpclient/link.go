@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/tenon/tenon/core/tool"
@@ -88,6 +89,7 @@ func (l *link) attempt() (*conn, []*tool.Tool, error) {
 	}
 	tools, err := l.list(ctx, c)
 	if err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
 		c.close()
 		return nil, nil, c.cause(err)
 	}
@@ -115,20 +117,26 @@ func (l *link) refresh(ctx context.Context) {
 	}
 }
 
-// list follows the pages until a cursor comes again.
+// list follows the pages until there is no cursor, or one comes again. The empty cursor
+// is one like any other, but a server that means the end by it may refuse it or start over.
 func (l *link) list(ctx context.Context, c *conn) (tools []*tool.Tool, err error) {
 	if c.client.GetServerCapabilities().Tools == nil {
 		return nil, nil
 	}
 	var req mcp.ListToolsRequest
+	listed := map[string]bool{}
 	for seen := map[mcp.Cursor]bool{}; !seen[req.Params.Cursor]; {
 		seen[req.Params.Cursor] = true
 		page, err := c.client.ListToolsByPage(ctx, req)
-		if err != nil {
+		if _, lost := errors.AsType[*transport.Error](err); err != nil && !lost && req.Params.Cursor == emptyCursor {
+			break
+		} else if err != nil {
 			return nil, err
 		}
 		for _, t := range page.Tools {
-			tools = append(tools, l.adapt(t))
+			if !listed[t.Name] {
+				listed[t.Name], tools = true, append(tools, l.adapt(t))
+			}
 		}
 		if req.Params.Cursor = page.NextCursor; len(tools) > maxTools || len(seen) > maxTools {
 			return nil, fmt.Errorf("it lists more than %d tools, which is the limit", maxTools)

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -46,8 +45,9 @@ type rpc struct {
 	ID     json.RawMessage
 	Method string
 	Params struct {
-		Name, Cursor string
-		Arguments    struct{ Result json.RawMessage }
+		Name      string
+		Cursor    *string
+		Arguments struct{ Result json.RawMessage }
 	}
 }
 
@@ -71,7 +71,7 @@ func (f *fake) answer(r rpc) []string {
 	result := func(value string) []string { return reply("result", value) }
 	const tools = `"capabilities":{"tools":{"listChanged":true}}`
 	switch what := strings.TrimSpace(r.Method + " " + r.Params.Name); {
-	case f.quirk == "mute" || what == "tools/call hang" || what == "notifications/cancelled":
+	case f.quirk == "mute" || f.quirk == "shy" && what == "tools/list" || what == "tools/call hang" || what == "notifications/cancelled":
 		f.note(what)
 	case r.ID == nil:
 	case what == "initialize" && f.quirk == "newest":
@@ -86,6 +86,8 @@ func (f *fake) answer(r rpc) []string {
 		return result(`{"supportedVersions":["2026-07-28"],` + tools + `}`)
 	case what == "subscriptions/listen":
 		f.note(what)
+	case what == "tools/list" && f.quirk == "picky" && r.Params.Cursor != nil:
+		return reply("error", `{"code":-32602,"message":"no such cursor"}`)
 	case what == "tools/list" && f.quirk != "toolless":
 		return result(f.page(r.Params.Cursor))
 	case what == "tools/call echo":
@@ -104,14 +106,22 @@ func (f *fake) answer(r rpc) []string {
 	return nil
 }
 
-func (f *fake) page(cursor string) string {
-	switch {
+func (f *fake) page(given *string) string {
+	switch cursor := *cmp.Or(given, new("")); {
+	case f.quirk == "blank" && given != nil && cursor == "":
+		return `{"tools":[` + named("b") + `],"nextCursor":null}`
+	case f.quirk == "blank", f.quirk == "picky", f.quirk == "sloppy": // the last two mean the end by it
+		return `{"tools":[` + named("a") + `],"nextCursor":""}`
 	case f.grown:
 		return `{"tools":[` + named("echo", "new") + `]}`
 	case f.quirk == "stuck":
 		return `{"tools":[` + named("a"+cursor) + `],"nextCursor":"b"}`
 	case f.quirk == "endless":
-		return `{"tools":[` + named(slices.Repeat([]string{"a"}, 100)...) + `],"nextCursor":"b` + cursor + `"}`
+		names := make([]string, 100)
+		for i := range names {
+			names[i] = fmt.Sprint(cursor, i)
+		}
+		return `{"tools":[` + named(names...) + `],"nextCursor":"b` + cursor + `"}`
 	case f.quirk == "odd":
 		return `{"tools":[` + named("a.b", "a_b", "a/b", "読む", strings.Repeat("x", 70)+"1", strings.Repeat("x", 70)+"2") + `,
 			{"name":"bare"},{"name":"php","description":"Kept.","inputSchema":{"type":"object","properties":[]}},
@@ -136,6 +146,9 @@ func serveStdio(quirk string) {
 	case "noisy":
 		fmt.Print("Listening on stdio!\n\n{\"level\":\"info\"}\n[1]\n")
 		fmt.Fprint(os.Stderr, strings.Repeat("x", 256<<10))
+	case "careless":
+		fmt.Fprint(os.Stderr, "key=0123456789abcdef "+strings.Repeat("x", keptStderr-10))
+		return
 	case "crash":
 		f.die()
 	case "wrapped": // as npx runs a server
@@ -202,10 +215,40 @@ func overStdio(t *testing.T, quirk string) (Server, notes) {
 
 func overHTTP(t *testing.T, quirk string) (Server, notes) {
 	t.Helper()
+	handler, told := handle(quirk)
+	srv := httptest.NewServer(handler)
+	t.Cleanup(srv.Close)
+	return Server{Name: "s", URL: srv.URL + "/mcp?token=hunter2", Headers: map[string]string{"Authorization": "Bearer key"}}, told
+}
+
+// inMemory is overHTTP with no socket, so that the clock of synctest runs. Its test cannot be parallel.
+func inMemory(t *testing.T, quirk string) (Server, notes) {
+	t.Helper()
+	handler, told := handle(quirk)
+	was := http.DefaultTransport
+	http.DefaultTransport = direct{handler}
+	t.Cleanup(func() { http.DefaultTransport = was })
+	return Server{Name: "s", URL: "http://server.test/mcp", Headers: map[string]string{"Authorization": "Bearer key"}}, told
+}
+
+type direct struct{ http.Handler }
+
+func (d direct) RoundTrip(r *http.Request) (*http.Response, error) {
+	r, w := r.Clone(r.Context()), httptest.NewRecorder()
+	if r.Body == nil {
+		r.Body = http.NoBody
+	}
+	if d.ServeHTTP(w, r); r.Context().Err() != nil {
+		return nil, r.Context().Err()
+	}
+	return w.Result(), nil
+}
+
+func handle(quirk string) (http.Handler, notes) {
 	told := make(notes, 100)
 	f := &fake{quirk: quirk, note: func(what string) { told <- what }, die: func() { panic(http.ErrAbortHandler) }}
 	var sessions atomic.Int64
-	srv := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var req rpc
 		body, _ := io.ReadAll(r.Body)
 		_ = json.Unmarshal(body, &req)
@@ -251,9 +294,7 @@ func overHTTP(t *testing.T, quirk string) (Server, notes) {
 				<-r.Context().Done()
 			}
 		}
-	}))
-	t.Cleanup(srv.Close)
-	return Server{Name: "s", URL: srv.URL + "/mcp?token=hunter2", Headers: map[string]string{"Authorization": "Bearer key"}}, told
+	}), told
 }
 
 type wire func(t *testing.T, quirk string) (Server, notes)

@@ -188,6 +188,17 @@ func TestAListAlwaysEnds(t *testing.T) {
 	})
 }
 
+func TestAnEmptyCursorIsFollowedAndCostsNoTools(t *testing.T) {
+	eachWire(t, func(t *testing.T, over wire) {
+		for quirk, want := range map[string]int{"blank": 2, "sloppy": 1, "picky": 1} {
+			server, _ := over(t, quirk)
+			if got, err := Probe(t.Context(), Options{Environ: inherited, Log: slog.New(slog.DiscardHandler)}, "", server); got != want || err != nil {
+				t.Errorf("a %s server gave %d tools and %v", quirk, got, err)
+			}
+		}
+	})
+}
+
 func TestOddToolsAreOfferedInAFormThatModelsTake(t *testing.T) {
 	eachWire(t, func(t *testing.T, over wire) {
 		s, _ := one(t, over, "odd")
@@ -301,6 +312,38 @@ func TestOnlyTheFirstPromptWaitsAndOnlyBriefly(t *testing.T) {
 			t.Errorf("waited %s in all", time.Since(began))
 		}
 	})
+}
+
+func TestAStartAndACallHaveTimeLimits(t *testing.T) {
+	for _, quirk := range []string{"mute", "shy"} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			s, _ := one(t, inMemory, quirk)
+			_, problems := offered(t, s)
+			if wantIn(t, problems, "cannot be used: it did not answer in 1m0s"); time.Since(began) != time.Minute {
+				t.Errorf("a %s server was waited for %s", quirk, time.Since(began))
+			}
+		})
+	}
+	synctest.Test(t, func(t *testing.T) {
+		s, told := one(t, inMemory, "")
+		began := time.Now()
+		_, err := use(t.Context(), find(t, s, "s__hang"), "{}")
+		if wantIn(t, err, "time limit of 10m0s"); time.Since(began) != 10*time.Minute || !errors.Is(err, tool.ErrUnknown) {
+			t.Errorf("after %s the call gave %v", time.Since(began), err)
+		}
+		told.await(t, "tools/call hang")
+		told.await(t, "notifications/cancelled")
+		wantEcho(t, s, "s__echo")
+	})
+}
+
+// Masking knows only a whole secret.
+func TestAServersLastWordsBeginWithAWholeOne(t *testing.T) {
+	t.Parallel()
+	s, _ := one(t, overStdio, "careless")
+	_, problems := offered(t, s)
+	wantIn(t, problems, `after printing "xxx`)
 }
 
 func TestRestartsBackOff(t *testing.T) {

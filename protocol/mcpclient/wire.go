@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,9 @@ import (
 // cancelPatience bounds the wait for a server to take a cancellation.
 const cancelPatience = time.Second
 
+// emptyCursor stands for the cursor "" inside mcp-go, which takes that for none.
+const emptyCursor = "tenon:empty-cursor"
+
 // errNoSession says that a request was turned away, and so had no effect.
 var errNoSession = errors.New("it answered 404, as for a session that has ended")
 
@@ -26,7 +30,7 @@ func (w pipeWire) SendRequest(ctx context.Context, req transport.JSONRPCRequest)
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		resp, err = w.Stdio.SendRequest(ctx, req)
+		resp, err = w.Stdio.SendRequest(ctx, withCursor(req))
 		done <- err
 	}()
 	select {
@@ -42,7 +46,7 @@ func (w pipeWire) SendRequest(ctx context.Context, req transport.JSONRPCRequest)
 type httpWire struct{ *transport.StreamableHTTP }
 
 func (w httpWire) SendRequest(ctx context.Context, req transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
-	resp, err := w.StreamableHTTP.SendRequest(ctx, req)
+	resp, err := w.StreamableHTTP.SendRequest(ctx, withCursor(req))
 	// Only its words tell a 404 for the request from one for the rest of its answer.
 	if errors.Is(err, transport.ErrSessionTerminated) && strings.HasPrefix(err.Error(), "failed to send request") {
 		return nil, errNoSession
@@ -55,6 +59,16 @@ func (w httpWire) SendRequest(ctx context.Context, req transport.JSONRPCRequest)
 		_ = w.SendNotification(ctx, note) // the outcome is unknown either way
 	}
 	return mend(req, resp, err)
+}
+
+// withCursor puts "" back in the place of emptyCursor.
+func withCursor(req transport.JSONRPCRequest) transport.JSONRPCRequest {
+	if mcp.MCPMethod(req.Method) == mcp.MethodToolsList {
+		if params, _ := json.Marshal(req.Params); bytes.Contains(params, []byte(emptyCursor)) {
+			req.Params = json.RawMessage(bytes.Replace(params, []byte(emptyCursor), nil, 1))
+		}
+	}
+	return req
 }
 
 // mend rewrites each tool or piece of content that mcp-go cannot decode, since it
@@ -77,7 +91,7 @@ func mend(req transport.JSONRPCRequest, resp *transport.JSONRPCResponse, err err
 	return resp, nil
 }
 
-// rewrite passes each item of one list in a result through f. A nil drops it.
+// rewrite passes each item of one list in a result through f. A nil drops it. It keeps an empty cursor too.
 func rewrite(result json.RawMessage, key string, f func(json.RawMessage) any) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
 	var items []json.RawMessage
@@ -91,6 +105,9 @@ func rewrite(result json.RawMessage, key string, f func(json.RawMessage) any) (j
 		}
 	}
 	fields[key], _ = json.Marshal(mended) // it was decoded from JSON
+	if string(fields["nextCursor"]) == `""` {
+		fields["nextCursor"] = json.RawMessage(`"` + emptyCursor + `"`)
+	}
 	return json.Marshal(fields)
 }
 
