@@ -35,7 +35,7 @@ func (s Set) Checking(t *tool.Tool) *tool.Tool {
 		errorsNow := func(ctx context.Context, wait time.Duration) (verdict, error) {
 			return ask(ctx, s, w, server, patience{wait, latePatience}, func(ctx context.Context, c *client) (verdict, error) {
 				spots, err := c.problems(ctx, w, paths, "")
-				return verdict{spots, c.caveat(w)}, err
+				return verdict{spots, c.caveat()}, err
 			})
 		}
 		var before, after verdict

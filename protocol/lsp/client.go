@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -16,10 +17,11 @@ import (
 
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/version"
+	"github.com/tenon/tenon/permissions/secret"
 )
 
-// maxFrame is the size in bytes of the largest message from a server.
-const maxFrame = 32 << 20
+// exitPatience is how long a server that is stopped has to exit by itself.
+const exitPatience = 500 * time.Millisecond
 
 const capabilities = `{
 	"general": {"positionEncodings": ["utf-16"]},
@@ -39,12 +41,13 @@ type object = map[string]any
 // client is one run of a server.
 type client struct {
 	Server
-	stop  context.CancelCauseFunc
-	ready chan struct{} // closed once it is initialized
-	ended chan struct{} // closed once its process is gone, and err says why
-	err   error
-	conn  *jsonrpc2.Conn
-	roots []string
+	stop    context.CancelCauseFunc
+	ready   chan struct{} // closed once it is initialized
+	ended   chan struct{} // closed once its process is gone, and err says why
+	err     error
+	conn    *jsonrpc2.Conn
+	roots   []string
+	secrets *secret.Masker
 
 	// The holder of turn owns the fields below it.
 	turn    chan struct{}
@@ -69,7 +72,8 @@ type client struct {
 func start(w *tool.Workspace, s Server, launch launcher) *client {
 	ctx, stop := context.WithCancelCause(context.Background())
 	c := &client{
-		Server: s, roots: w.Jail.Folders().Roots, stop: stop, ready: make(chan struct{}), ended: make(chan struct{}), turn: make(chan struct{}, 1), news: make(chan struct{}, 1),
+		Server: s, roots: w.Jail.Folders().Roots, secrets: w.Secrets, stop: stop,
+		ready: make(chan struct{}), ended: make(chan struct{}), turn: make(chan struct{}, 1), news: make(chan struct{}, 1),
 		working: map[string]string{}, pushed: map[string]report{}, awaited: map[string]int{},
 	}
 	go func() {
@@ -88,10 +92,11 @@ func (c *client) run(ctx context.Context, w *tool.Workspace, launch launcher) (e
 	if err != nil {
 		return fmt.Errorf("%s was not started: %w", c.label(), err)
 	}
-	c.conn = jsonrpc2.NewConn(ctx, newStream(pipe), c, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	c.conn = jsonrpc2.NewConn(context.WithoutCancel(ctx), newStream(pipe), c, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	defer context.AfterFunc(ctx, func() { c.leave(ctx) })()
 	err = c.initialize(ctx)
 	if _, refused := err.(*jsonrpc2.Error); refused { //nolint:errorlint // the library does not wrap it
-		c.stop(fmt.Errorf("%.*s", maxMessage, oneLine(err.Error())))
+		c.stop(errors.New(c.shown(err.Error())))
 	} else if err == nil {
 		close(c.ready)
 		<-c.conn.DisconnectNotify()
@@ -101,6 +106,28 @@ func (c *client) run(ctx context.Context, w *tool.Workspace, launch launcher) (e
 		return fmt.Errorf("%s ended: %s", c.label(), cmp.Or(said, "it closed its output, or wrote there what is not the protocol"))
 	}
 	return fmt.Errorf("%s was stopped: %w", c.label(), context.Cause(ctx))
+}
+
+// leave closes the connection, once stopped is done. A server that would listen is first asked to exit.
+func (c *client) leave(stopped context.Context) {
+	defer c.conn.Close()
+	select {
+	case <-c.ready:
+		if errors.Is(context.Cause(stopped), errHung) {
+			return
+		}
+	default: // the protocol allows no request before it is initialized
+		return
+	}
+	defer time.AfterFunc(exitPatience, func() { c.conn.Close() }).Stop() // which ends each wait below
+	select {
+	case c.turn <- struct{}{}: // for good, since no request may follow
+		ctx := context.WithoutCancel(stopped)
+		_ = c.conn.Call(ctx, "shutdown", nil, nil) // it is ended whatever it says
+		_ = c.conn.Notify(ctx, "exit", nil)
+		<-c.conn.DisconnectNotify()
+	case <-c.conn.DisconnectNotify():
+	}
 }
 
 func (c *client) folders() (folders []object) {
@@ -209,30 +236,46 @@ func (c *client) work(token, title string, going bool) {
 }
 
 // caveat is the line to add to an answer of a server that is in trouble, or nothing.
-func (c *client) caveat(w *tool.Workspace) string {
+func (c *client) caveat() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.trouble == "" {
 		return ""
 	}
-	return fmt.Sprintf("\n[%s may miss things, as it says: %s]", c.label(), shown(w, c.trouble))
+	return fmt.Sprintf("\n[%s may miss things, as it says: %s]", c.label(), c.shown(c.trouble))
 }
 
-// stream puts a limit on each message that is read.
-type stream struct {
-	jsonrpc2.ObjectStream
-	left *io.LimitedReader
+func (c *client) silentFor() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Since(c.pinged)
 }
 
-func newStream(pipe io.ReadWriteCloser) stream {
-	left := &io.LimitedReader{R: pipe}
-	return stream{jsonrpc2.NewBufferedStream(struct {
-		io.Reader
-		io.WriteCloser
-	}{left, pipe}, jsonrpc2.VSCodeObjectCodec{}), left}
+// call sends a request, and again while the server says that a change overtook it.
+func (c *client) call(ctx context.Context, method string, params, result any) error {
+	const contentModified, serverCancelled = -32801, -32802
+	for {
+		err := c.conn.Call(ctx, method, params, result)
+		refusal, refused := errors.AsType[*jsonrpc2.Error](err)
+		if !refused {
+			return err
+		}
+		data := struct{ RetriggerRequest bool }{true}
+		if refusal.Data != nil {
+			_ = json.Unmarshal(*refusal.Data, &data) // what cannot be read leaves the default
+		}
+		if refusal.Code != contentModified && refusal.Code != serverCancelled || !data.RetriggerRequest {
+			return refusedError(c.label() + " says: " + c.shown(refusal.Message))
+		}
+		select {
+		case <-time.After(quiet):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }
 
-func (s stream) ReadObject(v any) error {
-	s.left.N = maxFrame
-	return s.ObjectStream.ReadObject(v)
-}
+// refusedError is a server's own answer.
+type refusedError string
+
+func (e refusedError) Error() string { return string(e) }

@@ -40,6 +40,7 @@ type rig struct {
 	fault    string          // "crash", "deaf" or "garbage"
 	elsewise []location      // more references
 	refusal  *jsonrpc2.Error // of every pull
+	heard    []string        // methods
 	starts   int
 	pushes   int
 	pipe     net.Conn
@@ -184,10 +185,12 @@ func (r *rig) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Req
 		Changes        []struct{ URI string }
 		Position       position
 	}
-	_ = json.Unmarshal(*req.Params, &p)
+	if req.Params != nil {
+		_ = json.Unmarshal(*req.Params, &p)
+	}
 	path := pathOf(p.TextDocument.URI)
 	var fault string
-	r.with(func() { fault = r.fault })
+	r.with(func() { fault, r.heard = r.fault, append(r.heard, req.Method) })
 	switch fault {
 	case "crash":
 		conn.Close()
@@ -206,6 +209,9 @@ func (r *rig) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Req
 	switch req.Method {
 	case "initialize":
 		result = object{"capabilities": object{"diagnosticProvider": r.style == "pull"}}
+	case "exit":
+		conn.Close()
+		return
 	case "textDocument/didOpen":
 		r.open[path], r.versions[path] = p.TextDocument.Text, p.TextDocument.Version
 	case "textDocument/didChange":

@@ -203,6 +203,65 @@ func TestAServerThatHangsIsNotWaitedForAndIsReplaced(t *testing.T) {
 	})
 }
 
+func TestTheWaitAfterAChangeHasALimit(t *testing.T) {
+	inStyle(t, "push", files{"a.x": "top\n"}, func(r *rig) {
+		r.check("a.x")
+		r.with(func() { r.delay = 6 * time.Second })
+		began := time.Now()
+		fake.Has(r, r.edit("a.x", "top", "use one"), "Not checked", "in time")
+		fake.Equal(r, "the wait", time.Since(began), 5*time.Second)
+	})
+}
+
+func TestAResultPastItsLimitsIsCut(t *testing.T) {
+	long := "use " + strings.Repeat("é", 500) + "\n"
+	inStyle(t, "pull", files{"many.x": strings.Repeat("odd\n", 503), "long.x": strings.Repeat(long, 70)}, func(r *rig) {
+		fake.Has(r, r.check("many.x"), "many.x:500:1: warning: odd\n[3 more left out]\n")
+		got := r.check("long.x")
+		fake.Has(r, got, "long.x:1:5: error: no "+strings.Repeat("é", 400-len("error: no "))+"\n")
+		shown, _, _ := strings.Cut(got, "[")
+		fake.Has(r, got, fmt.Sprintf("[%d more left out]", 70-strings.Count(shown, "\n")))
+		if len(shown) > 48<<10 || len(shown) < 47<<10 {
+			r.Errorf("%d bytes are shown", len(shown))
+		}
+	})
+}
+
+func TestAServerIsAskedToExitAndNotWaitedForLong(t *testing.T) {
+	for fault, want := range map[string]struct {
+		last string
+		wait time.Duration
+	}{"": {"shutdown exit", 0}, "deaf": {"shutdown", time.Second / 2}} {
+		inStyle(t, "pull", files{"a.x": "top\n"}, func(r *rig) {
+			r.check("a.x")
+			r.with(func() { r.fault, r.heard = fault, nil })
+			began := time.Now()
+			r.w.Kept.Close()
+			fake.Equal(r, "the wait", time.Since(began), want.wait)
+			r.with(func() { fake.Equal(r, "what it heard", strings.Join(r.heard, " "), want.last) })
+		})
+	}
+}
+
+// Masking knows only a whole secret.
+func TestACutLeavesNoPartOfASecret(t *testing.T) {
+	filler := strings.Repeat("x", maxMessage-len(fake.Key))
+	inStyle(t, "pull", files{"a.x": "top\n"}, func(r *rig) {
+		r.w.Secrets.Add(fake.Key)
+		r.refusal = &jsonrpc2.Error{Code: 1, Message: filler + " " + fake.Key}
+		got := r.check("a.x")
+		fake.Has(r, got, "says: x")
+		fake.Lacks(r, got, fake.Key[:12])
+	})
+	r := newRig(t, "pull", files{"a.x": "top\n"})
+	set := Set{Servers: []Server{{Name: "x", Argv: []string{"/bin/sh", "-c", "echo " + fake.Key + " " + filler + " >&2"}, Extensions: []string{".x"}, Unconfined: true}}}
+	if set.Needs(nil) != nil {
+		t.Skip("there is no /bin/sh")
+	}
+	r.tools = set.Tools()
+	fake.Has(t, r.check("a.x"), "sh ended: "+filler)
+}
+
 func TestAServerThatIsLongBusyIsKeptAndStillFindsNames(t *testing.T) {
 	inStyle(t, "progress", files{"a.x": "def one\n"}, func(r *rig) {
 		r.delay = time.Hour

@@ -2,7 +2,6 @@ package lsp
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -21,7 +20,10 @@ const (
 	hungAfter   = 2 * time.Minute // of being late for every call, and answering no ping
 )
 
-var errLate = errors.New("has not answered in time; it may still be loading the project")
+var (
+	errLate = errors.New("has not answered in time; it may still be loading the project")
+	errHung = fmt.Errorf("it gave no answer for %s", hungAfter)
+)
 
 // pool is a session's servers, by name.
 type pool struct {
@@ -121,16 +123,10 @@ func ask[T any](ctx context.Context, set Set, w *tool.Workspace, server Server, 
 		if err = fmt.Errorf("%s %w", c.label(), errLate); s.late.IsZero() {
 			s.late = time.Now()
 		} else if min(time.Since(s.late), c.silentFor()) >= hungAfter {
-			c.stop(fmt.Errorf("it gave no answer for %s", hungAfter))
+			c.stop(errHung)
 		}
 	}
 	return value, err
-}
-
-func (c *client) silentFor() time.Duration {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return time.Since(c.pinged)
 }
 
 // exclusively runs f in a goroutine of its own, since a write to a server that does not read ignores its context.
@@ -168,32 +164,3 @@ func exclusively[T any](ctx context.Context, c *client, f func(context.Context, 
 		return none, ctx.Err()
 	}
 }
-
-// call sends a request, and again while the server says that a change overtook it.
-func (c *client) call(ctx context.Context, method string, params, result any) error {
-	const contentModified, serverCancelled = -32801, -32802
-	for {
-		err := c.conn.Call(ctx, method, params, result)
-		refusal, refused := errors.AsType[*jsonrpc2.Error](err)
-		if !refused {
-			return err
-		}
-		data := struct{ RetriggerRequest bool }{true}
-		if refusal.Data != nil {
-			_ = json.Unmarshal(*refusal.Data, &data) // what cannot be read leaves the default
-		}
-		if refusal.Code != contentModified && refusal.Code != serverCancelled || !data.RetriggerRequest {
-			return refusedError(fmt.Sprintf("%s says: %.*s", c.label(), maxMessage, oneLine(refusal.Message)))
-		}
-		select {
-		case <-time.After(quiet):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-// refusedError is a server's own answer.
-type refusedError string
-
-func (e refusedError) Error() string { return string(e) }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/child"
@@ -26,8 +25,8 @@ func launch(w *tool.Workspace, s Server) (io.ReadWriteCloser, func() string, err
 	if err != nil {
 		return nil, nil, err
 	}
-	var said tail
-	spec := child.Spec{Argv: append([]string{program}, s.Argv[1:]...), Dir: w.Jail.Dir(), Env: w.Environ(), Stderr: &said}
+	said := &child.Tail{Size: maxMessage}
+	spec := child.Spec{Argv: append([]string{program}, s.Argv[1:]...), Dir: w.Jail.Dir(), Env: w.Environ(), Stderr: said}
 	leave := func() []string { return nil }
 	if !s.Unconfined {
 		if leave, err = confine(w, s, &spec); err != nil {
@@ -56,9 +55,9 @@ func launch(w *tool.Workspace, s Server) (io.ReadWriteCloser, func() string, err
 		process.Stop()
 		leave()
 		if code, _ := process.Wait(context.Background()); code > 0 {
-			return strings.TrimSpace(fmt.Sprintf("%s [exit code %d]", &said, code))
+			return oneLine(fmt.Sprintf("%s [exit code %d]", said, code))
 		}
-		return said.String()
+		return oneLine(said.String())
 	}, nil
 }
 
@@ -94,23 +93,3 @@ type pipes struct {
 }
 
 func (p pipes) Close() error { return errors.Join(p.ReadCloser.Close(), p.WriteCloser.Close()) }
-
-// tail keeps the end of what a server writes to stderr.
-type tail struct {
-	mu   sync.Mutex
-	kept []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = append(t.kept, p...)
-	t.kept = t.kept[max(0, len(t.kept)-maxMessage):]
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return oneLine(string(t.kept))
-}

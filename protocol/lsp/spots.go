@@ -96,7 +96,7 @@ func (c *client) place(ctx context.Context, w *tool.Workspace, marks []mark) (sp
 			if text != "" && s.Line > 0 && s.Line <= len(lines) {
 				s.Column, s.source = columnOf(lines[s.Line-1], m.at.Character), strings.TrimSpace(lines[s.Line-1])
 			}
-			s.Text = shown(w, cmp.Or(m.says, s.source))
+			s.Text = c.shown(cmp.Or(m.says, s.source))
 			spots = append(spots, s)
 		}
 	}
@@ -104,8 +104,8 @@ func (c *client) place(ctx context.Context, w *tool.Workspace, marks []mark) (sp
 }
 
 // shown masks before it cuts, since half a secret would not be recognised.
-func shown(w *tool.Workspace, text string) string {
-	return fmt.Sprintf("%.*s", maxMessage, oneLine(w.Secrets.Mask(text)))
+func (c *client) shown(text string) string {
+	return fmt.Sprintf("%.*s", maxMessage, oneLine(c.secrets.Mask(text)))
 }
 
 func (s spot) String() string {

@@ -51,7 +51,7 @@ func (c *client) outline(ctx context.Context, w *tool.Workspace, path, short str
 			if s.Kind >= 1 && s.Kind <= len(names) {
 				kind = names[s.Kind-1]
 			}
-			spots = append(spots, spot{Path: short, Line: s.SelectionRange.Start.Line + 1, Text: indent + shown(w, kind+" "+s.Name+" "+s.Detail)})
+			spots = append(spots, spot{Path: short, Line: s.SelectionRange.Start.Line + 1, Text: indent + c.shown(kind+" "+s.Name+" "+s.Detail)})
 			if !slices.Contains([]string{"function", "method", "constructor"}, kind) { // whose children are local variables
 				add(s.Children, indent+"  ")
 			}

@@ -101,7 +101,7 @@ func (s Set) plan(w *tool.Workspace, name, verb string, question func(context.Co
 		}
 		result, err := ask(ctx, s, w, server, patience{toolPatience, toolPatience}, func(ctx context.Context, c *client) (tool.Result, error) {
 			result, err := question(ctx, c, place)
-			if caveat := c.caveat(w); caveat != "" {
+			if caveat := c.caveat(); caveat != "" {
 				result.Text = strings.TrimSuffix(result.Text, "\n") + caveat
 			}
 			return result, err
