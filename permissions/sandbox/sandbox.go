@@ -191,23 +191,23 @@ type Command struct {
 
 // Wrap confines argv, whose environment is read through getenv.
 func (s *Sandbox) Wrap(argv []string, access permissions.Risk, getenv func(string) string) (Command, error) {
-	return s.wrap(argv, access, getenv, func(*limits) {})
+	return s.wrap(argv, access, s.latest.Swap(nil), getenv, func(*limits) {})
 }
 
 // WrapServer confines a reading program that keeps running, and so must be able to
 // read files that are written after its start. It may also read the given paths.
 func (s *Sandbox) WrapServer(argv, readable []string, getenv func(string) string) (Command, error) {
-	return s.wrap(argv, permissions.Read, getenv, func(l *limits) {
+	return s.wrap(argv, permissions.Read, nil, getenv, func(l *limits) {
 		l.readable, l.changing = append(l.readable, existing(readable...)...), l.roots
 	})
 }
 
-func (s *Sandbox) wrap(argv []string, access permissions.Risk, getenv func(string) string, adjust func(*limits)) (Command, error) {
+// wrap surveys the workspace if found is nil.
+func (s *Sandbox) wrap(argv []string, access permissions.Risk, found *findings, getenv func(string) string, adjust func(*limits)) (Command, error) {
 	name, err := s.Kind()
 	if err != nil {
 		return Command{}, err
 	}
-	found := s.latest.Swap(nil)
 	if found == nil {
 		fresh, complete := s.look()
 		if found = &fresh; !complete {

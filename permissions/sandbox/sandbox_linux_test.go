@@ -169,6 +169,25 @@ func TestASecretThatAppearsLaterIsHiddenToo(t *testing.T) {
 	s.expect(permissions.Write, false, "cat deep/.env")
 }
 
+// A command that the user approves is covered and never wrapped.
+func TestAServerIsKeptFromASecretThatAnApprovedCommandMade(t *testing.T) {
+	s := newSite(t, Options{})
+	s.Cover(nil)
+	if err := os.WriteFile(s.root+"/w/deep/.env", []byte("hidden\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	c, err := s.WrapServer([]string{"/bin/sh", "-c", "cat a deep/.env"}, nil, func(string) string { return "" })
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Done()
+	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
+	cmd.Dir, cmd.SysProcAttr, cmd.Env = s.root+"/w", c.Attr, []string{"PATH=/usr/bin:/bin"}
+	if got, _ := cmd.Output(); string(got) != "content\n" {
+		t.Errorf("it printed %q", got)
+	}
+}
+
 func TestWithNoSandboxThereIsNoCover(t *testing.T) {
 	j, _ := jail.New(jail.Folders{Roots: []string{t.TempDir()}})
 	if cover := New(Options{Kind: "off"}, j).Cover(nil); cover != "" {
