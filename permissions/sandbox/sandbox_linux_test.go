@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -185,6 +186,22 @@ func TestAServerIsKeptFromASecretThatAnApprovedCommandMade(t *testing.T) {
 	cmd.Dir, cmd.SysProcAttr, cmd.Env = s.root+"/w", c.Attr, []string{"PATH=/usr/bin:/bin"}
 	if got, _ := cmd.Output(); string(got) != "content\n" {
 		t.Errorf("it printed %q", got)
+	}
+}
+
+// Making so many folders takes minutes, so the survey only remembers them.
+func TestAWorkspaceOfTooManyFoldersHasNoSandbox(t *testing.T) {
+	s := newSite(t, Options{})
+	root := s.root + "/w"
+	if err := os.Chtimes(root, time.Time{}, time.Now().Add(-time.Hour)); err != nil || s.Cover(nil) == "" {
+		t.Fatal("there is no cover within the limit: ", err)
+	}
+	s.expect(permissions.Read, true, "cat a")
+	if s.survey.folders[root].below = slices.Repeat([]string{root + "/deep"}, 200_000); s.Cover(nil) != "" {
+		t.Error("there is a cover past the limit")
+	}
+	if _, err := s.Wrap([]string{"/bin/true"}, permissions.Read, func(string) string { return "" }); !strings.Contains(fmt.Sprint(err), "too many folders") {
+		t.Errorf("wrapping gave %v", err)
 	}
 }
 
