@@ -76,12 +76,9 @@ func mount(l limits) error {
 		return unix.MountSetattr(unix.AT_FDCWD, path, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 	}
 	bind := func(from, to string) error { return unix.Mount(from, to, "", unix.MS_BIND|unix.MS_REC, "") }
-	// Copies that are taken first keep what each mount in them allowed.
-	trees := make([]int, len(l.writable))
-	for i, path := range l.writable {
-		if trees[i], err = unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
+	trees, err := copyTrees(l.writable)
+	if err != nil {
+		return err
 	}
 	// An empty file and an empty folder that nobody may open stand in for what is
 	// hidden. They are made on a mount over /sys, which is taken down again.
@@ -116,12 +113,10 @@ func mount(l limits) error {
 }
 
 // coverBut lays over a folder one that holds only some of the folders below it.
-func coverBut(folder string, shown []string) (err error) {
-	trees := make([]int, len(shown))
-	for i, path := range shown {
-		if trees[i], err = unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
+func coverBut(folder string, shown []string) error {
+	trees, err := copyTrees(shown)
+	if err != nil {
+		return err
 	}
 	if err := unix.Mount("tmpfs", folder, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=0700"); err != nil {
 		return err
@@ -130,6 +125,17 @@ func coverBut(folder string, shown []string) (err error) {
 		err = errors.Join(err, os.MkdirAll(path, 0o700), unix.MoveMount(trees[i], "", unix.AT_FDCWD, path, unix.MOVE_MOUNT_F_EMPTY_PATH))
 	}
 	return err
+}
+
+// copyTrees opens a detached copy of each path's mounts, which keeps what they allow now.
+func copyTrees(paths []string) (trees []int, err error) {
+	trees = make([]int, len(paths))
+	for i, path := range paths {
+		if trees[i], err = unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return trees, nil
 }
 
 const sharedMemory = "/dev/shm"

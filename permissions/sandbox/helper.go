@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/tenon/tenon/permissions/internal/subtree"
 )
 
 // stage is how much of the confining is left to the helper.
@@ -56,25 +54,4 @@ func become(args []string) error {
 		*lists[name] = append(*lists[name], path)
 	}
 	return confine(l, stage(args[0]), args[end+1:])
-}
-
-// covered lists what mounts must hide. For a reading command Landlock hides the
-// workspace's secrets better: git still finds them unchanged.
-func (l limits) covered() []string {
-	if l.readable == nil || l.changing != nil || landlockVersion() == 0 {
-		return outermost(slices.Concat(l.hidden, l.secret))
-	}
-	return outermost(l.hidden)
-}
-
-// shownIn lists what stays readable in a folder that is covered.
-func (l limits) shownIn(folder string) []string {
-	return slices.DeleteFunc(slices.Clone(l.shown), func(path string) bool { return !subtree.Holds([]string{folder}, path) })
-}
-
-// outermost leaves out each path that is inside another.
-func outermost(paths []string) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return slices.ContainsFunc(paths, func(other string) bool { return other != path && subtree.Holds([]string{other}, path) })
-	})
 }

@@ -53,3 +53,44 @@ func buildCaches(f jail.Folders, getenv func(string) string) []string {
 	}
 	return existing(folders...)
 }
+
+// closed lists what no command may read.
+func (s *Sandbox) closed() []string {
+	folders := s.jail.Folders()
+	paths := slices.Clone(folders.Private)
+	if folders.Home != "" {
+		for _, name := range jail.Credentials() {
+			paths = append(paths, filepath.Join(folders.Home, name))
+		}
+	}
+	return existing(paths...)
+}
+
+// libraryIn lists the library folders, such as that of skills, that the jail keeps open inside its private ones.
+func libraryIn(folders jail.Folders, hidden []string) []string {
+	return outermost(slices.DeleteFunc(existing(folders.Library...), func(dir string) bool {
+		return !subtree.Holds(folders.Private, dir) || slices.ContainsFunc(hidden, func(path string) bool { return subtree.Holds([]string{dir}, path) })
+	}))
+}
+
+// existing resolves the paths, and leaves out those that lead nowhere.
+func existing(paths ...string) (found []string) {
+	for _, path := range paths {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(resolved) && !slices.Contains(found, resolved) {
+			found = append(found, resolved)
+		}
+	}
+	return found
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// outermost leaves out each path that is inside another.
+func outermost(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return slices.ContainsFunc(paths, func(other string) bool { return other != path && subtree.Holds([]string{other}, path) })
+	})
+}

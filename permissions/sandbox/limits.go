@@ -1,0 +1,38 @@
+package sandbox
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/permissions/internal/subtree"
+)
+
+// limits is a sandbox in terms that every kind can be built from. Each path exists and has no link in it.
+type limits struct {
+	dir      string
+	roots    []string
+	readable []string // nil for everything
+	changing []string // readable folders that get new files meanwhile, so that mounts must hide their secrets
+	writable []string
+	hidden   []string // credentials, and tenon's own state
+	shown    []string // library folders inside that state, which hold nothing hidden
+	secret   []string // files and folders of the workspace
+	frozen   []string // inside what is writable, but not to be changed
+	pinned   []string // folders above those, which must not be swapped for others
+	network  bool
+	memoryMB int
+	image    string
+}
+
+// covered lists what mounts must hide. For a reading command Landlock hides the
+// workspace's secrets better: git still finds them unchanged.
+func (l limits) covered() []string {
+	if l.readable == nil || l.changing != nil || landlockVersion() == 0 {
+		return outermost(slices.Concat(l.hidden, l.secret))
+	}
+	return outermost(l.hidden)
+}
+
+// shownIn lists what stays readable in a folder that is covered.
+func (l limits) shownIn(folder string) []string {
+	return slices.DeleteFunc(slices.Clone(l.shown), func(path string) bool { return !subtree.Holds([]string{folder}, path) })
+}
