@@ -15,7 +15,6 @@ import (
 	"github.com/tenon/tenon/bridge/internal/assemble"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
-	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
@@ -172,12 +171,8 @@ func (h *here) explainSession(prefix string) error {
 	if err != nil {
 		return err
 	}
-	session, err := h.Host.Open(id, core.Options{})
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	for _, r := range session.Records() {
+	stored, err := h.Host.Read(id) // of a damaged journal, all before the fault
+	for _, r := range stored.Records {
 		switch b := r.Body.(type) {
 		case event.Judged:
 			if b.Decision.Verdict != "" {
@@ -187,7 +182,7 @@ func (h *here) explainSession(prefix string) error {
 			h.line("  answer: " + string(b.Choice))
 		}
 	}
-	return nil
+	return err
 }
 
 func (s *screen) judgement(a event.Action, d permissions.Decision) {

@@ -23,12 +23,14 @@ func TestARunningSessionCanBeReadButNotDeleted(t *testing.T) {
 	fake.Has(t, w.Run("", "sessions", "list").Stdout, " running ")
 	fake.Has(t, w.Run("", "sessions", "show", e.Session).Stdout, "running", "So far")
 	fake.Has(t, w.Run("", "history").Stdout, "list_dir")
+	fake.Has(t, w.Run("", "permissions", "explain", "--session", e.Session).Stdout, "  allow: ")
 	fake.Has(t, w.Run("", "sessions", "delete", e.Session).Stderr, "is busy")
 	fake.Has(t, w.Run("", "sessions", "prune", "--older-than", "0s").Stdout, "Deleted 0 sessions")
 	exported := w.Run("", "sessions", "export", e.Session, "--json").Stdout
 
 	e.Kill()
 	fake.Has(t, w.Run("", "sessions", "list").Stdout, " interrupted ")
+	fake.Has(t, w.Run("", "permissions", "explain", "--session", e.Session).Stdout, "  allow: ")
 	fake.Equal(t, "the journal", w.Read(journal), before)
 	fake.Has(t, w.Run(exported, "sessions", "import", "-").Stderr, "is now interrupted")
 }
