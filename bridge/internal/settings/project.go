@@ -130,9 +130,11 @@ func (s *Settings) checkTrusted(p *Project) error {
 			used[l.key[0]] = true
 		}
 	}
-	for _, name := range []string{"providers", "models", "web", "webhooks"} {
-		if used[name] {
-			mistakes = append(mistakes, mistake{key{name}, fmt.Errorf("%s hold for every project; move them to %s", strings.Replace(name, "web", "the web settings other than allow_private", 1), s.UserFile())})
+	for _, table := range []struct{ name, words string }{
+		{"providers", "providers"}, {"models", "models"}, {"web", "the web settings other than allow_private"}, {"webhooks", "webhooks"},
+	} {
+		if used[table.name] {
+			mistakes = append(mistakes, mistake{key{table.name}, fmt.Errorf("%s hold for every project; move them to %s", table.words, s.UserFile())})
 		}
 	}
 	return locate(p.File, p.content, mistakes)
