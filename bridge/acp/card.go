@@ -9,6 +9,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/internal/markdown"
 	"github.com/tenon/tenon/permissions"
@@ -82,21 +83,13 @@ func (v *view) hasTerminal(c *card) bool {
 
 // diffs has whole files, from which editors work out what to show.
 func (v *view) diffs(a event.Action) (content []sdk.ToolCallContent) {
-	if a.Kind == event.KindMove {
-		return nil
-	}
-	for _, change := range a.Changes {
-		before, beforeErr := v.session.Snapshot(change.Before)
-		after, afterErr := v.session.Snapshot(change.After)
-		if beforeErr != nil || afterErr != nil {
-			continue // binary, or lost; the title still names the file
-		}
-		diff := &sdk.ToolCallContentDiff{Type: "diff", Path: change.Path, NewText: after}
+	for _, d := range display.Diffs(v.session, a) {
+		diff := &sdk.ToolCallContentDiff{Type: "diff", Path: d.Path, NewText: d.New}
 		if len(a.Changes) == 1 && a.Location.Path != "" {
 			diff.Path = a.Location.Path // as the editor spells the workspace
 		}
-		if change.Before != "" {
-			diff.OldText = &before
+		if d.Before != "" {
+			diff.OldText = &d.Old
 		}
 		content = append(content, sdk.ToolCallContent{Diff: diff})
 	}
@@ -164,7 +157,7 @@ func (v *view) settled(r event.Result) {
 	case event.Rejected:
 		text = "Rejected."
 	case event.Unknown:
-		text = "This call was interrupted. It may have run, in whole or in part."
+		text = display.Unsettled
 	}
 	switch {
 	case c.terminal:

@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/internal/markdown"
 )
@@ -151,17 +152,10 @@ func (v *view) usage(u event.Usage) {
 
 func (v *view) ended(seq int, end event.End, own bool) {
 	v.failOpen(event.NotRun)
-	switch {
-	case end.Reason == event.Interrupted:
-		v.notice(seq, "This turn was interrupted. Send /continue to go on from that point.")
-	case end.Reason == event.StepLimit:
-		v.notice(seq, "This turn reached its step limit. Send /continue to go on.")
-	case end.Reason == event.Looping:
-		v.notice(seq, "This turn was stopped because the model kept repeating the same calls. Give it a hint, or send /continue.")
-	case end.Reason == event.OutputLimit:
-		v.notice(seq, "The model reached its output limit. Send /continue to go on.")
-	case end.Reason == event.Failed && !own: // the prompt's own response says why
+	if end.Reason == event.Failed && !own { // the prompt's own response says why
 		v.notice(seq, "This turn failed: "+markdown.Escape(end.Error))
+	} else if words := display.Stopped(end); words != "" && end.Reason != event.Cancelled { // which the editor shows by itself
+		v.notice(seq, words)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tenon/tenon/bridge/cli/internal/chat"
 	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
 )
@@ -133,14 +134,7 @@ func (c *lineChat) record(ctx context.Context, r event.Record, own bool) {
 	switch b := r.Body.(type) {
 	case event.Prompt:
 		if !own {
-			var text strings.Builder
-			for _, part := range b.Parts {
-				if part.Source() != "" {
-					part.Text = "@" + part.Source()
-				}
-				text.WriteString(part.Text)
-			}
-			c.line("\n> " + text.String())
+			c.line("\n> " + chat.Words(b.Parts, c.session.Status().Workspace))
 		}
 	case event.Command:
 		if !own {
@@ -155,8 +149,8 @@ func (c *lineChat) record(ctx context.Context, r event.Record, own bool) {
 	case event.End:
 		if b.Reason == event.Failed {
 			c.line("Error: " + b.Error)
-		} else if b.Reason != event.Done {
-			c.line("Stopped: " + stopped(b) + ". Send /continue to go on.")
+		} else if words := display.Stopped(b); words != "" {
+			c.line(words)
 		}
 	}
 }
@@ -197,12 +191,8 @@ func (c *lineChat) preview(j event.Judged) {
 	if detail := chat.Detail(j.Action, c.args[j.Call]); detail != "" {
 		c.line(detail)
 	}
-	for _, change := range j.Action.Changes {
-		before, beforeErr := c.session.Snapshot(change.Before)
-		after, afterErr := c.session.Snapshot(change.After)
-		if beforeErr == nil && afterErr == nil && j.Action.Kind != event.KindMove {
-			unified := string(diff.Diff("a", []byte(before), "b", []byte(after)))
-			c.write(unified[max(strings.Index(unified, "@@"), 0):])
-		}
+	for _, d := range display.Diffs(c.session, j.Action) {
+		unified := string(diff.Diff("a", []byte(d.Old), "b", []byte(d.New)))
+		c.write(unified[max(strings.Index(unified, "@@"), 0):])
 	}
 }

@@ -143,7 +143,7 @@ func TestCtrlCStopsTheTurnAndNotTheChat(t *testing.T) {
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	until("the turn was cancelled")
+	until("The turn was cancelled")
 	fmt.Fprintln(stdin, w.Model.Script(fake.Say("still here")))
 	until("still here")
 	stdin.Close()

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/memory"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
@@ -82,13 +83,6 @@ func (n *notebook) print(cmd *cobra.Command, notes []memory.Note, remark string)
 	return err
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 func (n *notebook) list() *cobra.Command {
 	return n.command(&cobra.Command{
 		Use: "list", Aliases: []string{"ls"}, Short: "List the notes, the latest first", Args: cobra.NoArgs,
@@ -99,7 +93,7 @@ func (n *notebook) list() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		remark := fmt.Sprintf("%s has %s.", n.Name, counted(len(notes), "note"))
+		remark := fmt.Sprintf("%s has %s.", n.Name, display.Count(len(notes), "note"))
 		if others := slices.DeleteFunc(n.app.Memory.Names(), func(name string) bool { return name == n.Name }); len(others) > 0 {
 			remark += " Others, for --memory: " + strings.Join(others, ", ")
 		}
@@ -122,7 +116,7 @@ func (n *notebook) search() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		remark := fmt.Sprintf("Found %s in %s.", counted(len(found.Notes), "note"), n.Name)
+		remark := fmt.Sprintf("Found %s in %s.", display.Count(len(found.Notes), "note"), n.Name)
 		if found.Trouble != nil {
 			remark += " " + n.ByWordsAlone(found.Trouble)
 		}
@@ -149,7 +143,7 @@ func (n *notebook) forget() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return n.print(cmd, gone, "Forgot "+counted(len(gone), "note")+".")
+		return n.print(cmd, gone, "Forgot "+display.Count(len(gone), "note")+".")
 	})
 }
 
@@ -173,7 +167,7 @@ func (n *notebook) prune() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return n.print(cmd, gone, map[bool]string{false: "Removed ", true: "Would remove "}[dryRun]+counted(len(gone), "note")+".")
+		return n.print(cmd, gone, map[bool]string{false: "Removed ", true: "Would remove "}[dryRun]+display.Count(len(gone), "note")+".")
 	})
 	cmd.Flags().Var(&before, "older-than", "remove the notes last used before `WHEN`: an age such as 12h, 30d or 2w, or a date")
 	cmd.Flags().Float64Var(&least, "min-score", 0, "remove the notes whose score is under `X`, from 0 to 1")
@@ -188,7 +182,7 @@ func consolidateCommand() *cobra.Command {
 		Example: "  tenon memory consolidate",
 		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
 			done, err := app.Memory.Consolidate(cmd.Context())
-			fmt.Fprintf(cmd.OutOrStdout(), "Added %s from %s: %s.\n", counted(done.Notes, "note"), counted(done.Requests, "request"), memory.Spending(done.Spent))
+			fmt.Fprintf(cmd.OutOrStdout(), "Added %s from %s: %s.\n", display.Count(done.Notes, "note"), display.Count(done.Requests, "request"), memory.Spending(done.Spent))
 			if err != nil {
 				return errors.New(app.Settings.Secrets.Mask(err.Error()))
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/core/event"
 )
@@ -121,7 +122,7 @@ func (p *runReport) exit(err error) program.Exit {
 		return exit
 	}
 	stop := func(code int) program.Exit {
-		return program.Exit{Code: code, Err: fmt.Errorf("%s\nGo on with: tenon run --resume %s /continue", stopped(p.end), p.session)}
+		return program.Exit{Code: code, Err: fmt.Errorf("%s\nGo on with: tenon run --resume %s /continue", display.Why(p.end), p.session)}
 	}
 	switch reason := p.end.Reason; {
 	case err != nil, p.unwound:

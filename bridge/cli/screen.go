@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/bridge/cli/internal/chat"
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/core/event"
 )
@@ -62,7 +63,7 @@ func (s *screen) show(body event.Body) {
 		case event.DryRun:
 			s.line("  " + strings.ReplaceAll(b.Text, "\n", "\n  "))
 		case event.Unknown:
-			s.line("  It was interrupted, and may have run in whole or in part.")
+			s.line("  " + display.Unsettled)
 		default:
 			why := chat.Gist(b.Text)
 			if b.Exit != nil {
@@ -73,19 +74,4 @@ func (s *screen) show(body event.Body) {
 	case event.Reply:
 		s.endLine()
 	}
-}
-
-// stopped words why a turn stopped short.
-func stopped(end event.End) string {
-	switch end.Reason {
-	case event.Failed:
-		return end.Error
-	case event.StepLimit:
-		return "the turn reached its step limit"
-	case event.Looping:
-		return "the model kept repeating the same calls"
-	case event.OutputLimit:
-		return "the model reached its output limit"
-	}
-	return "the turn was " + string(end.Reason)
 }

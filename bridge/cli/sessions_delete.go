@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/core"
 )
 
@@ -61,17 +62,14 @@ func pruneCommand() *cobra.Command {
 			for _, s := range pruned {
 				rows = append(rows, []string{s.ID, age(s.Updated), shortFolder(s.Workspace, app.Settings.Home), cmp.Or(s.Title, "(no prompt)")})
 			}
-			out, verb, noun := cmd.OutOrStdout(), "Deleted", "sessions"
+			out, verb := cmd.OutOrStdout(), "Deleted"
 			if len(pruned) > 0 {
 				err = errors.Join(err, printTable(out, rows, "WORKSPACE"))
 			}
 			if dryRun {
 				verb = "Would delete"
 			}
-			if len(pruned) == 1 {
-				noun = "session"
-			}
-			if fmt.Fprintf(out, "%s %d %s.\n", verb, len(pruned), noun); before.IsZero() {
+			if fmt.Fprintf(out, "%s %s.\n", verb, display.Count(len(pruned), "session")); before.IsZero() {
 				fmt.Fprintln(cmd.ErrOrStderr(), "Sessions that have had a prompt are kept; add --older-than, such as 30d, to prune those.")
 			}
 			return err

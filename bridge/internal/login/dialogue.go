@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/model"
 )
@@ -80,7 +81,7 @@ func (d *dialogue) showProviders(ctx context.Context, all []settings.Provider, c
 		var notes []string
 		count, runs := running[p.Name]
 		if runs {
-			notes = append(notes, fmt.Sprintf("running at %s with %d %s", p.BaseURL, count, map[bool]string{true: "model", false: "models"}[count == 1]))
+			notes = append(notes, fmt.Sprintf("running at %s with %s", p.BaseURL, display.Count(count, "model")))
 		}
 		if d.settings.KeyInVariable(p) {
 			notes = append(notes, "key in "+p.KeyVar)

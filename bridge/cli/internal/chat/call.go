@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/core/event"
 )
 
@@ -92,12 +93,9 @@ func (t *transcript) announce(c *call, limit int) {
 	if t.tight = true; c.doubt != nil {
 		t.add(t.hanging("  ", t.style.Dim, c.doubt.Bar()))
 	}
-	for _, change := range c.action.Changes {
-		before, beforeErr := t.session.Snapshot(change.Before)
-		after, afterErr := t.session.Snapshot(change.After)
-		// What is not text, or is only moved, has its title to say it all.
-		if beforeErr == nil && afterErr == nil && before != after && c.action.Kind != event.KindMove {
-			t.add(t.clip(t.style.Diff(t.short(change.Path), before, after), limit))
+	for _, d := range display.Diffs(t.session, *c.action) {
+		if d.Old != d.New {
+			t.add(t.clip(t.style.Diff(short(d.Path, t.session.Status().Workspace), d.Old, d.New), limit))
 		}
 	}
 }
@@ -137,7 +135,7 @@ func (t *transcript) result(r event.Result) {
 	case event.DryRun:
 		t.add(t.hanging("  ", t.style.Dim, r.Text))
 	case event.Unknown:
-		t.add(t.hanging("  ", t.style.Warn, "It was interrupted, and may have run in whole or in part."))
+		t.add(t.hanging("  ", t.style.Warn, display.Unsettled))
 	default:
 		why := Gist(r.Text)
 		if r.Exit != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/bridge/cli/internal/paint"
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/permissions"
@@ -42,9 +43,9 @@ func (t *transcript) show(r event.Record) {
 	}
 	switch b := r.Body.(type) {
 	case event.Prompt:
-		t.prompt(t.words(b.Parts))
+		t.prompt(Words(b.Parts, t.session.Status().Workspace))
 	case event.Steer:
-		t.aside = append(t.aside, t.words(b.Parts))
+		t.aside = append(t.aside, Words(b.Parts, t.session.Status().Workspace))
 	case event.Command:
 		t.prompt(b.Text)
 	case event.Text:
@@ -101,11 +102,12 @@ func (t *transcript) replay() {
 	t.asked = nil
 }
 
-func (t *transcript) words(parts []event.Part) string {
+// Words is a stored message much as the user typed it.
+func Words(parts []event.Part, workspace string) string {
 	var text strings.Builder
 	for _, part := range parts {
 		if part.Path != "" {
-			part.Path = t.short(part.Path)
+			part.Path = short(part.Path, workspace)
 		}
 		if part.Source() != "" {
 			part.Text = "@" + part.Source()
@@ -117,8 +119,8 @@ func (t *transcript) words(parts []event.Part) string {
 	return text.String()
 }
 
-func (t *transcript) short(path string) string {
-	if rel, err := filepath.Rel(t.session.Status().Workspace, path); err == nil && filepath.IsLocal(rel) {
+func short(path, workspace string) string {
+	if rel, err := filepath.Rel(workspace, path); err == nil && filepath.IsLocal(rel) {
 		return rel
 	}
 	return path
@@ -178,19 +180,10 @@ func (t *transcript) settle() {
 
 func (t *transcript) ended(end event.End) {
 	t.settle()
-	const goOn = " Send /continue to go on."
-	switch end.Reason {
-	case event.Done:
-	case event.Failed:
+	if end.Reason == event.Failed {
 		t.fail(end.Error)
 		t.add(t.wrapped(t.style.Dim, "Send /continue to try again."))
-	case event.StepLimit:
-		t.warn("The turn reached its step limit." + goOn)
-	case event.OutputLimit:
-		t.warn("The model reached its output limit." + goOn)
-	case event.Looping:
-		t.warn("The model kept repeating the same calls. Give it a hint, or send /continue.")
-	default:
-		t.warn("The turn was " + string(end.Reason) + "." + goOn)
+	} else if words := display.Stopped(end); words != "" {
+		t.warn(words)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/core"
 )
 
@@ -117,5 +118,5 @@ func (e *exam) journals(ctx context.Context) (findings []finding) {
 	} else if damaged > 0 {
 		return findings
 	}
-	return found(sound, counted(read, "journal")+", none damaged", "")
+	return found(sound, display.Count(read, "journal")+", none damaged", "")
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 )
@@ -147,7 +148,7 @@ func (e *exam) report(ctx context.Context, out io.Writer, patience time.Duration
 			return err
 		}
 	default:
-		fmt.Fprintf(out, "\n%s, %s.\n", counted(count[fault], "fault"), counted(count[warning], "warning"))
+		fmt.Fprintf(out, "\n%s, %s.\n", display.Count(count[fault], "fault"), display.Count(count[warning], "warning"))
 	}
 	if count[fault] > 0 {
 		return program.Exit{Code: 1}
@@ -189,11 +190,4 @@ func (f finding) String() string {
 		text += indent + "Fix: " + f.Fix
 	}
 	return text
-}
-
-func counted(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprint(n, " ", thing)
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/protocol/mcpclient"
@@ -116,7 +117,7 @@ func (e *exam) servers() (checks []check) {
 			tools, err := mcpclient.Probe(ctx, mcpclient.Options{Environ: e.Settings.Environ, Log: e.Log}, e.dir, server)
 			switch {
 			case err == nil:
-				return found(sound, counted(tools, "tool"), "")
+				return found(sound, display.Count(tools, "tool"), "")
 			case server.URL != "":
 				return found(fault, err.Error(), `start the server, or mend its url or headers; "tenon config mcp_servers" shows where they are set`)
 			}
