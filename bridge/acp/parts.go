@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/tenon/tenon/bridge/internal/fileuri"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
 )
@@ -50,18 +51,12 @@ func partsOf(blocks []sdk.ContentBlock) (parts []core.Part, err error) {
 
 // mention reads a URI. One that names no local file is passed on as it is.
 func mention(uri string) core.Part {
-	u, err := url.Parse(uri)
-	if err != nil && strings.HasPrefix(uri, "file:///") { // some editors do not escape a "%"
-		u, err = url.Parse(strings.ReplaceAll(uri, "%", "%25"))
-	}
-	if err != nil || u.Scheme != "file" || u.Path == "" || u.Host != "" && u.Host != "localhost" {
+	path, fragment, ok := fileuri.Parse(uri)
+	if !ok {
 		return core.Part{URI: uri}
 	}
-	part := core.Part{Path: filepath.FromSlash(u.Path)}
-	if filepath.VolumeName(part.Path[1:]) != "" { // file:///C:/a
-		part.Path = part.Path[1:]
-	}
-	if m := regexp.MustCompile(`^L(\d{1,9})(?:[:-]L?(\d{1,9}))?$`).FindStringSubmatch(u.Fragment); m != nil {
+	part := core.Part{Path: path}
+	if m := regexp.MustCompile(`^L(\d{1,9})(?:[:-]L?(\d{1,9}))?$`).FindStringSubmatch(fragment); m != nil {
 		part.From, _ = strconv.Atoi(m[1]) // digits
 		part.To, _ = strconv.Atoi(m[2])
 	}

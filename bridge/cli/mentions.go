@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tenon/tenon/bridge/cli/internal/chat"
+	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core"
 )
 
@@ -21,7 +21,7 @@ func partsOf(line, workspace, home string) (parts []core.Part) {
 		if name = strings.ReplaceAll(strings.Trim(name, `'"`), `\ `, " "); name == "" || !marked && !image.MatchString(name) {
 			continue
 		}
-		name = chat.Locate(name, workspace, home)
+		name = settings.Locate(name, workspace, home)
 		if _, err := os.Stat(name); err == nil {
 			parts, done = append(parts, core.Part{Text: line[done:at[0]]}, core.Part{Path: name}), at[0]+len(word)
 		}

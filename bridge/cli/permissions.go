@@ -45,9 +45,7 @@ func inProject(flags *settings.Flags, f func(h *here, cmd *cobra.Command, args [
 }
 
 func (h *here) workspace() (*tool.Workspace, permissions.Policy, error) {
-	folders := h.Settings.Folders()
-	folders.Roots = []string{h.dir}
-	return h.Settings.Workspace(h.project, folders)
+	return h.Settings.Workspace(h.project, h.Settings.Folders(h.dir))
 }
 
 func permissionsCommand() *cobra.Command {

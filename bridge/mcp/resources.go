@@ -3,12 +3,14 @@ package mcp
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 
 	sdk "github.com/mark3labs/mcp-go/mcp"
 	sdkserver "github.com/mark3labs/mcp-go/server"
 
+	"github.com/tenon/tenon/bridge/internal/fileuri"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 )
@@ -19,9 +21,9 @@ const maxResource = 4 << 20
 // readResource gives a whole file, through the gate that read_file passes.
 func (s *server) readResource(ctx context.Context, req sdk.ReadResourceRequest) ([]sdk.ResourceContents, error) {
 	uri := req.Params.URI
-	path, err := pathOf(uri)
-	if err != nil {
-		return nil, err
+	path, _, ok := fileuri.Parse(uri)
+	if !ok {
+		return nil, errors.New("it is no URI of a local file; write it as file:///absolute/path")
 	}
 	scope, err := s.scope(ctx)
 	if err != nil {

@@ -3,18 +3,18 @@ package mcp
 import (
 	"context"
 	"errors"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/tenon/tenon/bridge/internal/fileuri"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
+	"github.com/tenon/tenon/permissions/jail"
 )
 
 const rootsPatience = 3 * time.Second
@@ -58,8 +58,8 @@ func (s *server) newScope(dirs []string) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	folders := s.settings.Folders()
-	folders.Roots, folders.Library = dirs, nil
+	folders := s.settings.Folders(dirs...)
+	folders.Library = nil
 	ws, policy, err := s.settings.Workspace(project, folders)
 	if err != nil {
 		return nil, err
@@ -100,14 +100,15 @@ func (s *server) scope(ctx context.Context) (*scope, error) {
 	return scope, err
 }
 
-// unfit reports whether dir is no folder, or holds the user's whole home.
+// unfit reports whether dir is no folder, or holds a whole disk or the user's whole home.
 func (s *server) unfit(dir string) bool {
-	resolved, err := filepath.EvalSymlinks(dir)
-	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() || filepath.Dir(resolved) == resolved {
+	j, err := jail.New(jail.Folders{Roots: []string{dir}})
+	if err != nil {
 		return true
 	}
-	home, _ := filepath.EvalSymlinks(s.settings.Home)
-	return strings.HasPrefix(home+string(filepath.Separator), resolved+string(filepath.Separator))
+	top := j.Folders().Roots[0]
+	home, exists := j.Look(s.settings.Home)
+	return filepath.Dir(top) == top || filepath.IsAbs(s.settings.Home) && exists && home.Zone != permissions.Outside
 }
 
 func (s *server) clientRoots(ctx context.Context) (dirs []string, answered bool) {
@@ -121,21 +122,9 @@ func (s *server) clientRoots(ctx context.Context) (dirs []string, answered bool)
 		s.log.Warn("the client did not list its roots", "error", err)
 	}
 	for _, root := range listed.Roots {
-		if path, err := pathOf(root.URI); err == nil {
+		if path, _, ok := fileuri.Parse(root.URI); ok {
 			dirs = append(dirs, path)
 		}
 	}
 	return dirs, len(listed.Roots) > 0
-}
-
-func pathOf(uri string) (string, error) {
-	u, err := url.Parse(uri)
-	if err != nil || u.Scheme != "file" || u.Path == "" || u.Host != "" && u.Host != "localhost" {
-		return "", errors.New("it is no URI of a local file; write it as file:///absolute/path")
-	}
-	path := filepath.FromSlash(u.Path)
-	if filepath.VolumeName(path[1:]) != "" { // file:///C:/a
-		path = path[1:]
-	}
-	return path, nil
 }

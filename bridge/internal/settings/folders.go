@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
@@ -11,9 +12,9 @@ import (
 	"github.com/tenon/tenon/permissions/sandbox"
 )
 
-// Folders is the jail's view of this machine, with no roots yet.
-func (s *Settings) Folders() jail.Folders {
-	f := jail.Folders{Home: s.Home, Private: []string{s.ConfigDir, s.DataDir, s.UserFile(), s.LoginFile(), filepath.Join(s.DataDir, "projects"), filepath.Join(s.DataDir, "memory")}}
+// Folders is the jail's view of this machine, around a workspace's roots.
+func (s *Settings) Folders(roots ...string) jail.Folders {
+	f := jail.Folders{Roots: roots, Home: s.Home, Private: []string{s.ConfigDir, s.DataDir, s.UserFile(), s.LoginFile(), filepath.Join(s.DataDir, "projects"), filepath.Join(s.DataDir, "memory")}}
 	f.Library = []string{"/usr/include", "/usr/lib", "/usr/share", "/usr/local/go", "/usr/local/include", "/usr/local/lib", "/opt/homebrew/Cellar"}
 	if s.Home == "" {
 		return f
@@ -43,4 +44,14 @@ func (s *Settings) Workspace(p *Project, folders jail.Folders) (*tool.Workspace,
 	ws := &tool.Workspace{Jail: j, Sandbox: sandbox.New(p.Sandbox, j), Secrets: s.Secrets, Environ: s.Environ, Seen: func(string) string { return "" }}
 	ws.Kept, ws.Cache = &tool.Kept{}, &tool.Cache{}
 	return ws, j.Ground(policy), nil
+}
+
+// Locate gives the absolute path of one that the user wrote, from the workspace or from "~/".
+func Locate(path, workspace, home string) string {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok && home != "" {
+		return filepath.Join(home, rest)
+	} else if !filepath.IsAbs(path) {
+		return filepath.Join(workspace, path)
+	}
+	return path
 }

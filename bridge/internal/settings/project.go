@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/permissions"
@@ -142,12 +141,7 @@ func (s *Settings) checkTrusted(p *Project) error {
 
 func (s *Settings) absolute(workspace string, list []string) (paths []string) {
 	for _, path := range list {
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = filepath.Join(s.Home, rest)
-		} else if !filepath.IsAbs(path) {
-			path = filepath.Join(workspace, path)
-		}
-		paths = append(paths, path)
+		paths = append(paths, Locate(path, workspace, s.Home))
 	}
 	return paths
 }

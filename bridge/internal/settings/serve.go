@@ -78,9 +78,7 @@ func (f file) checkWebhooks(note func(error, ...string)) {
 // Under resolves the name of a folder, from Root and through every link. It
 // refuses one that is outside Root, or that holds secrets, as tenon's own do.
 func (s *Settings) Under(name string) (string, error) {
-	folders := s.Folders()
-	folders.Roots = []string{s.Root}
-	root, err := jail.New(folders)
+	root, err := jail.New(s.Folders(s.Root))
 	if err != nil {
 		return "", err
 	}

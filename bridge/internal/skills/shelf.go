@@ -75,12 +75,7 @@ func (sh *Shelf) For(workspace string, policy permissions.Policy) *Set {
 }
 
 // Reload has every running tenon read its skills again.
-func (sh *Shelf) Reload() error {
-	if err := durable.MakeDir(sh.Settings.DataDir); err != nil {
-		return err
-	}
-	return durable.WriteFile(sh.marker(), nil)
-}
+func (sh *Shelf) Reload() error { return durable.WriteFile(sh.marker(), nil) }
 
 func (sh *Shelf) marker() string { return filepath.Join(sh.Settings.DataDir, "skills.reload") }
 
@@ -103,8 +98,7 @@ func (sh *Shelf) read(workspace string, rules permissions.Policy) *Set {
 			bases = append(bases, base)
 		}
 	}
-	folders := sh.Settings.Folders()
-	folders.Roots = []string{workspace}
+	folders := sh.Settings.Folders(workspace)
 	project := sync.OnceValues(func() (*jail.Jail, error) { return jail.New(folders, rules) })
 	user := sync.OnceValues(func() (*jail.Jail, error) { return jail.New(jail.Folders{Roots: folders.Roots}) })
 	r := &reader{Set: set, mask: sh.Settings.Secrets.Mask, seen: map[string]bool{}}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+
+	"github.com/tenon/tenon/bridge/internal/settings"
 )
 
 const maxSearched = 20_000 // names
@@ -44,20 +46,10 @@ func (m *model) suggest() {
 	m.menu = menu{from: from, entries: slices.DeleteFunc(all, func(e entry) bool { return !matches(strings.ToLower(e.name), strings.ToLower(word)) })}
 }
 
-// Locate gives the absolute path that a mention names.
-func Locate(path, workspace, home string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok && home != "" {
-		return filepath.Join(home, rest)
-	} else if !filepath.IsAbs(path) {
-		return filepath.Join(workspace, path)
-	}
-	return path
-}
-
 // paths lists the folder that a mention has got to. Hidden names wait for their dot.
 func paths(workspace, home, word string) (entries []entry) {
 	typed, start := filepath.Split(strings.ReplaceAll(word[1:], `\ `, " "))
-	dir := Locate(typed, workspace, home)
+	dir := settings.Locate(typed, workspace, home)
 	files, _ := os.ReadDir(dir) // what cannot be listed has no completions
 	for _, f := range files {
 		name := f.Name()

@@ -86,7 +86,7 @@ func (e *exam) privacy(context.Context) (findings []finding) {
 	} {
 		if info, err := os.Stat(p.path); err == nil && info.Mode()&p.forbidden != 0 {
 			findings = append(findings, found(fault, fmt.Sprintf("%s is open to other users (mode %04o)", p.path, info.Mode().Perm()),
-				"chmod go-rwx '"+strings.ReplaceAll(p.path, "'", `'\''`)+"'")...)
+				"chmod go-rwx "+quoted(p.path))...)
 		}
 	}
 	if findings == nil {

@@ -191,3 +191,6 @@ func (f finding) String() string {
 	}
 	return text
 }
+
+// quoted is a path as one word of shell.
+func quoted(path string) string { return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'" }

@@ -59,9 +59,7 @@ func (e *exam) hook(ctx context.Context, h settings.Hook) []finding {
 	if _, err := os.Stat(script); err != nil {
 		return found(fault, "there is no script "+script, mend)
 	}
-	folders := e.Settings.Folders()
-	folders.Roots = []string{e.dir}
-	if ws, _, err := e.Settings.Workspace(e.project, folders); err == nil {
+	if ws, err := e.workspace(); err == nil {
 		if path, _ := ws.Jail.Look(script); path.Zone == permissions.Workspace && !ws.Jail.IsGuarded(path.Name) {
 			return found(warning, fmt.Sprintf("in auto-edit the model can change %s unasked, and the hook runs it as you", script), "move it to .tenon/hooks, where a change always asks")
 		}

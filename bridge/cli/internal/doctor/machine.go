@@ -90,9 +90,7 @@ func (o optional) try(ctx context.Context, env []string) []finding {
 }
 
 func (e *exam) workspace() (*tool.Workspace, error) {
-	folders := e.Settings.Folders()
-	folders.Roots = []string{e.dir}
-	ws, _, err := e.Settings.Workspace(e.project, folders)
+	ws, _, err := e.Settings.Workspace(e.project, e.Settings.Folders(e.dir))
 	return ws, err
 }
 
@@ -129,10 +127,9 @@ func confines(ctx context.Context, ws *tool.Workspace) error {
 		return fmt.Errorf("%w; set TMPDIR to a folder that you can write", err)
 	}
 	defer os.RemoveAll(outside)
-	mark, tools := filepath.Join(outside, "mark"), builtin.Tools()
-	run := tools[slices.IndexFunc(tools, func(t *tool.Tool) bool { return t.Name == "run_command" })]
+	mark, run := filepath.Join(outside, "mark"), tool.Find(builtin.Tools(), "run_command")
 	for access, first := range map[permissions.Risk]string{
-		permissions.Read:  "(echo >'" + strings.ReplaceAll(mark, "'", `'\''`) + "') 2>/dev/null;",
+		permissions.Read:  "(echo >" + quoted(mark) + ") 2>/dev/null;",
 		permissions.Write: `echo >"$TMPDIR/mark" &&`,
 	} {
 		args, _ := json.Marshal(map[string]string{"command": first + " echo $((6*7))"})

@@ -1,0 +1,23 @@
+// Package fileuri reads the URIs by which editors and MCP clients name files. It imports nothing else of ours.
+package fileuri
+
+import (
+	"net/url"
+	"path/filepath"
+	"strings"
+)
+
+// Parse returns the path and the fragment of a URI, if that names a local file.
+func Parse(uri string) (path, fragment string, ok bool) {
+	u, err := url.Parse(uri)
+	if err != nil && strings.HasPrefix(uri, "file:///") { // some editors do not escape a "%"
+		u, err = url.Parse(strings.ReplaceAll(uri, "%", "%25"))
+	}
+	if err != nil || u.Scheme != "file" || u.Path == "" || u.Host != "" && u.Host != "localhost" {
+		return "", "", false
+	}
+	if path = filepath.FromSlash(u.Path); filepath.VolumeName(path[1:]) != "" { // file:///C:/a
+		path = path[1:]
+	}
+	return path, u.Fragment, true
+}
