@@ -115,7 +115,7 @@ func (o *opening) declare(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("resume", "last")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if cmd.Flags().Changed("resume") && o.resume == "" {
-			return program.Exit{Code: 2, Err: errors.New(`--resume is empty; give the ID of a session, as "tenon sessions list" shows it`)}
+			return program.Misuse(`--resume is empty; give the ID of a session, as "tenon sessions list" shows it`)
 		}
 		return nil
 	}

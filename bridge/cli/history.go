@@ -17,6 +17,13 @@ import (
 
 const maxQuery = 4 << 10 // bytes
 
+func checkQuery(words []string) error {
+	if len(strings.Join(words, " ")) > maxQuery {
+		return program.Misuse("the text is over the limit of %d KiB; search for a part of it", maxQuery>>10)
+	}
+	return nil
+}
+
 func historyCommand() *cobra.Command {
 	var q history.Query
 	var scope scope
@@ -34,9 +41,9 @@ func historyCommand() *cobra.Command {
   tenon history --json -- --force`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if q.Status != "" && !slices.Contains(statuses, q.Status) {
-				return program.Exit{Code: 2, Err: fmt.Errorf("there is no status %.40q; use one of %s", q.Status, strings.Join(statuses, ", "))}
-			} else if len(strings.Join(args, " ")) > maxQuery {
-				return program.Exit{Code: 2, Err: fmt.Errorf("the text is over the limit of %d KiB; search for a part of it", maxQuery>>10)}
+				return program.Misuse("there is no status %.40q; use one of %s", q.Status, strings.Join(statuses, ", "))
+			} else if err := checkQuery(args); err != nil {
+				return err
 			}
 			app, err := assemble.New(settings.Flags{}, cmd.CommandPath(), true)
 			if err = cmp.Or(err, scope.resolve()); err != nil {

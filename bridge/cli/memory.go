@@ -107,12 +107,11 @@ func (n *notebook) search() *cobra.Command {
 		Use: "search TEXT...", Short: "Find notes as the model's recall does, the best first", Args: needs("the words to look for", true),
 		Example: "  tenon memory search how to release",
 	}, func(cmd *cobra.Command, args []string) error {
-		query := strings.Join(args, " ")
-		if len(query) > maxQuery {
-			return program.Exit{Code: 2, Err: fmt.Errorf("the text is over the limit of %d KiB; search for a part of it", maxQuery>>10)}
+		if err := checkQuery(args); err != nil {
+			return err
 		}
 		const all = 1 << 20
-		found, err := n.Search(cmd.Context(), query, int(cmp.Or(min(limit, all), all)))
+		found, err := n.Search(cmd.Context(), strings.Join(args, " "), int(cmp.Or(min(limit, all), all)))
 		if err != nil {
 			return err
 		}
@@ -135,7 +134,7 @@ func (n *notebook) forget() *cobra.Command {
 		for _, arg := range args {
 			id, err := strconv.ParseInt(arg, 10, 64)
 			if err != nil {
-				return program.Exit{Code: 2, Err: fmt.Errorf(`%.80q is no note's ID; "tenon memory search" finds a note by its words`, arg)}
+				return program.Misuse(`%.80q is no note's ID; "tenon memory search" finds a note by its words`, arg)
 			}
 			ids = append(ids, id)
 		}
@@ -159,9 +158,9 @@ func (n *notebook) prune() *cobra.Command {
   tenon memory prune --older-than 0s     all of them`,
 	}, func(cmd *cobra.Command, _ []string) error {
 		if cmd.Flags().Changed("min-score") && (least <= 0 || least > 1 || math.IsNaN(least)) {
-			return program.Exit{Code: 2, Err: errors.New("--min-score must be above 0 and at most 1")}
+			return program.Misuse("--min-score must be above 0 and at most 1")
 		} else if before.IsZero() && least == 0 {
-			return program.Exit{Code: 2, Err: errors.New("say which notes to remove, with --older-than, --min-score or both")}
+			return program.Misuse("say which notes to remove, with --older-than, --min-score or both")
 		}
 		gone, err := n.Prune(cmd.Context(), before.Time, least, dryRun)
 		if err != nil {

@@ -100,7 +100,7 @@ func listRules(h *here, _ *cobra.Command, _ []string) error {
 func revokeRules(h *here, cmd *cobra.Command, rules []string) error {
 	all, _ := cmd.Flags().GetBool("all") // it is declared
 	if !all && len(rules) == 0 {
-		return program.Exit{Code: 2, Err: errors.New(`name a rule as "tenon permissions" shows it, or add --all`)}
+		return program.Misuse(`name a rule as "tenon permissions" shows it, or add --all`)
 	}
 	for _, rule := range rules {
 		i := slices.IndexFunc(h.project.Rules, func(r settings.Sourced) bool { return r.Rule == rule })
@@ -132,7 +132,7 @@ func explain(h *here, cmd *cobra.Command, words []string) error {
 	case id != "":
 		return h.explainSession(id)
 	case name == "" && len(words) == 0:
-		return program.Exit{Code: 2, Err: errors.New("give a command, --tool or --session")}
+		return program.Misuse("give a command, --tool or --session")
 	case name == "":
 		args, _ = json.Marshal(map[string]string{"command": string(args)})
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -64,14 +63,14 @@ func readText(from io.Reader) (string, error) {
 // since a CI runner may hold it open for ever.
 func promptOf(args []string, stdin io.Reader) (typed, piped string, err error) {
 	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" })
-	if len(words) < len(args) || len(args) == 0 && !term.IsTerminal(int(os.Stdin.Fd())) {
+	if len(words) < len(args) || len(args) == 0 && !isTerminal(os.Stdin) {
 		if piped, err = readText(stdin); err != nil {
 			return "", "", fmt.Errorf("standard input: %w", err)
 		}
 	}
 	switch typed = strings.Join(words, " "); {
 	case strings.TrimSpace(typed+piped) == "":
-		return "", "", program.Exit{Code: 2, Err: errors.New("there is no prompt; give it as an argument or on standard input")}
+		return "", "", program.Misuse("there is no prompt; give it as an argument or on standard input")
 	case typed == "":
 		return piped, "", nil
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -29,9 +28,9 @@ func serveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			switch {
 			case flags.Root == "":
-				return program.Exit{Code: 2, Err: errors.New("there is no root; name the folder that holds the workspaces with --root DIR")}
+				return program.Misuse("there is no root; name the folder that holds the workspaces with --root DIR")
 			case o.MaxTurns < 1 || o.MaxIdle < 0 || o.Drain < 0:
-				return program.Exit{Code: 2, Err: errors.New("--max-turns must be 1 or more, and --max-idle and --drain cannot be negative")}
+				return program.Misuse("--max-turns must be 1 or more, and --max-idle and --drain cannot be negative")
 			}
 			if flags.Root, err = filepath.Abs(flags.Root); err != nil {
 				return err

@@ -39,7 +39,7 @@ func exportCommand() *cobra.Command {
 				stored, failed := app.Host.Read(id)
 				data, err = []byte(timeline.Markdown(id, stored)), failed
 			default:
-				err = program.Exit{Code: 2, Err: fmt.Errorf("there is no format %.40q; use markdown or json", format)}
+				err = program.Misuse("there is no format %.40q; use markdown or json", format)
 			}
 			if err != nil {
 				return err

@@ -29,7 +29,7 @@ func (s *server) addTools() error {
 	grants := s.grants()
 	for _, grant := range grants {
 		if !slices.ContainsFunc(s.box.All, func(t *tool.Tool) bool { return !t.Interactive && grant.Reaches(t.Name, t.Risk) }) {
-			return program.Exit{Code: 2, Err: fmt.Errorf("--allow %s names no tool that can be lent; use write: with one that writes, such as edit_file or run_command", grant)}
+			return program.Misuse("--allow %s names no tool that can be lent; use write: with one that writes, such as edit_file or run_command", grant)
 		}
 	}
 	lent := func(t *tool.Tool) bool {

@@ -111,7 +111,7 @@ func showEditor(cmd *cobra.Command, name, self string) error {
 			return err
 		}
 	}
-	return program.Exit{Code: 2, Err: fmt.Errorf("there is no editor %.80q; use one of %s", name, strings.Join(editorNames(), ", "))}
+	return program.Misuse("there is no editor %.80q; use one of %s", name, strings.Join(editorNames(), ", "))
 }
 
 // nextSteps words how to use tenon from what is installed.

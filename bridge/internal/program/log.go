@@ -17,7 +17,7 @@ import (
 // It goes to out unless the settings name a file.
 func Start(flags settings.Flags, out io.Writer) (*settings.Settings, *slog.Logger, error) {
 	if err := flags.Check(); err != nil {
-		return nil, nil, Exit{2, err}
+		return nil, nil, Misuse("%w", err)
 	}
 	s, err := settings.Load(flags)
 	if err != nil {

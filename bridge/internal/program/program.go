@@ -25,6 +25,9 @@ type Exit struct {
 
 func (e Exit) Error() string { return fmt.Sprint(e.Err) }
 
+// Misuse is the error for a wrong command line.
+func Misuse(format string, args ...any) error { return Exit{2, fmt.Errorf(format, args...)} }
+
 // Rereads is the annotation of a command that takes SIGHUP as a call to read its files again,
 // unless its input is a terminal. It must have another way to learn that its user has gone.
 const Rereads = "rereads"
@@ -55,7 +58,7 @@ func Run(cmd *cobra.Command) int {
 	if err == nil {
 		return 0
 	} else if !understood {
-		err = Exit{2, fmt.Errorf("%s\nSee \"%s --help\".", strings.TrimSpace(err.Error()), cmd.CommandPath())} //nolint:staticcheck // it is printed as it is
+		err = Misuse("%s\nSee \"%s --help\".", strings.TrimSpace(err.Error()), cmd.CommandPath())
 	}
 	exit, ok := errors.AsType[Exit](err)
 	if !ok {

@@ -86,7 +86,7 @@ func Command() *cobra.Command {
 		Example: "  tenon doctor\n  tenon doctor --model ollama/qwen3\n  tenon doctor --json | jq '.[] | select(.status == \"fault\")'",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if patience <= 0 {
-				return program.Exit{Code: 2, Err: errors.New("--timeout must be above zero, such as 30s")}
+				return program.Misuse("--timeout must be above zero, such as 30s")
 			}
 			e, err := newExam(flags)
 			if err != nil {
