@@ -8,17 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/bridge/cli/internal/doctor"
 	"github.com/tenon/tenon/bridge/internal/assemble"
-	"github.com/tenon/tenon/bridge/internal/login"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/model"
 )
-
-func setupCommands() []*cobra.Command {
-	return []*cobra.Command{login.Wizard(), login.Logout(), doctor.Command(), configCommand(), modelsCommand(), permissionsCommand(), trustCommand(), skillsCommand(), calibrateCommand(), thresholdCommand()}
-}
 
 func modelsCommand() *cobra.Command {
 	return &cobra.Command{

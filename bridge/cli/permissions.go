@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -19,34 +18,6 @@ import (
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 )
-
-// here is a command's view of the current folder.
-type here struct {
-	*assemble.App
-	screen
-	dir     string
-	project *settings.Project
-}
-
-func inProject(flags *settings.Flags, f func(h *here, cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) (err error) {
-		h := &here{screen: screen{out: cmd.OutOrStdout()}}
-		if h.App, err = assemble.New(*flags, cmd.CommandPath(), false); err != nil {
-			return err
-		}
-		if h.dir, err = os.Getwd(); err != nil {
-			return err
-		}
-		if h.project, err = h.Settings.For(h.dir); err != nil {
-			return err
-		}
-		return f(h, cmd, args)
-	}
-}
-
-func (h *here) workspace() (*tool.Workspace, permissions.Policy, error) {
-	return h.Settings.Workspace(h.project, h.Settings.Folders(h.dir))
-}
 
 func permissionsCommand() *cobra.Command {
 	var flags settings.Flags
@@ -201,35 +172,4 @@ func (s *screen) judgement(a event.Action, d permissions.Decision) {
 	if d.Always != nil {
 		s.line(`  "always" adds: ` + strings.Join(d.Always, " "))
 	}
-}
-
-func trustCommand() *cobra.Command {
-	var revoke bool
-	cmd := &cobra.Command{
-		Use: "trust", Short: "Let this folder's .tenon/config.toml loosen the settings, until it changes", Args: cobra.NoArgs,
-		Long: "Until it is trusted, a project's own file can only tighten your settings. Trusted, it can also allow calls, choose\n" +
-			"the model, start MCP servers and run hooks, so read it first. Any change to the file ends the trust.",
-		Example: "  tenon config          see what waits for trust\n  tenon trust\n  tenon trust --revoke",
-		RunE: inProject(&settings.Flags{}, func(h *here, _ *cobra.Command, _ []string) (err error) {
-			switch {
-			case revoke:
-				if err = h.Settings.Trust(h.dir, nil); err == nil {
-					h.line(h.project.File + " can now only tighten the settings.")
-				}
-			case h.project.Content() == "":
-				err = fmt.Errorf("there is nothing to trust: %s is missing or empty", h.project.File)
-			default:
-				if err = h.Settings.Trust(h.dir, h.project); err == nil {
-					h.line(h.Settings.Secrets.Mask(strings.TrimSpace(h.project.Content())))
-					for _, hook := range h.project.WrittenHooks() {
-						h.line(h.Settings.Secrets.Mask(fmt.Sprintf("\nAt %v the hook %q will run as you, unasked and with no sandbox: %s", hook.Points(), hook.Name, hook.Command)))
-					}
-					h.line("\nTrusted " + h.project.File + ` with this content. "tenon trust --revoke" takes that back.`)
-				}
-			}
-			return err
-		}),
-	}
-	cmd.Flags().BoolVar(&revoke, "revoke", false, "take the trust back")
-	return cmd
 }

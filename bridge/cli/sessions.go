@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,7 +16,7 @@ import (
 	"github.com/tenon/tenon/permissions"
 )
 
-func sessionCommands() []*cobra.Command {
+func sessionsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "sessions", Short: "List, show, export, import and delete sessions",
 		Long: "List, show, export, import and delete sessions. Any unique start of a session's ID will do.",
@@ -26,35 +25,10 @@ func sessionCommands() []*cobra.Command {
   tenon sessions export 3fa9 -o session.md`,
 	}
 	cmd.AddCommand(listCommand(), showCommand(), exportCommand(), importCommand(), forkCommand(), repairCommand(), deleteCommand(), pruneCommand())
-	return []*cobra.Command{cmd, historyCommand(), memoryCommand()}
-}
-
-// needs checks that a command has one argument, or with many at least one.
-func needs(what string, many bool) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		if len(args) == 0 || len(args) > 1 && !many || slices.Contains(args, "") {
-			return fmt.Errorf("give %s", what)
-		}
-		return nil
-	}
+	return cmd
 }
 
 const oneID = `one session's ID, as "tenon sessions list" shows it`
-
-// withApp is the body of a subcommand. If that has an argument, it is a session's ID or the start of one.
-func withApp(f func(cmd *cobra.Command, app *assemble.App, id string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		app, err := assemble.New(settings.Flags{}, cmd.CommandPath(), true)
-		var id string
-		if err == nil && len(args) > 0 && args[0] != "" {
-			id, err = findSession(app.Host, args[0], "")
-		}
-		if err != nil {
-			return err
-		}
-		return f(cmd, app, id)
-	}
-}
 
 func showCommand() *cobra.Command {
 	var all bool

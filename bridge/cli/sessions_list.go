@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -95,26 +91,4 @@ func printSessions(out io.Writer, home string, list []listed) error {
 		rows = append(rows, []string{s.ID, age(s.Updated), s.State, fmt.Sprint(s.Turns), cmp.Or(usage(s.Usage), "-"), shortFolder(s.Workspace, home), s.Title})
 	}
 	return printTable(out, rows, "WORKSPACE", "TURNS", "USAGE", "STATE")
-}
-
-func shortFolder(dir, home string) string {
-	if rest, ok := strings.CutPrefix(dir+string(os.PathSeparator), home+string(os.PathSeparator)); ok && home != "" {
-		return filepath.Join("~", rest)
-	}
-	return dir
-}
-
-func age(t time.Time) string {
-	switch d := time.Since(t); {
-	case t.IsZero():
-		return "-"
-	case d < time.Minute:
-		return "now"
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", d/time.Minute)
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh", d/time.Hour)
-	default:
-		return fmt.Sprintf("%dd", d/(24*time.Hour))
-	}
 }

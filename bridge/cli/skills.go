@@ -7,10 +7,8 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/bridge/cli/internal/history"
@@ -58,25 +56,6 @@ func reportSkipped(cmd *cobra.Command, faults []skills.Fault) {
 	for _, f := range faults {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Skipped", program.Printable(f.Path+": "+f.Why))
 	}
-}
-
-// printColumns cuts each line to the window.
-func printColumns(cmd *cobra.Command, rows [][]string) error {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = cell(row[i], 160)
-		}
-		fmt.Fprintln(table, strings.Join(row, "\t"))
-	}
-	err := table.Flush()
-	for line := range strings.Lines(text.String()) {
-		if err == nil {
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), ansi.Truncate(strings.TrimSuffix(line, "\n"), window(cmd.OutOrStdout()), "…"))
-		}
-	}
-	return err
 }
 
 func skillsList() *cobra.Command {

@@ -14,7 +14,6 @@ import (
 	sdkserver "github.com/mark3labs/mcp-go/server"
 
 	"github.com/tenon/tenon/bridge/internal/settings"
-	"github.com/tenon/tenon/core/tool"
 )
 
 const (
@@ -66,37 +65,4 @@ func initializes(r *http.Request) bool {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	var message struct{ Method string }
 	return json.Unmarshal(body, &message) == nil && message.Method == "initialize"
-}
-
-// client keeps one client's reads from vouching for another's writes.
-type client struct {
-	ws   *tool.Workspace
-	seen hashes
-}
-
-func newClient(shared *tool.Workspace) *client {
-	c := &client{}
-	c.ws = &tool.Workspace{
-		Jail: shared.Jail, Sandbox: shared.Sandbox, Secrets: shared.Secrets, Environ: shared.Environ, Kept: shared.Kept, Cache: shared.Cache, Seen: c.seen.of,
-	}
-	return c
-}
-
-// viewOf is the workspace as a request's client has seen it. Clients with no session count as one.
-func (s *server) viewOf(ctx context.Context, scope *scope) (*tool.Workspace, *hashes) {
-	if session := sdkserver.ClientSessionFromContext(ctx); session != nil {
-		if c, ok := s.clients.Load(session.SessionID()); ok {
-			return c.(*client).ws, &c.(*client).seen
-		}
-	}
-	return scope.ws, &s.seen
-}
-
-// notify sends a notification ahead of the response to the request of ctx.
-func (s *server) notify(ctx context.Context, method string, params map[string]any) {
-	if s.conn != nil {
-		s.conn.Notify(method, params)
-	} else if err := s.sdk.SendNotificationToClient(ctx, method, params); err != nil {
-		s.log.Debug("a notification is dropped", "error", err)
-	}
 }

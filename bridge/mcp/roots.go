@@ -36,15 +36,6 @@ type scope struct {
 	tools   func() []*tool.Tool
 }
 
-// hashes holds, by path, the hash that a client last saw.
-type hashes struct{ sync.Map }
-
-func (h *hashes) of(path string) string {
-	hash, _ := h.Load(path)
-	text, _ := hash.(string)
-	return text
-}
-
 func (s *server) fixRoots(given []string) (err error) {
 	if s.roots.fixed = len(given) > 0; s.roots.fixed {
 		s.roots.scope, err = s.newScope(given)

@@ -121,3 +121,12 @@ func (s *server) handle(life context.Context, r *stdio.Request) {
 		}
 	})
 }
+
+// notify sends a notification ahead of the response to the request of ctx.
+func (s *server) notify(ctx context.Context, method string, params map[string]any) {
+	if s.conn != nil {
+		s.conn.Notify(method, params)
+	} else if err := s.sdk.SendNotificationToClient(ctx, method, params); err != nil {
+		s.log.Debug("a notification is dropped", "error", err)
+	}
+}

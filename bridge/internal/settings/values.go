@@ -68,7 +68,7 @@ func (s *Settings) values(p *Project) ([]Value, error) {
 		{source: "flag", written: s.flagged()},
 		{source: "variable", from: "TENON_MODEL", written: file{Model: nameOrNil(s.envModel)}},
 		{source: "variable", from: "TENON_ENTROPY_GATE", written: file{EntropyGate: s.envGate}},
-		{source: FromAnswers, written: file{Allow: p.memory.Allow}},
+		{source: FromAnswers, written: file{Allow: p.remembered.Allow}},
 		{"file", p.File, p.whole, p.own, p.content},
 		{"file", s.UserFile(), s.user, s.user, s.content},
 		{source: "login", from: s.LoginFile(), written: file{Model: nameOrNil(login.Model)}},

@@ -2,15 +2,14 @@ package cli
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"text/tabwriter"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -19,54 +18,6 @@ import (
 
 	"github.com/tenon/tenon/bridge/internal/program"
 )
-
-// scope is the flags that pick the rows of a table.
-type scope struct {
-	workspace string
-	since     moment
-	limit     uint
-}
-
-func (s *scope) declare(cmd *cobra.Command, rows string, limit uint) {
-	cmd.Flags().StringVar(&s.workspace, "workspace", "", "only "+rows+" in the workspace `DIR`, such as .")
-	cmd.Flags().Var(&s.since, "since", "only "+rows+" since `WHEN`: an age such as 12h, 7d or 2w, or a date")
-	cmd.Flags().UintVarP(&s.limit, "limit", "n", limit, "at most `N` "+rows+"; 0 for all")
-	_ = cmd.MarkFlagDirname("workspace") // it is declared
-}
-
-func (s *scope) resolve() (err error) {
-	if s.limit = min(s.limit, math.MaxInt32); s.workspace != "" {
-		s.workspace, err = filepath.Abs(s.workspace)
-	}
-	return err
-}
-
-// moment is a flag for a time in the past.
-type moment struct{ time.Time }
-
-func (*moment) Type() string   { return "when" }
-func (*moment) String() string { return "" }
-
-func (m *moment) Set(text string) (err error) {
-	for _, layout := range []string{time.DateOnly, time.RFC3339} {
-		if m.Time, err = time.ParseInLocation(layout, text, time.Local); err == nil {
-			return nil
-		}
-	}
-	d, err := time.ParseDuration(text)
-	for unit, days := range map[string]time.Duration{"d": 1, "w": 7} {
-		if number, ok := strings.CutSuffix(text, unit); ok {
-			var n uint64
-			n, err = strconv.ParseUint(number, 10, 13) // more weeks would overflow
-			d = time.Duration(n) * days * 24 * time.Hour
-		}
-	}
-	if err != nil || d < 0 {
-		return errors.New("give an age such as 90m, 12h, 30d or 2w, or a date such as 2026-01-31")
-	}
-	m.Time = time.Now().Add(-d)
-	return nil
-}
 
 // cell is anyone's text on one line of at most width columns.
 func cell(text string, width int) string {
@@ -119,4 +70,45 @@ func printTable(out io.Writer, rows [][]string, spare ...string) error {
 		fmt.Fprintln(w, cell(row[last], min(max(room, 1), 160)))
 	}
 	return w.Flush()
+}
+
+// printColumns cuts each line to the window.
+func printColumns(cmd *cobra.Command, rows [][]string) error {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = cell(row[i], 160)
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	err := table.Flush()
+	for line := range strings.Lines(text.String()) {
+		if err == nil {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), ansi.Truncate(strings.TrimSuffix(line, "\n"), window(cmd.OutOrStdout()), "…"))
+		}
+	}
+	return err
+}
+
+func shortFolder(dir, home string) string {
+	if rest, ok := strings.CutPrefix(dir+string(os.PathSeparator), home+string(os.PathSeparator)); ok && home != "" {
+		return filepath.Join("~", rest)
+	}
+	return dir
+}
+
+func age(t time.Time) string {
+	switch d := time.Since(t); {
+	case t.IsZero():
+		return "-"
+	case d < time.Minute:
+		return "now"
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	default:
+		return fmt.Sprintf("%dd", d/(24*time.Hour))
+	}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/tenon/tenon/internal/durable"
 )
 
-// memory is what tenon keeps of a workspace, outside it, where no repository can supply it.
-type memory struct {
+// remembered is what tenon keeps of a workspace, outside it, where no repository can supply it.
+type remembered struct {
 	Workspace string          `json:"workspace"`
 	Allow     []string        `json:"allow,omitempty"`
 	Trusted   string          `json:"trusted,omitempty"` // the hash of its settings file
@@ -25,7 +25,7 @@ type pick struct {
 	Over  string `json:"over"`
 }
 
-func (s *Settings) memoryFile(workspace string) string {
+func (s *Settings) rememberedFile(workspace string) string {
 	if resolved, err := filepath.EvalSymlinks(workspace); err == nil {
 		workspace = resolved
 	}
@@ -34,16 +34,16 @@ func (s *Settings) memoryFile(workspace string) string {
 }
 
 // recall forgets what it cannot read, which can only bring more questions.
-func (s *Settings) recall(workspace string) (m memory) {
-	if data, _ := readSmall(s.memoryFile(workspace)); json.Unmarshal(data, &m) != nil {
-		m = memory{}
+func (s *Settings) recall(workspace string) (m remembered) {
+	if data, _ := readSmall(s.rememberedFile(workspace)); json.Unmarshal(data, &m) != nil {
+		m = remembered{}
 	}
 	return m
 }
 
 // amend holds a lock, so that one process cannot bring back a rule that another has just revoked.
-func (s *Settings) amend(workspace string, change func(*memory)) error {
-	path := s.memoryFile(workspace)
+func (s *Settings) amend(workspace string, change func(*remembered)) error {
+	path := s.rememberedFile(workspace)
 	return durable.Exclusive(filepath.Dir(path), func() error {
 		m := s.recall(workspace)
 		m.Workspace = workspace
@@ -54,12 +54,12 @@ func (s *Settings) amend(workspace string, change func(*memory)) error {
 
 // Grant keeps the rules that the user chose with "always".
 func (s *Settings) Grant(workspace string, rules []string) error {
-	return s.amend(workspace, func(m *memory) { m.Allow = slices.Compact(slices.Sorted(slices.Values(append(m.Allow, rules...)))) })
+	return s.amend(workspace, func(m *remembered) { m.Allow = slices.Compact(slices.Sorted(slices.Values(append(m.Allow, rules...)))) })
 }
 
 // Revoke forgets such rules.
 func (s *Settings) Revoke(workspace string, rules []string) error {
-	return s.amend(workspace, func(m *memory) {
+	return s.amend(workspace, func(m *remembered) {
 		m.Allow = slices.DeleteFunc(m.Allow, func(rule string) bool { return slices.Contains(rules, rule) })
 	})
 }
@@ -81,7 +81,7 @@ func (s *Settings) Remember(workspace, option, value string) error {
 		return err
 	}
 	over, _ := p.configured(option)
-	return s.amend(workspace, func(m *memory) {
+	return s.amend(workspace, func(m *remembered) {
 		if m.Picks == nil {
 			m.Picks = map[string]pick{}
 		}
@@ -92,7 +92,7 @@ func (s *Settings) Remember(workspace, option, value string) error {
 // Picked is the value that the workspace's next thread starts with.
 func (p *Project) Picked(option string) string {
 	value, byFlag := p.configured(option)
-	if pick, ok := p.memory.Picks[option]; ok && !byFlag && pick.Over == value {
+	if pick, ok := p.remembered.Picks[option]; ok && !byFlag && pick.Over == value {
 		return pick.Value
 	}
 	return value
