@@ -101,6 +101,17 @@ func (m *Models) list(p settings.Provider, again bool) *listing {
 	return l
 }
 
+// probe asks the servers that need no key side by side, so that a silent one does not use up the time of the rest.
+func (m *Models) probe(providers []settings.Provider) map[string]*listing {
+	listings := map[string]*listing{}
+	for _, p := range providers {
+		if p.Keyless {
+			listings[p.Name] = m.list(p, true)
+		}
+	}
+	return listings
+}
+
 func (l *listing) failed() bool {
 	select {
 	case <-l.done:
@@ -138,12 +149,20 @@ func (m *Models) Discover(ctx context.Context) (string, error) {
 	all, _ := m.settings.Providers() // whose error is the one above
 	ctx, cancel := context.WithTimeout(ctx, probePatience)
 	defer cancel()
+	local := sync.OnceValue(func() map[string]*listing { return m.probe(all) })
 	for _, p := range all {
-		if !p.Ready() {
+		var l *listing
+		switch {
+		case !p.Ready():
 			continue
-		} else if p.Default != "" {
+		case p.Default != "":
 			return p.Name + "/" + p.Default, nil
-		} else if models := m.list(p, true).wait(ctx); len(models) > 0 {
+		case p.Keyless:
+			l = local()[p.Name]
+		default:
+			l = m.list(p, true)
+		}
+		if models := l.wait(ctx); len(models) > 0 {
 			return p.Name + "/" + models[0].ID, nil
 		}
 	}

@@ -69,18 +69,12 @@ func (m *Models) Remedy(p settings.Provider, id string, err error) string {
 	return fmt.Sprintf("check that %s serves the %s API; %s sets the address", p.BaseURL, p.API, m.settings.AddressFrom(p))
 }
 
-// Running asks the servers that need no key for their models, side by side, and counts
-// those of each that answers soon.
+// Running counts the models of each server that needs no key and answers soon.
 func (m *Models) Running(ctx context.Context, providers []settings.Provider) map[string]int {
 	ctx, cancel := context.WithTimeout(ctx, probePatience)
 	defer cancel()
-	listings, running := map[string]*listing{}, map[string]int{}
-	for _, p := range providers {
-		if p.Keyless {
-			listings[p.Name] = m.list(p, true)
-		}
-	}
-	for name, l := range listings {
+	running := map[string]int{}
+	for name, l := range m.probe(providers) {
 		if models := l.wait(ctx); len(models) > 0 || l.failed() && l.err == nil {
 			running[name] = len(models)
 		}
