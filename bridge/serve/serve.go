@@ -6,12 +6,10 @@ package serve
 import (
 	"context"
 	"crypto/sha256"
-	"crypto/tls"
-	_ "embed" // for the description
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -20,18 +18,11 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/net/netutil"
-
 	"github.com/tenon/tenon/bridge/internal/assemble"
 )
 
-const (
-	maxConnections = 4096
-	maxHeader      = 32 << 10 // bytes
-	headerPatience = 10 * time.Second
-	idlePatience   = 2 * time.Minute // of a connection between requests
-	lastWords      = 2 * time.Second // for the responses that are under way at the very end
-)
+// lastWords is for the responses that are under way at the very end.
+const lastWords = 2 * time.Second
 
 //go:embed openapi.json
 var description []byte
@@ -64,15 +55,11 @@ func Run(ctx context.Context, app *assemble.App, o Options) error {
 	if err != nil {
 		return err
 	}
-	web := &http.Server{
-		Handler: s.handler(), ReadHeaderTimeout: headerPatience, IdleTimeout: idlePatience, MaxHeaderBytes: maxHeader,
-		ErrorLog: slog.NewLogLogger(app.Log.Handler(), slog.LevelWarn),
-	}
-	listener, err := listen(o)
+	listener, err := listen(o, net.Listen)
 	if err != nil {
 		return err
 	}
-	failed := make(chan error, 1)
+	web, failed := newWeb(s.handler(), app.Log), make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	select {
 	case err = <-failed:
@@ -100,35 +87,6 @@ func newServer(app *assemble.App, o Options) (*server, error) {
 	}
 	s.hooks, err = webhooks(app.Settings)
 	return s, err
-}
-
-func listen(o Options) (net.Listener, error) {
-	var secure *tls.Config
-	if o.Cert != "" || o.Key != "" {
-		pair, err := tls.LoadX509KeyPair(o.Cert, o.Key)
-		if err != nil {
-			return nil, fmt.Errorf("the certificate: %w; give --tls-cert and --tls-key a matching pair of PEM files", err)
-		}
-		secure = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
-	}
-	listener, err := net.Listen("tcp", o.Listen)
-	if err != nil {
-		return nil, fmt.Errorf("%w; give --listen a free address, such as 127.0.0.1:7421", err)
-	}
-	listener, scheme := netutil.LimitListener(listener, maxConnections), "http"
-	if secure != nil {
-		listener, scheme = tls.NewListener(listener, secure), "https"
-	}
-	fmt.Fprint(o.Notices, greeting(scheme, listener.Addr().(*net.TCPAddr)))
-	return listener, nil
-}
-
-func greeting(scheme string, at *net.TCPAddr) string {
-	text := fmt.Sprintf("Listening on %s://%s\n", scheme, at)
-	if scheme == "http" && !at.IP.IsLoopback() {
-		text += "Warning: other machines can reach this address, and the token and all that is said cross the network in the clear. Add --tls-cert and --tls-key.\n"
-	}
-	return text
 }
 
 // drain takes no new work, and lets running turns end. Those that outlast the time or a

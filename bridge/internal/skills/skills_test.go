@@ -203,6 +203,37 @@ func TestWhatAModelIsToldKeepsToItsLimits(t *testing.T) {
 	fake.Equal(t, "that the tool is small", len(spec.Name+spec.Description)+len(spec.Schema) < 200, true)
 }
 
+func TestALongMessageIsLeftToTheModel(t *testing.T) {
+	r := newRig(t)
+	r.skill("pdf", "", "")
+	for size, want := range map[int]string{4 << 10: "pdf match", 4<<10 + 1: ""} {
+		const asked = "use the pdf skill"
+		fake.Equal(t, fmt.Sprint("the match of ", size, " bytes"), r.offer(asked+strings.Repeat("!", size-len(asked))), want)
+	}
+}
+
+func TestTheDescriptionsOfTypesAreCutToTheirRoom(t *testing.T) {
+	for _, c := range []struct {
+		types, written int
+		want           string
+	}{
+		{1, 300, strings.Repeat("é", 300)},
+		{1, 301, strings.Repeat("é", 299) + "…"},
+		{32, 256, strings.Repeat("é", 256)}, // 8,192 in all
+		{32, 257, strings.Repeat("é", 255) + "…"},
+	} {
+		r := newRig(t)
+		for i := range c.types {
+			r.Write(fmt.Sprintf(".agents/agents/type-%d.md", i), "---\ndescription: "+strings.Repeat("é", c.written)+"\n---\n")
+		}
+		types := r.set().AgentTypes(nil)
+		fake.Equal(t, "the types", len(types), c.types)
+		for _, a := range types {
+			fake.Equal(t, "a description", a.Description, c.want)
+		}
+	}
+}
+
 func TestATypeOfSubAgentNeverGetsMoreToolsThanItsFileMeans(t *testing.T) {
 	var tools []*tool.Tool
 	for _, name := range []string{"read_file", "list_dir", "grep", "git", "run_command", "db__query"} {

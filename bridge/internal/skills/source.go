@@ -41,14 +41,14 @@ func obtain(ctx context.Context, source, scratch string, environ func() []string
 	}
 	// A skill at the top that gives no name has the repository's.
 	top = filepath.Join(scratch, slug(strings.TrimSuffix(path.Base(url), ".git")))
-	return top, below, clone(ctx, url, branch, top, environ())
+	return top, below, clone(ctx, url, branch, top, environ)
 }
 
 // clone runs no hook and no filter, the user's own included, and fetches no submodule.
-func clone(ctx context.Context, url, branch, dir string, env []string) error {
+func clone(ctx context.Context, url, branch, dir string, environ func() []string) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, clonePatience, fmt.Errorf("it took over %s", clonePatience))
 	defer cancel()
-	env = slices.DeleteFunc(slices.Clone(env), func(pair string) bool { // which a git hook that runs tenon has set
+	env := slices.DeleteFunc(slices.Clone(environ()), func(pair string) bool { // which a git hook that runs tenon has set
 		name, _, _ := strings.Cut(pair, "=")
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}, name)
 	})
