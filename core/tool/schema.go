@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,8 +18,10 @@ import (
 )
 
 // SchemaOf makes the JSON Schema of a struct. It panics on a type that JSON cannot hold.
-func SchemaOf[T any]() json.RawMessage {
-	schema, err := jsonschema.For[T](nil)
+func SchemaOf[T any]() json.RawMessage { return schemaOf(reflect.TypeFor[T]()) }
+
+func schemaOf(t reflect.Type) json.RawMessage {
+	schema, err := jsonschema.ForType(t, nil)
 	if err != nil {
 		panic(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -128,9 +129,14 @@ type Source interface {
 
 // New makes a tool whose arguments are decoded into an A once they fit the schema.
 func New[A any](spec Spec, prepare func(context.Context, *Workspace, A) (Plan, error)) *Tool {
+	return untyped(spec, reflect.TypeFor[A](), func(ctx context.Context, w *Workspace, args any) (Plan, error) { return prepare(ctx, w, *args.(*A)) })
+}
+
+// untyped is the body of New, which would otherwise be compiled once for each tool.
+func untyped(spec Spec, of reflect.Type, prepare func(context.Context, *Workspace, any) (Plan, error)) *Tool {
 	enforced := spec.Schema
 	if enforced == nil {
-		enforced = SchemaOf[A]()
+		enforced = schemaOf(of)
 		// An unknown argument is refused by name, so no request spends bytes on saying that it will be.
 		spec.Schema = bytes.ReplaceAll(enforced, []byte(`,"additionalProperties":false`), nil)
 	}
@@ -138,10 +144,10 @@ func New[A any](spec Spec, prepare func(context.Context, *Workspace, A) (Plan, e
 	spec.Timeout = cmp.Or(spec.Timeout, defaultTimeout)
 	check := checker(enforced)
 	return &Tool{spec, func(ctx context.Context, w *Workspace, raw json.RawMessage) (Plan, error) {
-		var args A
+		args := reflect.New(of).Interface()
 		raw, err := check(raw)
 		if err == nil {
-			err = json.Unmarshal(raw, &args)
+			err = json.Unmarshal(raw, args)
 		}
 		if err != nil {
 			return Plan{}, fmt.Errorf("bad arguments for %s: %w", spec.Name, err)
