@@ -52,7 +52,7 @@ func named(t *testing.T) map[string][]string {
 			t.Fatalf("%q is no row of four cells", row)
 		}
 		last := strings.TrimSpace(cells[4])
-		if last == "None" || last == "" && strings.HasPrefix(row, "| **") {
+		if last == "" && strings.HasPrefix(row, "| **") {
 			continue
 		}
 		for name := range strings.SplitSeq(last, ", ") {

@@ -51,6 +51,7 @@ func (a *agent) attach(p opening, project *settings.Project, open func(core.Opti
 	if a.client.Fs.ReadTextFile || a.client.Fs.WriteTextFile {
 		opts.Editor = files{t}
 	}
+	go a.app.Box.Missing(project) // which may ask the login shell, and the first prompt would wait for
 	var err error
 	if t.session, err = open(opts); err != nil {
 		return nil, err
