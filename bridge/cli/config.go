@@ -44,11 +44,11 @@ func configCommand() *cobra.Command {
 
 func (h *here) showValues(values []settings.Value) error {
 	short := map[string]string{h.Settings.UserFile(): "config.toml", h.Settings.LoginFile(): "tenon login"}
-	short[h.project.File] = cmp.Or(short[h.project.File], filepath.Join(".tenon", "config.toml"))
 	table := tabwriter.NewWriter(h.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "KEY\tVALUE\tFROM")
 	for _, v := range values {
-		from := cmp.Or(short[v.From], v.From, v.Source)
+		near, _ := filepath.Rel(h.dir, v.From) // empty for what is no path
+		from := cmp.Or(short[v.From], near, v.From, v.Source)
 		if v.Line > 0 {
 			from += fmt.Sprint(":", v.Line)
 		}

@@ -34,8 +34,16 @@ type Project struct {
 	content    []byte
 	whole      file // as it is written
 	own        file // what of that is in force
+	others     []borrowed
 	remembered remembered
 	given      Flags
+}
+
+// borrowed is the rules that a workspace takes from the file of another folder.
+type borrowed struct {
+	path    string
+	rules   file
+	content []byte
 }
 
 // Sourced is a rule with what it does and where it is from.
@@ -81,12 +89,15 @@ func (s *Settings) For(workspace string, dirs ...string) (*Project, error) {
 	}
 	for _, dir := range slices.Compact(others) {
 		path := filepath.Join(dir, ".tenon", "config.toml")
-		other, _, err := readFile(path)
+		other, content, err := readFile(path)
+		rules := file{Ask: other.Ask, Deny: other.Deny}
 		if resolved, _ := filepath.EvalSymlinks(dir); err == nil {
-			err = file{Ask: other.Ask, Deny: other.Deny}.addRules(p, path, resolved)
+			err = rules.addRules(p, path, resolved)
 		}
 		if err != nil {
 			return nil, err
+		} else if path != s.UserFile() {
+			p.others = append(p.others, borrowed{path, rules, content})
 		}
 	}
 	return p, nil

@@ -63,17 +63,23 @@ func (s *Settings) values(p *Project) ([]Value, error) {
 		written, kept file
 		content       []byte
 	}
-	claimed := map[string]int{}
-	for i, l := range []layer{
+	layers := []layer{
 		{source: "flag", written: s.flagged()},
 		{source: "variable", from: "TENON_MODEL", written: file{Model: nameOrNil(s.envModel)}},
 		{source: "variable", from: "TENON_ENTROPY_GATE", written: file{EntropyGate: s.envGate}},
 		{source: FromAnswers, written: file{Allow: p.remembered.Allow}},
 		{"file", p.File, p.whole, p.own, p.content},
-		{"file", s.UserFile(), s.user, s.user, s.content},
-		{source: "login", from: s.LoginFile(), written: file{Model: nameOrNil(login.Model)}},
-		{source: "default", written: defaults()},
-	} {
+	}
+	for _, other := range p.others {
+		layers = append(layers, layer{"file", other.path, other.rules, other.rules, other.content})
+	}
+	layers = append(layers,
+		layer{"file", s.UserFile(), s.user, s.user, s.content},
+		layer{source: "login", from: s.LoginFile(), written: file{Model: nameOrNil(login.Model)}},
+		layer{source: "default", written: defaults()},
+	)
+	claimed := map[string]int{}
+	for i, l := range layers {
 		at, kept := linesOf(l.content), l.kept.keys()
 		for _, leaf := range l.written.leaves() {
 			v := Value{leaf.key.String(), s.shown(leaf.value, leaf.secret), l.source, l.from, at.of(leaf.key), InForce}
