@@ -66,7 +66,7 @@ func (s *Session) compactNow(focus string) error {
 	}
 	ctx, cancel := s.abortable()
 	defer cancel()
-	record, err := c.along(ctx, func(name string, m model.Model, info model.Info) (machine.Input, error) {
+	record, err := c.along(ctx, "/compact", func(name string, m model.Model, info model.Info) (machine.Input, error) {
 		return c.compact(ctx, name, m, way, cmp.Or(info.Window, usualWindow), s.host.clean(focus))
 	})
 	if err != nil {

@@ -15,7 +15,7 @@ func (s *Session) compose(ctx context.Context, purpose, instructions, material s
 	c := &consultation{s: s, chain: []string{s.Status().Settings.Model}, retries: 1, tell: func(machine.Input) {}}
 	req := model.Request{System: instructions, Messages: []model.Message{{Role: model.User, Text: s.host.clean(material)}}}
 	var written string
-	_, err := c.along(ctx, func(name string, m model.Model, _ model.Info) (machine.Input, error) {
+	_, err := c.along(ctx, "", func(name string, m model.Model, _ model.Info) (machine.Input, error) {
 		reply, text, err := c.stream(ctx, name, m, req, false)
 		if err != nil {
 			return nil, err

@@ -56,7 +56,7 @@ func (c *consultation) announce(format string, args ...any) {
 // next is the model's reply, or a compaction that must come first, or the turn's failure.
 func (c *consultation) next(ctx context.Context, tools []*tool.Tool) machine.Input {
 	specs := specsOf(tools)
-	in, err := c.along(ctx, func(name string, m model.Model, info model.Info) (machine.Input, error) {
+	in, err := c.along(ctx, againTurn, func(name string, m model.Model, info model.Info) (machine.Input, error) {
 		size := c.history.Tokens(specs)
 		// Nothing is given up for a fallback until it has shown that it is there.
 		if window := info.Window; window > 0 && size > window*85/100 && name == c.chain[0] {
@@ -111,8 +111,9 @@ func infoOf(ctx context.Context, m model.Model) model.Info {
 	return model.Info{}
 }
 
-// along tries f with each model of the chain until one succeeds.
-func (c *consultation) along(ctx context.Context, f func(string, model.Model, model.Info) (machine.Input, error)) (in machine.Input, err error) {
+// along tries f with each model of the chain until one succeeds. If none does, the error
+// advises the user, unless there is no command with which to try again.
+func (c *consultation) along(ctx context.Context, again string, f func(string, model.Model, model.Info) (machine.Input, error)) (in machine.Input, err error) {
 	for i, name := range c.chain {
 		if i > 0 {
 			c.announce("%v. Falling back to %q.", err, name)
@@ -124,8 +125,8 @@ func (c *consultation) along(ctx context.Context, f func(string, model.Model, mo
 		if in, err = f(name, m, infoOf(ctx, m)); err == nil || ctx.Err() != nil {
 			return in, err
 		}
-		if err = fmt.Errorf("model %q: %w", name, err); i == len(c.chain)-1 {
-			err = fmt.Errorf("%w; %s", err, advice(err))
+		if err = fmt.Errorf("model %q: %w", name, err); i == len(c.chain)-1 && again != "" {
+			err = fmt.Errorf("%w; %s", err, advice(err, again))
 		}
 	}
 	return nil, err
@@ -138,23 +139,32 @@ func faultOf(err error) model.Error {
 	return model.Error{}
 }
 
-func advice(err error) string {
+// againTurn is the command that takes up a turn that failed. Only such a turn is worth an /undo.
+const againTurn = "/continue"
+
+func advice(err error, again string) string {
 	switch fault := faultOf(err); fault.Fault {
 	case model.Transient:
 		if fault.RetryAfter > maxWait {
-			return fmt.Sprintf("the server asks for a wait of %s, after which send /continue", fault.RetryAfter.Round(time.Second))
+			return fmt.Sprintf("the server asks for a wait of %s, after which send %s", fault.RetryAfter.Round(time.Second), again)
 		}
-		return "send /continue to try again"
+		return "send " + again + " to try again"
 	case model.Unreachable:
-		return `start the server or check the network, and send /continue; "tenon models" shows what can be reached`
+		return "start the server or check the network, and send " + again + `; "tenon models" shows what can be reached`
 	case model.WrongKey:
 		return `the key is wrong or missing, so check it or run "tenon login"`
 	case model.UnknownModel:
 		return `the server has no such model; "tenon models" lists those it has`
 	case model.SpentQuota:
-		return "the quota is spent, so add credit or choose another model, and send /continue"
+		return "the quota is spent, so add credit or choose another model, and send " + again
 	case model.Overflow:
+		if again != againTurn {
+			return "choose a model with a larger window and send " + again
+		}
 		return "what is left cannot be compacted, so send /undo and ask for less, shorten AGENTS.md, or choose a model with a larger window"
+	}
+	if again != againTurn {
+		return "choose another model and send " + again
 	}
 	return "choose another model and send /continue, or send /undo to take the turn back"
 }

@@ -265,6 +265,30 @@ func TestCompactByHandKeepsOpenCallsAndSurvivesAnyKill(t *testing.T) {
 	fake.Equal(t, "the history", r.history(), "an early turn\né\nafter the undo\n")
 }
 
+func TestACompactThatFailsAdvisesNothingAboutATurn(t *testing.T) {
+	r := newRig(t)
+	m, s := r.wrap("m", model.Info{}, fine), r.start()
+	r.play(s, strings.Repeat("good work ", 200))
+	r.play(s, "more")
+	for _, c := range []struct {
+		fault model.Fault
+		after time.Duration
+		words string
+	}{
+		{model.Refused, 0, "another model and send /compact"},
+		{model.Transient, 0, "send /compact"},
+		{model.Transient, time.Hour, "send /compact"},
+		{model.Unreachable, 0, "send /compact"},
+		{model.SpentQuota, 0, "send /compact"},
+		{model.Overflow, 0, "larger window"},
+	} {
+		m.check = failing(c.fault, c.after, 99)
+		_, err := s.Prompt(Part{Text: "/compact"}).Wait()
+		fake.Has(t, fmt.Sprint(err), "nothing was compacted", c.words)
+		fake.Lacks(t, fmt.Sprint(err), "/undo", "/continue")
+	}
+}
+
 func TestImagesAreScaledDownOrBecomeANote(t *testing.T) {
 	r := newRig(t)
 	var wide bytes.Buffer
