@@ -167,7 +167,11 @@ func (s *screen) judgement(a event.Action, d permissions.Decision) {
 		s.line(line + ")")
 	}
 	for _, path := range a.Paths {
-		s.line(fmt.Sprintf("  path: %s (%s)", path.Name, path.Zone))
+		line := fmt.Sprintf("  path: %s (%s", path.Name, path.Zone)
+		if path.Startup {
+			line += ", startup file"
+		}
+		s.line(line + ")")
 	}
 	if d.Always != nil {
 		s.line(`  "always" adds: ` + strings.Join(d.Always, " "))
