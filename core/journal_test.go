@@ -195,6 +195,41 @@ func TestForkTakesOnlyTheTurnsThatStand(t *testing.T) {
 	fake.Equal(t, "the file, from the fork's own snapshots", r.tree(), "a=1")
 }
 
+func TestAForkReadsTheLongOutputOfEveryAncestorAndNoOther(t *testing.T) {
+	r := newRig(t)
+	spill := func(id, text string) string {
+		j, err := r.store.Open(id)
+		r.must(err)
+		path, err := j.Spill(text)
+		r.must(err)
+		return readCall(path)
+	}
+	id := r.written(nil)
+	var reads []string
+	for n := range 3 {
+		reads = append(reads, spill(id, fmt.Sprint("output ", n)))
+		fork, err := r.Fork(id, 0)
+		r.must(err)
+		id = fork
+	}
+	s := r.open(id)
+	_, asked := r.play(s, reads...)
+	fake.Equal(t, "the questions", fmt.Sprint(asked), "[]")
+	fake.Has(t, r.history(), "output 0", "output 1", "output 2")
+	_, asked = r.play(s, spill(r.written(nil), "a stranger's"))
+	fake.Equal(t, "the questions about another session's", len(asked), 1)
+}
+
+// An import can name any session as its parent.
+func TestSessionsThatAreEachOthersParentsOpen(t *testing.T) {
+	r := newRig(t)
+	for id, parent := range map[string]string{"a": "b", "b": "a"} {
+		_, _, err := r.store.Create(id, event.Header{Format: 1, Workspace: r.work, Parent: parent}, event.Settings{Mode: "ask", Model: "m"})
+		r.must(err)
+	}
+	r.play(r.open("a"), "hello")
+}
+
 // longJournal has about n records, in turns of streamed text and a read of 1 KB.
 func longJournal(workspace string, n int) string {
 	var out strings.Builder

@@ -1,11 +1,13 @@
 package journal
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/internal/durable"
@@ -36,13 +38,30 @@ func (j *Journal) Get(name string) ([]byte, error) {
 
 func (j *Journal) spillDir() string { return filepath.Join(j.dir, "output") }
 
-// SpillDirs hold the results that were too long to send to the model: this
-// session's, and those that its history names from before it was forked.
+// SpillDirs hold the results that were too long to send to the model: this session's, and
+// those that its history names from its parent and each ancestor, up to one that is gone.
 func (j *Journal) SpillDirs(parent string) []string {
-	if from, err := j.store.Open(parent); err == nil {
-		return []string{j.spillDir(), from.spillDir()}
+	dirs := []string{j.spillDir()}
+	for {
+		from, err := j.store.Open(parent)
+		if err != nil || slices.Contains(dirs, from.spillDir()) { // imports can make a ring
+			return dirs
+		}
+		dirs, parent = append(dirs, from.spillDir()), from.parent()
 	}
-	return []string{j.spillDir()}
+}
+
+// parent reads the header alone. It is empty if that names none, or cannot be read.
+func (j *Journal) parent() string {
+	f, err := os.Open(j.path)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	line, _ := bufio.NewReader(f).ReadBytes('\n') // what is cut short fails its checksum
+	r, _ := decode(trim(line))
+	header, _ := r.Body.(event.Header)
+	return header.Parent
 }
 
 // Spill stores such a result and returns its path.
