@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -271,4 +272,22 @@ func TestPruneTakesOnlyWhatIsOldOrAbandoned(t *testing.T) {
 	}
 	left, _ := r.store.List()
 	fake.Equal(t, "the sessions left", len(left), 4)
+}
+
+func TestPruneGoesByTheAgeOfAJournalThatCannotBeRead(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it needs modes and links")
+	}
+	r := newRig(t)
+	young, old, at := r.written(nil), r.written(nil), time.Now().AddDate(0, 0, -40)
+	r.must(os.Chtimes(r.journalPath(old), at, at))
+	r.must(os.Chmod(r.journalPath(old), 0))
+	r.must(os.Chmod(r.journalPath(young), 0))
+	r.must(os.Symlink("ageless.jsonl", r.journalPath("ageless"))) // which not even root can open
+	if pruned, err := r.Prune(time.Now().AddDate(0, 0, -30), true); err != nil || len(pruned) != 1 || pruned[0].ID != old {
+		t.Errorf("it would prune %+v: %v", pruned, err)
+	}
+	if pruned, err := r.Prune(time.Now().AddDate(0, 0, -50), false); err != nil || len(pruned) != 0 {
+		t.Errorf("it pruned %+v: %v", pruned, err)
+	}
 }

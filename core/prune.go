@@ -8,11 +8,11 @@ import (
 )
 
 // Prune deletes the sessions last used before a time, and those that never had
-// a prompt and are a day old, and returns them. It passes over any that is running.
+// a prompt and are a day old, and returns them. It passes over any that is running, or of unknown age.
 func (h *Host) Prune(before time.Time, dryRun bool) (pruned []Summary, err error) {
 	all, err := h.store.List()
 	for _, s := range all {
-		if !s.Updated.Before(before) && !h.abandoned(s) {
+		if s.Updated.IsZero() || !s.Updated.Before(before) && !h.abandoned(s) {
 			continue
 		}
 		if gone, problem := h.prune(s, dryRun); problem != nil {

@@ -20,9 +20,9 @@ import (
 // Summary is what the start of a journal says of its session.
 type Summary struct {
 	ID        string
-	Workspace string // empty if the header cannot be read
-	Title     string // empty until the first prompt
-	Updated   time.Time
+	Workspace string    // empty if the header cannot be read
+	Title     string    // empty until the first prompt
+	Updated   time.Time // zero if it is not known
 	Size      int64
 }
 
@@ -50,14 +50,15 @@ func (s *Store) List() ([]Summary, error) {
 
 func summarise(path string, in *bufio.Reader) (s Summary) {
 	const unreadable = "(cannot be read)"
-	f, err := os.Open(path)
-	if err != nil {
-		return Summary{Title: unreadable}
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err == nil {
+	if info, err := os.Stat(path); err == nil {
 		s.Updated, s.Size = info.ModTime(), info.Size()
 	}
+	f, err := os.Open(path)
+	if err != nil {
+		s.Title = unreadable
+		return s
+	}
+	defer f.Close()
 	in.Reset(f)
 	for first := true; ; first = false {
 		line, err := in.ReadBytes('\n')
