@@ -29,7 +29,7 @@ type gitQuery struct {
 	op    func(context.Context, gitQuery) (textOutput, error)
 	ref   string
 	paths []string // from the repo's folder
-	line  int      // where a blame starts
+	start int      // the line of a blame or the commit of a log, from 1
 }
 
 func gitTool() *tool.Tool {
@@ -68,8 +68,11 @@ func parseGit(args gitArgs) (q gitQuery, names []string, err error) {
 	ops := map[string]func(context.Context, gitQuery) (textOutput, error){
 		"status": gitStatus, "diff": gitDiff, "log": gitLog, "show": gitShow, "blame": gitBlame,
 	}
-	q, names = gitQuery{op: ops[args.Op], ref: strings.TrimSpace(args.Ref), line: 1}, args.Paths
+	q, names = gitQuery{op: ops[args.Op], ref: strings.TrimSpace(args.Ref), start: 1}, args.Paths
 	commit, file, ofFile := strings.Cut(q.ref, ":")
+	if start, err := strconv.ParseInt(file, 10, 32); err == nil && start > 0 && args.Op == "log" {
+		q.ref, q.start, ofFile = commit, int(start), false
+	}
 	switch {
 	case q.op == nil:
 		err = fmt.Errorf("op %.40q is not one of status, diff, log, show and blame; use run_command for the rest of git", args.Op)
@@ -86,7 +89,7 @@ func parseGit(args gitArgs) (q gitQuery, names []string, err error) {
 	case args.Op == "blame":
 		i := strings.LastIndexByte(names[0], ':')
 		if line, _ := strconv.Atoi(names[0][i+1:]); i > 0 && line > 0 {
-			q.line, names = line, []string{names[0][:i]}
+			q.start, names = line, []string{names[0][:i]}
 		}
 	}
 	return q, names, err

@@ -87,13 +87,11 @@ func gitLog(ctx context.Context, q gitQuery) (textOutput, error) {
 	if err != nil {
 		return textOutput{}, err
 	}
-	args := []string{"log", "--no-color", "--date=short", "--format=%h %ad %an:%d %s", fmt.Sprint("--max-count=", maxCommits+1), span}
+	args := []string{"log", "--no-color", "--date=short", "--format=%h %ad %an:%d %s", fmt.Sprint("--max-count=", maxCommits+1), fmt.Sprint("--skip=", q.start-1), span}
 	out, err := q.repo.shown(ctx, narrowGit, append(args, q.pathspec()...)...)
 	if lines := strings.SplitAfter(out.Text, "\n"); len(lines) > maxCommits+1 && !out.Truncated {
-		next, _, _ := strings.Cut(lines[maxCommits], " ")
-		if from, _, isRange := strings.Cut(q.ref, ".."); isRange {
-			next = cmp.Or(from, "HEAD") + ".." + next
-		}
+		// No commit can stand for the rest of a log, which may hold other branches than its own.
+		next := fmt.Sprint(cmp.Or(q.ref, "HEAD"), ":", q.start+maxCommits)
 		out = textOutput{strings.Join(lines[:maxCommits], "") + "[older commits are left out; go on with the ref " + next + "]\n", true}
 	}
 	out.Text = cmp.Or(out.Text, "No commit matches.")
@@ -146,8 +144,8 @@ func gitBlame(ctx context.Context, q gitQuery) (textOutput, error) {
 	// The -c format leaves out a file's former names, which may be outside the workspace.
 	// A failure would quote the file of revisions to ignore, which may be any file.
 	args := []string{"blame", "-c", "--no-textconv", "--no-ignore-revs-file", "--date=short"}
-	if q.line > 1 {
-		args = append(args, fmt.Sprintf("-L%d,", q.line))
+	if q.start > 1 {
+		args = append(args, fmt.Sprintf("-L%d,", q.start))
 	}
 	commit, err := q.repo.commit(ctx, q.ref)
 	if err != nil {

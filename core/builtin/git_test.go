@@ -3,11 +3,13 @@
 package builtin_test
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -405,4 +407,26 @@ func TestGitIgnoresVariablesThatPointElsewhere(t *testing.T) {
 		return append(c.env, "GIT_DIR=/none", "GIT_INDEX_FILE=/none", "GIT_LITERAL_PATHSPECS=1")
 	}
 	fake.Has(t, c.ask("status", "")+c.ask("show", "", "a"), "Nothing has changed", "+1")
+}
+
+func TestThePagesOfALogHoldEveryCommitOnce(t *testing.T) {
+	c := newCheckout(t)
+	const commit = "commit refs/heads/%s\ncommitter Ada <a@example.com> %d +0000\ndata 5\nno%03d\n"
+	var history strings.Builder
+	for n := 1; n <= 110; n++ { // on two branches in turn
+		fmt.Fprintf(&history, commit, []string{"left", "right"}[n%2], n, n)
+	}
+	fmt.Fprintf(&history, commit+"from refs/heads/left\nmerge refs/heads/right\n", "main", 111, 111)
+	_, err := c.try(history.String(), "fast-import")
+	c.check(err)
+	subject := regexp.MustCompile(`no\d+`)
+	for _, ref := range []string{"left...right", "left~40..", ""} {
+		want, got := subject.FindAllString(c.git("log", "--format=%s", cmp.Or(ref, "HEAD")), -1), []string{}
+		for next, more := ref, true; more && len(got) <= len(want); {
+			var page string
+			page, next, more = strings.Cut(c.ask("log", strings.TrimSuffix(next, "]\n")), "go on with the ref ")
+			got = append(got, subject.FindAllString(page, -1)...)
+		}
+		fake.Equal(t, "the log of "+ref, fmt.Sprint(got), fmt.Sprint(want))
+	}
 }
