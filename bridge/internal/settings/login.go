@@ -36,26 +36,33 @@ func (s *Settings) Login() (login Login, err error) {
 }
 
 // SaveLogin stores the model to use, and the key of p if it has one.
+// It holds a lock, so that it neither drops another login's key nor undoes a logout.
 func (s *Settings) SaveLogin(model string, p Provider) error {
-	login, err := s.Login()
-	if err != nil {
-		return err
-	}
-	if login.Model = model; p.Key != "" {
-		if login.Keys == nil {
-			login.Keys = map[string]StoredKey{}
+	return durable.Exclusive(s.ConfigDir, func() error {
+		login, err := s.Login()
+		if err != nil {
+			return err
 		}
-		login.Keys[p.Name] = StoredKey{p.Key, p.BaseURL}
-	}
-	return writeJSON(s.LoginFile(), login)
+		if login.Model = model; p.Key != "" {
+			if login.Keys == nil {
+				login.Keys = map[string]StoredKey{}
+			}
+			login.Keys[p.Name] = StoredKey{p.Key, p.BaseURL}
+		}
+		return writeJSON(s.LoginFile(), login)
+	})
 }
 
 // Logout forgets the stored keys and model.
 func (s *Settings) Logout() error {
-	if err := os.Remove(s.LoginFile()); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	_, err := os.Lstat(s.LoginFile())
+	if err == nil { // or else there is no call to make a folder and a lock
+		err = durable.Exclusive(s.ConfigDir, func() error { return os.Remove(s.LoginFile()) })
 	}
-	return nil
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 func writeJSON(path string, v any) error {
