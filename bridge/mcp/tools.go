@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -128,15 +127,10 @@ func (s *server) audit(a event.Action, d permissions.Decision) error {
 		"time": time.Now().UTC().Format(time.RFC3339), "tool": a.Tool, "title": s.settings.Secrets.Mask(a.Title), "changes": a.Changes,
 		"verdict": d.Verdict, "reason": d.Reason,
 	})
-	if err = errors.Join(err, durable.MakeDir(s.settings.DataDir)); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(filepath.Join(s.settings.DataDir, "mcp-audit.jsonl"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(append(line, '\n'))
-	return errors.Join(err, f.Sync(), f.Close())
+	return durable.CommitLine(filepath.Join(s.settings.DataDir, "mcp-audit.jsonl"), string(line))
 }
 
 // progress passes on what a call shows, if the client asked for that, and at most twice a second.

@@ -35,6 +35,31 @@ func WriteFile(path string, data []byte) error {
 	return SyncDir(dir)
 }
 
+// AppendLine adds a line to the file at path, which it creates if need be. It makes one write, so
+// the lines of several processes do not mix. It waits for no disk, so a power cut may lose the line.
+func AppendLine(path, line string) error {
+	return appendLine(path, line, func(*os.File) error { return nil })
+}
+
+// CommitLine is AppendLine, and syncs the file and its folder.
+func CommitLine(path, line string) error {
+	return appendLine(path, line, func(f *os.File) error { return errors.Join(f.Sync(), SyncDir(filepath.Dir(path))) })
+}
+
+func appendLine(path, line string, then func(*os.File) error) error {
+	if err := MakeDir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = f.WriteString(line + "\n"); err == nil {
+		err = then(f)
+	}
+	return errors.Join(err, f.Close())
+}
+
 // Exclusive calls f while no other process or goroutine does so for the folder, which it creates.
 // So f can read a file there and write it back, and lose nobody's change. A kill frees the lock.
 func Exclusive(dir string, f func() error) error {

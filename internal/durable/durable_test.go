@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -107,5 +108,29 @@ func TestChangesAtOnceAreAllKept(t *testing.T) {
 	writers.Wait()
 	if got, err := os.ReadFile(path); len(got) != changes {
 		t.Errorf("read %q, %v", got, err)
+	}
+}
+
+func TestLinesAppendedAtOnceAreWholeAndPrivate(t *testing.T) {
+	const lines = 8
+	path, line := filepath.Join(t.TempDir(), "new", "log"), strings.Repeat("x", 10_000)
+	var writers sync.WaitGroup
+	for i := range lines {
+		add := []func(path, line string) error{AppendLine, CommitLine}[i%2]
+		writers.Go(func() {
+			if err := add(path, line); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	writers.Wait()
+	if got, err := os.ReadFile(path); string(got) != strings.Repeat(line+"\n", lines) {
+		t.Errorf("read %d bytes, %v", len(got), err)
+	}
+	if info, err := os.Stat(path); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+		t.Errorf("it is %v, %v", info, err)
+	}
+	if err := AppendLine(filepath.Dir(path), line); err == nil {
+		t.Error("a folder took a line")
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/internal/durable"
 	"github.com/tenon/tenon/permissions/jail"
 	"github.com/tenon/tenon/permissions/secret"
 )
@@ -78,23 +79,9 @@ func (m *Memory) audit(name, format string, args ...any) {
 		_ = os.Rename(path, path+".1") // or else it grows on
 	}
 	what := oneLine(m.Secrets.Mask(fmt.Sprintf(format, args...)))
-	if err := appendLine(path, time.Now().UTC().Format(time.RFC3339)+" "+name+" "+what); err != nil {
+	if err := durable.AppendLine(path, time.Now().UTC().Format(time.RFC3339)+" "+name+" "+what); err != nil {
 		m.Log.Warn("memory: the audit log lacks a line", "line", what, "error", err)
 	}
-}
-
-// appendLine makes one write, so the lines of several processes do not mix.
-func appendLine(path, line string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	_, err = f.WriteString(line + "\n")
-	return err
 }
 
 // within gives up waiting for f when ctx ends, and leaves it to finish.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/internal/durable"
 )
 
 // Only a turn that began here with consolidation on is ever sent to a model. The hook enrols
@@ -37,7 +38,7 @@ func (m *Memory) pendingDir() string { return filepath.Join(m.Dir, "pending") }
 func (t turn) stamp() string { return fmt.Sprint(t.records[0].Seq, "@", t.records[0].Time.UnixMilli()) }
 
 func (m *Memory) enrol(session string, t turn, name string) error {
-	return appendLine(filepath.Join(m.pendingDir(), session), t.stamp()+" "+name)
+	return durable.AppendLine(filepath.Join(m.pendingDir(), session), t.stamp()+" "+name)
 }
 
 // enrolment is the lines of a session's file: the namespace by a turn's stamp, and by
@@ -182,7 +183,7 @@ func (s *sweep) session(ctx context.Context, session core.Summary) error {
 	if !whole {
 		return nil
 	}
-	return appendLine(filepath.Join(s.pendingDir(), session.ID), "done "+size)
+	return durable.AppendLine(filepath.Join(s.pendingDir(), session.ID), "done "+size)
 }
 
 // busy reports whether a turn may be at work in any process.

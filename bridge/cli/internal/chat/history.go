@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/tenon/tenon/internal/durable"
 )
@@ -57,17 +56,12 @@ func (h *history) note(prompt string) bool {
 }
 
 // add keeps a prompt for later chats too. It fails at most once.
-func (h *history) add(prompt string) (err error) {
+func (h *history) add(prompt string) error {
 	if !h.note(prompt) || h.path == "" || len(prompt) > maxKept {
 		return nil
 	}
-	var f *os.File
-	if err = durable.MakeDir(filepath.Dir(h.path)); err == nil {
-		f, err = os.OpenFile(h.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	}
-	if err == nil {
-		err = errors.Join(json.NewEncoder(f).Encode(h.mask(prompt)), f.Close())
-	}
+	line, _ := json.Marshal(h.mask(prompt)) // any string can be encoded
+	err := durable.AppendLine(h.path, string(line))
 	if err != nil {
 		h.path = ""
 	}
