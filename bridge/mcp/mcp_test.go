@@ -245,3 +245,18 @@ func TestPrintedSettingsWork(t *testing.T) {
 	}
 	fake.Has(t, w.Run("", "--print-config", "emacs").Stderr, "vscode")
 }
+
+func TestOnlyTheVersionThatHasBatchesMaySendOne(t *testing.T) {
+	w := world(t)
+	w.Write("a", "the text")
+	const input = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":%q,"capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+[{"jsonrpc":"2.0","method":"notifications/initialized"},{"jsonrpc":"2.0","id":1,"method":"ping"},` +
+		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"read_file","arguments":{"path":"a"}}}]
+`
+	_, batch, _ := strings.Cut("\n"+w.Run(fmt.Sprintf(input, "2025-03-26"), "--root", w.Work).Stdout, "\n[")
+	batch, _, _ = strings.Cut(batch, "\n")
+	fake.Has(t, batch, `"id":1,"result":{}`, `"id":2,"result"`, "the text")
+	refused := w.Run(fmt.Sprintf(input, "2025-06-18"), "--root", w.Work).Stdout
+	fake.Has(t, refused, `"id":null,"error":{"code":-32600`)
+	fake.Lacks(t, refused, "the text")
+}

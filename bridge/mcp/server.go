@@ -24,6 +24,9 @@ const (
 	lastCalls  = 10 * time.Second // for calls that are under way when the input ends
 )
 
+// batchingVersion is the one version of MCP that has batches.
+const batchingVersion = "2025-03-26"
+
 // server is one connection to a client. The SDK answers each message, and
 // protocol/stdio carries them: the SDK's own stdio server hangs under load.
 type server struct {
@@ -76,8 +79,9 @@ func (s *server) serve(ctx context.Context, in io.Reader, out io.Writer) {
 // handle runs on the connection's reader, so a cancel never overtakes its request.
 func (s *server) handle(life context.Context, r *stdio.Request) {
 	var params struct {
-		RequestID    json.RawMessage
-		Capabilities struct{ Roots *struct{} }
+		RequestID       json.RawMessage
+		ProtocolVersion string
+		Capabilities    struct{ Roots *struct{} }
 	}
 	switch r.Method {
 	case "notifications/cancelled":
@@ -90,6 +94,7 @@ func (s *server) handle(life context.Context, r *stdio.Request) {
 	case "initialize":
 		_ = json.Unmarshal(r.Params, &params) // the SDK reports what is wrong with them
 		s.roots.offered.Store(params.Capabilities.Roots != nil)
+		s.conn.AcceptBatches(sdk.NegotiateLegacyVersion(params.ProtocolVersion) == batchingVersion)
 	}
 	if r.ID == nil {
 		return

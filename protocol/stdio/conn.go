@@ -17,6 +17,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"sync"
+	"sync/atomic"
 )
 
 // ErrClosed says that the peer has gone.
@@ -29,10 +30,15 @@ type Request struct {
 	Params json.RawMessage
 	Raw    []byte // the whole message
 
-	conn    *Conn
-	mu      sync.Mutex
-	replied bool
+	conn     *Conn
+	to       sink
+	handlers *sync.WaitGroup // the connection's, or its batch's
+	mu       sync.Mutex
+	replied  bool
 }
+
+// sink is where a line goes: to the peer, or into a batch.
+type sink interface{ write(line []byte) }
 
 // Reply sends the response. It does nothing for a notification, or the second time.
 // An error that wraps an *Error keeps its code.
@@ -40,13 +46,13 @@ func (r *Request) Reply(result any, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.ID != nil && !r.replied {
-		r.conn.respond(r.ID, result, err)
+		r.conn.respond(r.to, r.ID, result, err)
 		r.replied = true // only now, so that a result whose encoding panics still gets an error
 	}
 }
 
 // Go carries on with a request while later messages are read.
-func (r *Request) Go(f func()) { r.conn.handlers.Go(func() { r.guard(f) }) }
+func (r *Request) Go(f func()) { r.handlers.Go(func() { r.guard(f) }) }
 
 func (r *Request) guard(f func()) {
 	defer func() {
@@ -65,6 +71,7 @@ type Conn struct {
 	out      *writer
 	handlers sync.WaitGroup
 	closed   chan struct{}
+	batches  atomic.Bool
 
 	mu      sync.Mutex
 	lastID  int
@@ -120,9 +127,17 @@ func (c *Conn) Serve(ctx context.Context, r io.Reader, handle func(*Request), wi
 
 func (c *Conn) receive(f frame, handle func(*Request)) {
 	f.line = bytes.TrimSpace(bytes.TrimPrefix(f.line, []byte("\ufeff")))
-	if len(f.line) == 0 {
-		return
+	switch {
+	case len(f.line) == 0:
+	case f.line[0] == '[' && c.batches.Load() && !f.tooLong && json.Valid(f.line):
+		c.receiveBatch(f.line, handle)
+	default:
+		c.dispatch(f, c.out, &c.handlers, handle)
 	}
+}
+
+// dispatch hands one message to the call that waits for it, or to handle, or refuses it.
+func (c *Conn) dispatch(f frame, to sink, handlers *sync.WaitGroup, handle func(*Request)) {
 	m, refusal := parse(f)
 	var waiting chan message
 	if m.response || m.empty {
@@ -134,12 +149,16 @@ func (c *Conn) receive(f frame, handle func(*Request)) {
 		waiting <- m
 	case m.response: // to a call that was given up
 	case refusal != nil:
-		c.log.Warn("refused a message", "reason", refusal.Message, "bytes", len(f.line))
-		c.respond(m.ID, nil, refusal)
+		c.refuse(to, m.ID, refusal, len(f.line))
 	default:
-		r := &Request{ID: m.ID, Method: m.Method, Params: m.Params, Raw: f.line, conn: c}
+		r := &Request{ID: m.ID, Method: m.Method, Params: m.Params, Raw: f.line, conn: c, to: to, handlers: handlers}
 		r.guard(func() { handle(r) })
 	}
+}
+
+func (c *Conn) refuse(to sink, id json.RawMessage, refusal *Error, size int) {
+	c.log.Warn("refused a message", "reason", refusal.Message, "bytes", size)
+	c.respond(to, id, nil, refusal)
 }
 
 // claim takes a call off the list of those that wait. Only its one claimant may answer it.
@@ -160,18 +179,18 @@ type outgoing struct {
 	Error   *Error          `json:"error,omitempty"`
 }
 
-func (c *Conn) send(m outgoing) error {
+func (c *Conn) send(to sink, m outgoing) error {
 	m.JSONRPC = "2.0"
 	line, err := json.Marshal(m)
 	if err != nil {
 		c.log.Error("a message cannot be encoded", "method", m.Method, "error", err)
 		return err
 	}
-	c.out.write(append(line, '\n'))
+	to.write(append(line, '\n'))
 	return nil
 }
 
-func (c *Conn) respond(id json.RawMessage, result any, err error) {
+func (c *Conn) respond(to sink, id json.RawMessage, result any, err error) {
 	if id == nil {
 		id = json.RawMessage("null")
 	}
@@ -179,7 +198,7 @@ func (c *Conn) respond(id json.RawMessage, result any, err error) {
 		result = struct{}{}
 	}
 	if err == nil {
-		if err = c.send(outgoing{ID: id, Result: result}); err == nil {
+		if err = c.send(to, outgoing{ID: id, Result: result}); err == nil {
 			return
 		}
 	}
@@ -187,12 +206,12 @@ func (c *Conn) respond(id json.RawMessage, result any, err error) {
 	if known, ok := errors.AsType[*Error](err); ok {
 		sent.Code, sent.Data = known.Code, known.Data
 	}
-	_ = c.send(outgoing{ID: id, Error: &sent}) // logged there
+	_ = c.send(to, outgoing{ID: id, Error: &sent}) // logged there
 }
 
 // Notify sends a notification. It waits only while the peer is far behind.
 func (c *Conn) Notify(method string, params any) {
-	_ = c.send(outgoing{Method: method, Params: params}) // logged there
+	_ = c.send(c.out, outgoing{Method: method, Params: params}) // logged there
 }
 
 // Call is a request that was sent to the peer.
@@ -210,7 +229,7 @@ func (c *Conn) Call(method string, params any) *Call {
 	id := strconv.Itoa(call.ID)
 	c.pending[id] = call.reply
 	c.mu.Unlock()
-	if err := c.send(outgoing{ID: json.RawMessage(id), Method: method, Params: params}); err != nil && c.claim(id) != nil {
+	if err := c.send(c.out, outgoing{ID: json.RawMessage(id), Method: method, Params: params}); err != nil && c.claim(id) != nil {
 		call.reply <- message{Error: &Error{Code: InternalError, Message: err.Error()}}
 	}
 	return call
