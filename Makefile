@@ -39,7 +39,7 @@ soak: ## Kill the real program 1,000 times, run 10,000 turns in one process, and
 fuzz: ## Run each fuzz target for FUZZTIME; FUZZFLAGS=-parallel=1 keeps to one core
 	@grep -rE --include='*_test.go' -o '^func Fuzz[A-Za-z]+' bridge core permissions protocol | while read -r file name; do \
 		echo "$$name in $${file%/*}"; \
-		$(GO) test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(FUZZFLAGS) "./$${file%/*}" || exit; \
+		$(GO) test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x $(FUZZFLAGS) "./$${file%/*}" || exit; \
 	done
 
 sdkcheck: ## Hold the model clients against the vendors' own SDKs, which are large downloads

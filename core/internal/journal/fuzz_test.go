@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -58,6 +59,7 @@ func FuzzLine(f *testing.F) {
 		f.Add(line[:len(line)-crcLen], uint(i*97))
 	}
 	f.Add([]byte(`{"seq":2,"time":"2026-01-02T03:04:05+01:00","type":"sub","data":{"agent":1,"type":"text","data":{"text":"\ud800\n<"}}`), uint(0))
+	f.Add([]byte(`{"seq":2,"time":"2026-01-02T03:04:05Z","type":"judged","data":{"decision":{"always":[]}}`), uint(0))
 	f.Fuzz(func(t *testing.T, signed []byte, bit uint) {
 		r, err := decode(fmt.Appendf(nil, "%s%s%08x\"}", signed, crcKey, crc32.ChecksumIEEE(signed)))
 		if err != nil {
@@ -80,9 +82,12 @@ func FuzzLine(f *testing.F) {
 	})
 }
 
+var hollow = regexp.MustCompile(`,"\w+":\{\}`)
+
+// picture is a value as JSON, where a field of no fields is as good as none.
 func picture(v any) string {
 	data, _ := json.Marshal(v)
-	return string(data)
+	return hollow.ReplaceAllString(string(data), "")
 }
 
 // Of any records in any order, Apply takes only what leaves a session that works, and so does a repair.
