@@ -83,11 +83,7 @@ func (s *Settings) For(workspace string, dirs ...string) (*Project, error) {
 			return nil, err
 		}
 	}
-	others := slices.Clone(dirs)
-	for _, root := range append([]string{workspace}, dirs...) {
-		others = append(others, jail.Above(root)...)
-	}
-	for _, dir := range slices.Compact(others) {
+	for _, dir := range lenders(workspace, dirs) {
 		path := filepath.Join(dir, ".tenon", "config.toml")
 		other, content, err := readFile(path)
 		rules := file{Ask: other.Ask, Deny: other.Deny}
@@ -101,6 +97,27 @@ func (s *Settings) For(workspace string, dirs ...string) (*Project, error) {
 		}
 	}
 	return p, nil
+}
+
+// lenders lists the other folders whose rules hold in a workspace, each once. A root
+// that is reached through a link has two sets of folders above it, and both count.
+func lenders(workspace string, dirs []string) []string {
+	resolve := func(dir string) string {
+		resolved, _ := filepath.EvalSymlinks(dir) // one that is gone stands for itself
+		return cmp.Or(resolved, dir)
+	}
+	all := slices.Clone(dirs)
+	for _, root := range append([]string{workspace}, dirs...) {
+		if all = append(all, jail.Above(root)...); resolve(root) != root {
+			all = append(all, jail.Above(resolve(root))...)
+		}
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(all, func(dir string) (again bool) {
+		dir = resolve(dir)
+		again, seen[dir] = seen[dir], true
+		return again
+	})
 }
 
 // settle gives p all but its rules.
