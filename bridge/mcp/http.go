@@ -54,15 +54,20 @@ func Handler(s settings.Settings, log *slog.Logger, allow []string) (handler htt
 		}
 		transport.ServeHTTP(w, r)
 	})
-	return handler, func() {
+	return batching{handler, log}, func() {
 		_ = transport.Shutdown(context.Background()) // it has no listener to fail on
 		srv.kept.Close()
 	}, nil
 }
 
 func initializes(r *http.Request) bool {
+	var message struct{ Method string }
+	return json.Unmarshal(peek(r), &message) == nil && message.Method == "initialize"
+}
+
+// peek reads a request's body, and leaves it to be read again.
+func peek(r *http.Request) []byte {
 	body, _ := io.ReadAll(r.Body) // the SDK reports a body that is cut short
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	var message struct{ Method string }
-	return json.Unmarshal(body, &message) == nil && message.Method == "initialize"
+	return body
 }

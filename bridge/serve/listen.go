@@ -2,7 +2,6 @@ package serve
 
 import (
 	"crypto/tls"
-	_ "embed"
 	"fmt"
 	"log/slog"
 	"net"

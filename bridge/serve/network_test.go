@@ -101,6 +101,20 @@ func TestMCPLendsOnlyWhatReadsInsideTheRoot(t *testing.T) {
 	fake.Lacks(t, call("read_file", object{"path": "a.txt"}), "the content")
 }
 
+func TestABatchOverHTTPGetsOneArray(t *testing.T) {
+	r := newRig(t).start()
+	r.Write("a.txt", "the content")
+	id := r.want("200", "POST", "/mcp", hello).Header.Get("Mcp-Session-Id")
+	const note = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
+	const batch = "[\n" + note + `, {"jsonrpc":"2.0","id":1,"method":"nothing"},
+		{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"read_file","arguments":{"path":"a.txt"}}}]`
+	fake.Has(t, r.want("200", "POST", "/mcp", batch, "Mcp-Session-Id", id).Raw, `[{"jsonrpc"`, `"id":1,"error":{"code":-32601`, `"id":2,"result"`, "the content")
+	r.want("202", "POST", "/mcp", "["+note+"]", "Mcp-Session-Id", id)
+	fake.Has(t, r.want("400", "POST", "/mcp", batch, "Mcp-Session-Id", id, "Mcp-Protocol-Version", "2025-06-18").Raw, "batch")
+	r.want("200", "DELETE", "/mcp", nil, "Mcp-Session-Id", id)
+	r.want("404", "POST", "/mcp", batch, "Mcp-Session-Id", id)
+}
+
 func TestOneMCPClientsReadDoesNotVouchForAnothersWrite(t *testing.T) {
 	r := newRig(t).start("--mcp-allow", "write:write_file", "--mcp-allow", "write:run_command")
 	r.Write("a.txt", "first")

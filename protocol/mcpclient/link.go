@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/tenon/tenon/core/tool"
@@ -128,7 +127,7 @@ func (l *link) list(ctx context.Context, c *conn) (tools []*tool.Tool, err error
 	for seen := map[mcp.Cursor]bool{}; !seen[req.Params.Cursor]; {
 		seen[req.Params.Cursor] = true
 		page, err := c.client.ListToolsByPage(ctx, req)
-		if _, lost := errors.AsType[*transport.Error](err); err != nil && !lost && req.Params.Cursor == emptyCursor {
+		if err != nil && ctx.Err() == nil && req.Params.Cursor == emptyCursor {
 			break
 		} else if err != nil {
 			return nil, err

@@ -282,6 +282,8 @@ func handle(quirk string) (http.Handler, notes) {
 		case req.Params.Name == "die" && quirk == "forgetful":
 			told <- "begun"
 			fmt.Fprint(w, "id: 1\nretry: 1\ndata:\n\n") // the answer is to be fetched with a GET
+		case quirk == "picky" && req.Params.Cursor != nil:
+			w.WriteHeader(http.StatusBadRequest)
 		case req.ID == nil:
 			f.answer(req)
 			w.WriteHeader(http.StatusAccepted)

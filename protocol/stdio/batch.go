@@ -3,7 +3,6 @@ package stdio
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 	"sync"
 )
 
@@ -16,16 +15,24 @@ func (c *Conn) AcceptBatches(accept bool) { c.batches.Store(accept) }
 
 // batch gathers the responses to the messages of one line.
 type batch struct {
+	conn     *Conn
 	handlers sync.WaitGroup
 
 	mu        sync.Mutex
-	responses [][]byte
+	responses []byte // each after a comma
 }
 
+// write holds no more than one line may have. Past that, a response gives way to an error.
 func (b *batch) write(line []byte) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.responses = append(b.responses, bytes.TrimSpace(line))
+	if len(b.responses)+len(line) > b.conn.limit {
+		var lost struct{ ID json.RawMessage }
+		_ = json.Unmarshal(line, &lost) // it is our own
+		tooLong := Errorf(InternalError, "it was done, but the batch's responses are over the limit of %d MiB; send fewer at once", b.conn.limit>>20)
+		line, _ = json.Marshal(outgoing{JSONRPC: "2.0", ID: lost.ID, Error: tooLong}) // likewise
+	}
+	b.responses = append(append(b.responses, ','), bytes.TrimSpace(line)...)
 }
 
 // receiveBatch takes a line that is known to be a JSON array.
@@ -40,7 +47,7 @@ func (c *Conn) receiveBatch(line []byte, handle func(*Request)) {
 		c.refuse(c.out, nil, Errorf(InvalidRequest, "a batch must hold from 1 to %d messages", maxBatch), len(line))
 		return
 	}
-	b := &batch{}
+	b := &batch{conn: c}
 	for _, member := range members {
 		c.dispatch(frame{line: member}, b, &b.handlers, handle)
 	}
@@ -49,7 +56,8 @@ func (c *Conn) receiveBatch(line []byte, handle func(*Request)) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		if len(b.responses) > 0 {
-			c.out.write(slices.Concat([]byte("["), bytes.Join(b.responses, []byte(",")), []byte("]\n")))
+			b.responses[0] = '['
+			c.out.write(append(b.responses, "]\n"...))
 		}
 	})
 }
