@@ -108,10 +108,15 @@ func (c *consultation) weigh(ctx context.Context, name string, scale *entropy.Sc
 	return "samples", nil
 }
 
-// said is the user's own words in a turn.
+// said is the user's own words in a turn, their answers included.
 func said(t *machine.Turn) string {
 	all := []string{prompt.Typed(t.Parts)}
 	for _, step := range t.Steps {
+		for _, c := range step.Calls {
+			if c.Answer != nil {
+				all = append(all, c.Answer.Text)
+			}
+		}
 		for _, steer := range step.Steers {
 			all = append(all, prompt.Typed(steer.Parts))
 		}
@@ -125,6 +130,9 @@ func known(req model.Request) string {
 	all := []string{req.System}
 	for i, size := len(req.Messages)-1, 0; i >= 0 && size < most; i-- {
 		all, size = append(all, req.Messages[i].Text), size+len(req.Messages[i].Text)
+		for _, call := range req.Messages[i].Calls {
+			all, size = append(all, call.Args), size+len(call.Args)
+		}
 	}
 	return strings.Join(all, "\n")
 }

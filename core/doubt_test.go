@@ -84,7 +84,7 @@ func TestADoubtIsAskedOnceAStepAndAnotherChoiceStopsAllOfIt(t *testing.T) {
 		questions := 0
 		m.must(follow(s, s.Prompt(Part{Text: writeCall("a", "1") + "&" + writeCall("c", "1")}), func(seq int) {
 			choices := s.Records()[seq-1].Body.(event.Judged).Action.Question.Choices
-			fake.Equal(t, "the choices", strings.Join(choices, "|"), "Go ahead: write_file a; write_file c (50%)|write_file b (50%)")
+			fake.Equal(t, "the choices", strings.Join(choices, "|"), "Go ahead: write_file a; write_file c (20%)|write_file b (80%)")
 			questions++
 			s.Answer(seq, event.Approve, choices[pick])
 		}))

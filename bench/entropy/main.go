@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,6 +57,7 @@ func main() {
 	if r.dir == "" {
 		log.Fatal("name a folder with -dir")
 	}
+	r.dir = filepath.Join(r.dir, url.QueryEscape(r.model))
 	calibration, err := r.try(arms()[0], "")
 	var tried [][]trial
 	if err == nil {

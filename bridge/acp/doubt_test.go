@@ -20,7 +20,7 @@ func TestAnEditorIsShownTheDoubtAndItsCandidates(t *testing.T) {
 	e := w.Edit(options{Args: []string{"--mode", "auto-edit"}, Answer: "never"})
 	done := e.Start(w.Model.Script(unsure()))
 	question := untilAsked(e, 1)
-	fake.Has(t, string(question.Params), "1.00 bits, asks at 0.70", `"newText":"1"`, "Go ahead: write_file a.txt (50%)", "No: write_file b.txt (50%)")
+	fake.Has(t, string(question.Params), "1.00 bits, asks at 0.70", `"newText":"1"`, "Go ahead: write_file a.txt (20%)", "No: write_file b.txt (80%)")
 	e.Pick(question, "reject_once")
 	done()
 	fake.Has(t, w.Model.Last().Results()[0], "and said: write_file b.txt")

@@ -40,6 +40,9 @@ func Adapt(threshold, bits float64, right bool) float64 {
 // the share Needless of the clear ones. It is the geometric mean of the measures on its two sides.
 // Clears counts all the clear requests, those that led to no change too.
 func Fit(ambiguous, clear []float64, clears int) float64 {
+	if len(ambiguous) == 0 {
+		return Default // there is nothing to fit it to
+	}
 	clear = slices.Sorted(slices.Values(clear))
 	below := Least
 	if i := len(clear) - 1 - int(Needless*float64(clears)); i >= 0 {

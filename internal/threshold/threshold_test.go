@@ -25,6 +25,7 @@ func TestFitAllowsOneNeedlessQuestionInTen(t *testing.T) {
 	for want, got := range map[string]float64{
 		"0.46": Fit([]float64{0.1, 0.7, 2}, []float64{0.1, 0.3, 0.9}, 10),
 		"0.95": Fit([]float64{0.1, 0.7, 2}, []float64{0.1, 0.3, 0.9}, 9),
+		"0.70": Fit(nil, []float64{0, 0}, 10),
 		"1.00": Fit([]float64{3}, []float64{2, 2}, 2),
 		"0.03": Fit([]float64{0.001, 0.09}, []float64{0, 0}, 10),
 	} {

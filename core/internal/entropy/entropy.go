@@ -95,29 +95,30 @@ func (s *Scale) Add(o model.Option) {
 	}
 }
 
-// Read gives the entropy and the candidates. The reply that is to be acted on has
-// happened, so where it does not lead it counts as much as the one that does.
+// Read gives the entropy and the candidates. The reply that is to be acted on has happened,
+// so where it does not lead it counts for as much in the entropy as the one that does.
 func (s *Scale) Read(reply []event.Call) (bits float64, candidates []event.Candidate) {
 	own, _ := s.action(reply)
 	s.add(own, math.SmallestNonzeroFloat64)
-	for _, weight := range s.weights {
-		s.weights[own] = max(s.weights[own], weight)
-	}
+	var total, most float64
 	for action, weight := range s.weights {
 		candidates = append(candidates, event.Candidate{Action: action, P: weight})
 	}
 	slices.SortFunc(candidates, func(a, b event.Candidate) int {
 		return cmp.Or(first(a.Action == own, b.Action == own), cmp.Compare(b.P, a.P), cmp.Compare(a.Action, b.Action))
 	})
-	total := 0.0
 	for _, c := range candidates {
-		total += c.P
+		total, most = total+c.P, max(most, c.P)
 	}
+	raised := total - s.weights[own] + most
 	for i, c := range candidates {
-		if p := c.P / total; p > 0 {
+		candidates[i] = event.Candidate{Action: text.Head(c.Action, maxAction), P: round(c.P / total)}
+		if i == 0 {
+			c.P = most
+		}
+		if p := c.P / raised; p > 0 {
 			bits -= p * math.Log2(p)
 		}
-		candidates[i] = event.Candidate{Action: text.Head(c.Action, maxAction), P: round(c.P / total)}
 	}
 	return round(bits), candidates[:min(len(candidates), maxCandidates)]
 }

@@ -38,7 +38,8 @@ func TestTokensGiveTrueProbabilities(t *testing.T) {
 		`{"name":"|write|_file","path":"|app~a=0.3~./=0.2|.log|","~"}=0.4|content":"x"}`: "0 [{write_file app.log 1}]",
 		`{"name":"|write~read=0.4~edit=0.3|_file","path":"|app|.log|","content":"x"}`:    "0 [{write_file app.log 1}]",
 		`{"name":"|write~ask=0.25~move=0.25|_file","path":"|app|.log|"}`:                 "1.5 [{write_file app.log 0.5} {change nothing yet 0.25} {move_file … 0.25}]",
-		`{"name":"|write|_file","path":"|app~zz=0.25~yy=0.25|.log|"}`:                    "0 [{write_file app.log 1}]",
+		`{"name":"|write|_file","path":"|app~zz=0.1~yy=0.1|.log|"}`:                      "0 [{write_file app.log 1}]",
+		`{"name":"|write|_file","path":"|app~debug=0.95|.log|"}`:                         "1 [{write_file app.log 0.05} {write_file debug.log 0.95}]",
 		`{"name":"|write|_file","path":"|app|.log|"}~.1=0.5`:                             "1 [{write_file app.log 0.5} {write_file app.log.1 0.5}]",
 		`<function=|write_file|><parameter=path>|app~debug=0.5|.log|</parameter>`:        "1 [{write_file app.log 0.5} {write_file debug.log 0.5}]",
 	} {
@@ -65,19 +66,31 @@ func TestTokensThatLeaveOutTheCallAreNotUsed(t *testing.T) {
 }
 
 func TestOnlyWhatTheUserCouldMeanIsARival(t *testing.T) {
-	const known = "Files: a.go b.go c1.go c2.go Makefile Dockerfile; the branches are main and next. "
+	const known = "Files: a.go b.go c1.go c2.go user.go users.go Makefile Dockerfile; the branches are main and next. "
 	for _, c := range []struct{ why, said, call, want string }{
-		{"a guess", "Rename it to z.go.", `move_file {"from":"|a~b=0.25|.go","to":"z.go"}`, "move_file b.go z.go"},
-		{"a name that the user gave", "Rename a.go to z.go.", `move_file {"from":"|a~b=0.25|.go","to":"z.go"}`, ""},
-		{"a name that the user mentioned", "Rename [@/w/a.go] to z.go.", `move_file {"from":"|a~b=0.25|.go","to":"z.go"}`, ""},
-		{"two that the user gave", "Rename a.go or b.go to z.go.", `move_file {"from":"|a~b=0.25~c=0.25|.go","to":"z.go"}`, "move_file b.go z.go"},
-		{"a move onto itself", "Rename a.go to z.go.", `move_file {"from":"|a~z=0.25|.go","to":"z.go"}`, ""},
-		{"a word that is no path", "Empty it.", `write_file {"path":"|a~the=0.25|.go"}`, ""},
-		{"the start of two names", "Empty it.", `write_file {"path":"|a~c=0.25|.go"}`, "write_file c…"},
-		{"an absolute path", "Empty it.", `write_file {"path":"|/w|/a~/b=0.25|.go"}`, "write_file b.go"},
-		{"a name with no dot", "Empty it.", `write_file {"path":"|Make~Docker=0.25|file"}`, "write_file Dockerfile"},
-		{"a command's argument", "Push it.", `run_command {"command":"git push| main~ next=0.25|"}`, "run_command git push next"},
-		{"another spelling of an argument", "Run it.", `run_command {"command":"go run| a~ /=0.25~ ./=0.25|.go"}`, ""},
+		{"a guess", "Rename it to z.go.", `move_file {"from":"|a~b=0.1|.go","to":"z.go"}`, "move_file b.go z.go"},
+		{"a name that the user gave", "Rename a.go to z.go.", `move_file {"from":"|a~b=0.1|.go","to":"z.go"}`, ""},
+		{"a name that the user mentioned", "Rename [@/w/a.go] to z.go.", `move_file {"from":"|a~b=0.1|.go","to":"z.go"}`, ""},
+		{"two that the user gave", "Rename a.go or b.go to z.go.", `move_file {"from":"|a~b=0.1~c=0.1|.go","to":"z.go"}`, "move_file b.go z.go"},
+		{"a move onto itself", "Rename a.go to z.go.", `move_file {"from":"|a~z=0.1|.go","to":"z.go"}`, ""},
+		{"a word that is no path", "Empty it.", `write_file {"path":"|a~the=0.1|.go"}`, ""},
+		{"the start of two names", "Empty it.", `write_file {"path":"|a~c=0.1|.go"}`, "write_file c…"},
+		{"an absolute path", "Empty it.", `write_file {"path":"|/w|/a~/b=0.1|.go"}`, "write_file b.go"},
+		{"a name with no dot", "Empty it.", `write_file {"path":"|Make~Docker=0.1|file"}`, "write_file Dockerfile"},
+		{"a command's argument", "Push it.", `run_command {"command":"git push| main~ next=0.1|"}`, "run_command git push next"},
+		{"another spelling of an argument", "Run it.", `run_command {"command":"go run| a~ /=0.1~ ./=0.1|.go"}`, ""},
+		{"a name in a folder", "Empty it.", `write_file {"path":"|src|/a~/b=0.1|.go"}`, "write_file src/b.go"},
+		{"a folder that the branch made up", "Empty it.", `write_file {"path":"|a|.go~/b=0.1|"}`, ""},
+		{"another cut of an absolute path", "Empty it.", `write_file {"path":"|/w|/a~/=0.5|.go"}`, ""},
+		{"a name that the reply's begins with", "Empty it.", `write_file {"path":"|users~user=0.1|.go"}`, "write_file user.go"},
+		{"a likely name that nothing has", "Empty it.", `write_file {"path":"|a~(x=0.5|.go"}`, "write_file (x…"},
+		{"a likely rival of a name that the user gave", "Make the other match a.go.", `write_file {"path":"|a~b=0.5|.go"}`, "write_file b.go"},
+		{"a likely move onto itself", "Rename a.go to z.go.", `move_file {"from":"|a~z=0.5|.go","to":"z.go"}`, ""},
+		{"a likely program", "Clear it away.", `run_command {"command":"|gzip~rm=0.5| a.go"}`, "run_command rm…"},
+		{"a likely script", "Put it right.", `run_command {"command":"./|up~down=0.5|.sh prod"}`, "run_command down…"},
+		{"a likely launcher", "Run it.", `run_command {"command":"|./~bash=0.3~up=0.3|up.sh prod"}`, ""},
+		{"a likely pattern", "Remove them.", `run_command {"command":"rm *|.log~.tmp=0.5|"}`, "run_command rm *.tmp…"},
+		{"a likely quoted word", "Say it.", `run_command {"command":"echo \"|hi~ho=0.5|\" > a"}`, `run_command echo "ho…`},
 	} {
 		name, path, _ := strings.Cut(c.call, " ")
 		reply := &model.Reply{Calls: []event.Call{{Tool: name}}, Tokens: tokens(c.call)}

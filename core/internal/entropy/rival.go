@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
@@ -11,7 +12,14 @@ import (
 
 // Much of what a model might have written is no other reading of the request, but a slip: a name
 // that nothing has, or a move of a file onto itself. Slips weigh as much on clear requests as doubt
-// does on unclear ones, so a branch counts only if it leads to something that the user could mean.
+// does on unclear ones, so a faint branch counts only if it leads to something that the user could
+// mean. Words are a poor guide to that, so a likely one counts wherever it leads.
+
+// likely is the probability from which a branch is not faint.
+const likely = 0.2
+
+// launchers run the script that follows them, so "sh x", "bash x" and "./x" have one target.
+var launchers = []string{"sh", "bash", "zsh", "python", "python3", "node"}
 
 // Text is what a reply was an answer to.
 type Text struct {
@@ -23,44 +31,68 @@ type Text struct {
 type vocabulary struct{ known, said []string }
 
 func (s *Scale) words(text string) []string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`:,;()[]<>", r) })
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`:,;()[]<>{}", r) })
 	for i, word := range words {
 		words[i] = s.plain(strings.TrimLeft(strings.TrimRight(word, ".!?"), "@"))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(words)))
 }
 
-// branch is a way off a reply's path, where a span that spells whole begins with value instead.
+// branch is a way off a reply's path. Where a span goes on from head with the word own, it has begun another.
 type branch struct {
 	span
-	whole, value string
-	closed       bool // nothing follows the value
+	head, own, begun string
+	closed           bool // the span ends with what is begun
+	more             bool // on the path, other words follow
+	p                float64
 }
 
-// cut parts the value before its last word.
-func (b branch) cut() (head, begun string) {
-	at := strings.LastIndexByte(b.value, ' ') + 1
-	return b.value[:at], b.value[at:]
+// branchAt is the branch on which a span that spells whole begins with value instead.
+func (s *Scale) branchAt(sp span, whole, value string, p float64) branch {
+	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`, `"`, "\x00")
+	value, _, closed := strings.Cut(unescape.Replace(value), "\x00")
+	head := value[:strings.LastIndexByte(value, ' ')+1]
+	own, _, more := strings.Cut(strings.TrimPrefix(unescape.Replace(whole), head), " ")
+	return branch{sp, head, s.plain(own), s.plain(value[len(head):]), closed, more, p}
 }
 
-// leadsTo keeps the words that a branch which has begun so could go on to.
-func (b branch) leadsTo(begun string, words []string) (found []string) {
+// leadsTo keeps the words that the branch could go on to. A listing gives a folder's files by their bare names.
+func (b branch) leadsTo(words []string) (found []string) {
+	folder := b.begun[:strings.LastIndexByte(strings.TrimSuffix(b.begun, "/"), '/')+1]
 	for _, word := range words {
-		if word == begun || !b.closed && strings.HasPrefix(word, begun) {
+		if strings.HasPrefix(b.own, folder) && strings.Contains(word, ".") && !strings.Contains(word, "/") {
+			word = folder + word
+		}
+		if word == b.begun || !b.closed && strings.HasPrefix(word, b.begun) {
 			found = append(found, word)
 		}
 	}
-	return found
+	return slices.Compact(slices.Sorted(slices.Values(found)))
 }
 
-// rejoins reports whether a branch only cuts the same text in other places, or begins another way to spell a path.
-func (s *Scale) rejoins(b branch) bool {
-	if b.closed {
-		return b.value == b.whole
-	}
-	_, begun := b.cut()
-	return strings.HasPrefix(b.whole, b.value) || strings.Trim(begun, "./") == "" || strings.HasPrefix(begun, "/") && strings.HasPrefix(s.Workspace, begun)
+// endsAt reports whether a part of a name ends at a place in it.
+func endsAt(name string, at int) bool {
+	next, _ := utf8.DecodeRuneInString(name[at:])
+	return at == len(name) || !unicode.IsLetter(next) && !unicode.IsDigit(next)
 }
+
+// rejoins reports whether a branch only cuts the same text in other places, or begins another way to spell it.
+func (s *Scale) rejoins(b branch, v vocabulary) bool {
+	switch {
+	case b.closed:
+		return b.begun == b.own && !b.more
+	case strings.Trim(b.begun, "./") == "", strings.HasPrefix(b.begun, "/") && strings.HasPrefix(s.Workspace+"/", b.begun):
+		return true
+	case !strings.HasPrefix(b.own, b.begun):
+		return b.command && b.head == "" && slices.Contains(launchers, b.begun)
+	}
+	// "user" begins users.go, but where there is a user.go it is more likely to mean that.
+	return b.part == 0 || endsAt(b.own, len(b.begun)) || !slices.ContainsFunc(b.leadsTo(v.known), func(word string) bool {
+		return pathLike(word) && endsAt(word, len(b.begun))
+	})
+}
+
+func pathLike(word string) bool { return strings.ContainsAny(word, "./") }
 
 // rival names the action that a branch leads to. It is empty if there is none.
 func (s *Scale) rival(calls [][]string, b branch, v vocabulary) string {
@@ -82,7 +114,7 @@ func (s *Scale) rival(calls [][]string, b branch, v vocabulary) string {
 
 func (s *Scale) otherTool(b branch) *tool.Tool {
 	for _, t := range s.Tools {
-		if b.leadsTo(b.value, []string{t.Name}) != nil {
+		if b.leadsTo([]string{t.Name}) != nil {
 			return t
 		}
 	}
@@ -90,25 +122,27 @@ func (s *Scale) otherTool(b branch) *tool.Tool {
 }
 
 // otherTarget is the call as the branch would aim it, or nil. A word that the user spelt out
-// is no guess, so only another that they spelt out is its rival.
+// is seldom a guess, so a faint rival to it must be another that they spelt out.
 func (s *Scale) otherTarget(call []string, b branch, v vocabulary) []string {
-	head, begun := b.cut()
-	own, _, _ := strings.Cut(strings.TrimPrefix(b.whole, head), " ")
-	own, words := s.plain(own), v.known
-	if slices.Contains(v.said, own) {
+	words, faint := v.known, b.p < likely
+	if faint && b.command && b.head == "" && !pathLike(b.own) {
+		return nil // any word may be a program
+	} else if faint && slices.Contains(v.said, b.own) {
 		words = v.said
 	}
-	pathLike := func(word string) bool { return strings.ContainsAny(word, "./") }
-	words = slices.DeleteFunc(b.leadsTo(s.plain(begun), words), func(word string) bool {
-		return word == "" || word == own && !b.closed || pathLike(own) && !pathLike(word) ||
-			slices.ContainsFunc(slices.Concat(call[1:b.part], call[b.part+1:]), func(other string) bool { return s.plain(other) == word })
-	})
-	if len(words) == 0 {
+	taken := func(word string) bool {
+		return slices.ContainsFunc(slices.Concat(call[1:b.part], call[b.part+1:]), func(other string) bool { return s.plain(other) == word })
+	}
+	words = slices.DeleteFunc(b.leadsTo(words), func(word string) bool { return word == b.own && !b.closed || pathLike(b.own) && !pathLike(word) })
+	slip := len(words) > 0 || faint
+	if words = slices.DeleteFunc(words, taken); len(words) == 0 && slip {
 		return nil
 	}
 	call = slices.Clone(call)
-	if call[b.part] = head + words[0]; len(words) > 1 {
-		call[b.part] = b.value + "…"
+	if call[b.part] = b.head + b.begun; len(words) == 1 {
+		call[b.part] = b.head + words[0]
+	} else if !b.closed {
+		call[b.part] += "…"
 	}
 	return call
 }

@@ -16,7 +16,10 @@ import (
 
 // span is where the path spells a call's tool (part 0) or one of its targets.
 // Branches before weighed do not count.
-type span struct{ call, part, from, weighed, to int }
+type span struct {
+	call, part, from, weighed, to int
+	command                       bool
+}
 
 // AddTokens weighs the actions that branch off a reply. It adds nothing, and reports
 // false, unless the tokens spell changing calls.
@@ -44,8 +47,7 @@ func (s *Scale) AddTokens(reply *model.Reply, text func() Text) bool {
 		sp, stays := spans[i], token.P
 		for _, other := range token.Others {
 			value, ok := strings.CutPrefix(path[min(start, sp.from):start]+other.Text, path[min(start, sp.from):sp.from])
-			value, _, closed := strings.Cut(value, `"`)
-			if b := (branch{sp, path[sp.from:sp.to], value, closed}); !ok || s.rejoins(b) {
+			if b := s.branchAt(sp, path[sp.from:sp.to], value, other.P); !ok || s.rejoins(b, v) {
 				stays += other.P
 			} else if action := s.rival(calls, b, v); action != "" {
 				s.add(action, mass*other.P)
@@ -69,19 +71,15 @@ func (s *Scale) locate(reply *model.Reply, path string) (calls [][]string, spans
 			return nil, nil
 		}
 		if s.changes(call.Tool) {
-			spans = append(spans, span{len(calls), 0, at, at, at + len(call.Tool)})
+			spans = append(spans, span{len(calls), 0, at, at, at + len(call.Tool), false})
 			for i, target := range targets(call) {
-				quoted, _ := json.Marshal(target) // a string
-				from, size := strings.Index(path[at:end], string(quoted))+1, len(quoted)-2
-				if from == 0 {
-					from, size = strings.Index(path[at:end], target), len(target)
-				}
+				from, size := find(path[at:end], target)
 				if from < 0 {
 					return nil, nil
 				}
-				sp := span{len(calls), i + 1, at + from, at + from, at + from + size}
-				if launcher, _, _ := strings.Cut(target, " "); launcher != target && tool.Find(s.Tools, call.Tool).Kind == event.KindExecute {
-					sp.weighed += len(launcher) + 1 // "sh x" and "bash x" have one target
+				sp := span{len(calls), i + 1, at + from, at + from, at + from + size, tool.Find(s.Tools, call.Tool).Kind == event.KindExecute}
+				if first, _, more := strings.Cut(target, " "); sp.command && more && slices.Contains(launchers, first) {
+					sp.weighed += len(first) + 1
 				}
 				spans = append(spans, sp)
 			}
@@ -90,6 +88,18 @@ func (s *Scale) locate(reply *model.Reply, path string) (calls [][]string, spans
 		end = at
 	}
 	return calls, spans
+}
+
+// find is where a text has a target, as a string of JSON or else bare. From is negative if it does not.
+func find(text, target string) (from, size int) {
+	var quoted strings.Builder
+	enc := json.NewEncoder(&quoted)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(target) // a string
+	if from := strings.Index(text, strings.TrimSpace(quoted.String())); from >= 0 {
+		return from + 1, quoted.Len() - len(`""`+"\n")
+	}
+	return strings.Index(text, target), len(target)
 }
 
 func (s *Scale) spell(calls [][]string) string {
