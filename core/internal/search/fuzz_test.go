@@ -16,6 +16,7 @@ func FuzzIgnore(f *testing.F) {
 	f.Add("*.o\n!keep.o\n", "a/keep.o b.o a/b.o/c", false)
 	f.Add("\ufeff/a/**/b\r\nc/ \n**/d\\ \n", "a/b a/x/y/b c/x x/c", false)
 	f.Add("[!a-c]?[[:upper:]]\n\\#*\nX/**\n[]-a]", "dxY dxy #a x/y ^", true)
+	f.Add("[Xa]\n\\Y\nz[!Q]\n[B-C]", "x X y Y zq b", true)
 	root := f.TempDir()
 	if err := exec.Command("git", "init", "--template=", root).Run(); err != nil {
 		f.Fatal(err)

@@ -17,7 +17,8 @@ type piece struct {
 }
 
 // parseWildcard reports false for a glob that git lets match nothing. With fold,
-// the wildcard is for paths in lower case.
+// the wildcard is for paths in lower case. As in git, a capital then matches nothing
+// if it is escaped or stands alone in a class.
 func parseWildcard(glob string, fold bool) (w wildcard, ok bool) {
 	var e element
 	endElement := func() {
@@ -49,7 +50,7 @@ func parseWildcard(glob string, fold bool) (w wildcard, ok bool) {
 			}
 			p.only, glob = glob[0], glob[1:]
 		}
-		if fold && 'A' <= p.only && p.only <= 'Z' {
+		if fold && 'A' <= first && first <= 'Z' {
 			p.only |= caseBit
 		}
 		if p.only == '/' {
@@ -72,6 +73,7 @@ func parseClass(s string, fold bool) (class *[256]bool, rest string, ok bool) {
 			class[b] = true
 		}
 	}
+	var alone []byte
 	negated := s != "" && (s[0] == '!' || s[0] == '^')
 	if negated {
 		s = s[1:]
@@ -95,13 +97,16 @@ func parseClass(s string, fold bool) (class *[256]bool, rest string, ok bool) {
 			continue
 		}
 		from := take()
-		if add(from, from); len(s) > 1 && s[0] == '-' && s[1] != ']' {
+		if alone = append(alone, from); len(s) > 1 && s[0] == '-' && s[1] != ']' {
 			s = s[1:]
 			add(from, take())
 		}
 	}
 	for b := range class {
 		class[b] = class[b] || fold && 'a' <= b && b <= 'z' && class[b-caseBit]
+	}
+	for _, b := range alone {
+		class[b] = true
 	}
 	for b := range class {
 		class[b] = class[b] != negated
