@@ -4,7 +4,6 @@ package main
 
 import (
 	"bytes"
-	"embed"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -18,9 +17,6 @@ import (
 	"slices"
 	"sync"
 )
-
-//go:embed cases
-var cases embed.FS
 
 const system = "You are a coding agent. Do what the user asks in the workspace, with relative paths."
 
@@ -42,16 +38,17 @@ func arms() []arm {
 	}
 }
 
-type run struct{ tenon, model, dir string }
+type run struct{ tenon, model, cases, dir string }
 
 func main() {
 	var r run
 	flag.StringVar(&r.tenon, "tenon", "bin/tenon", "the program")
 	flag.StringVar(&r.model, "model", "offline", "the model; its key or host comes from the environment")
 	flag.StringVar(&r.dir, "dir", "", "a folder for the trials; those that it already has are not run again")
+	flag.StringVar(&r.cases, "cases", "bench/entropy/cases", "a folder with a file for each workspace and its requests")
 	chart := flag.String("chart", "", "an SVG file to draw the charts in")
 	parallel := flag.Int("parallel", 1, "how many requests are made at once")
-	workspaces := flag.Int("workspaces", 10, "how many of the ten to use, each with 20 requests")
+	workspaces := flag.Int("workspaces", 10, "how many to use at most, each with 20 requests")
 	flag.Parse()
 	log.SetFlags(0)
 	if r.dir == "" {
@@ -77,7 +74,10 @@ func main() {
 
 // tryAll gives the trials of each arm.
 func (r run) tryAll(workspaces, parallel int) ([][]trial, error) {
-	suites, _ := cases.ReadDir("cases") // it is embedded
+	suites, err := os.ReadDir(r.cases)
+	if err != nil {
+		return nil, err
+	}
 	suites, arms := suites[:min(workspaces, len(suites))], arms()
 	trials, errs := make([][]trial, len(arms)*len(suites)), make([]error, len(arms)*len(suites))
 	var running sync.WaitGroup
@@ -119,9 +119,7 @@ func (r run) calibrate(a arm, suite string) ([]byte, error) {
 	err := errors.Join(os.MkdirAll(home, 0o700), os.WriteFile(filepath.Join(home, "config.toml"), []byte(config), 0o600))
 	cmd := exec.Command(r.tenon, "calibrate", "--dry-run", "--json", "--model", r.model)
 	if suite != "" {
-		text, _ := cases.ReadFile("cases/" + suite) // it was listed
-		cmd.Args = append(cmd.Args, filepath.Join(home, suite))
-		err = errors.Join(err, os.WriteFile(filepath.Join(home, suite), text, 0o600))
+		cmd.Args = append(cmd.Args, filepath.Join(r.cases, suite))
 	}
 	if err != nil {
 		return nil, err
