@@ -2,6 +2,7 @@ package shell_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -154,9 +155,11 @@ func FuzzAnalyze(f *testing.F) {
 	for _, commands := range labelled(f) {
 		f.Add(commands[0])
 	}
-	f.Add(strings.Repeat("$(", 50_000))
-	f.Add(strings.Repeat("( ", 40_000))
-	f.Add(strings.Repeat("env ", 20_000))
+	if flag.Lookup("test.fuzz").Value.String() == "" { // a search would spend all its time on these
+		f.Add(strings.Repeat("$(", 50_000))
+		f.Add(strings.Repeat("( ", 40_000))
+		f.Add(strings.Repeat("env ", 20_000))
+	}
 	f.Fuzz(func(t *testing.T, command string) {
 		if len(g.analyze(command).Parts) == 0 {
 			t.Error("there is nothing to judge it by")
