@@ -214,7 +214,7 @@ func (s *soak) everyKind(resident string) {
 // wander runs turns of any kind, cancels some at any moment, and goes from session to session.
 func (s *soak) wander(random *rand.Rand, turns int) {
 	for turns > 0 && !s.T.Failed() {
-		id := s.open("session/new", "")
+		id, broken := s.open("session/new", ""), false
 		for left := 1 + random.IntN(30); left > 0 && turns > 0; left, turns = left-1, turns-1 {
 			all := s.kinds()
 			k := all[random.IntN(len(all))]
@@ -222,7 +222,11 @@ func (s *soak) wander(random *rand.Rand, turns int) {
 			if k.stop == "cancelled" || random.IntN(5) == 0 {
 				moment = func() { time.Sleep(time.Duration(random.IntN(1<<random.IntN(10))) * time.Millisecond) }
 			}
-			s.turn(id, s.World.Model.Script(k.steps...), k.stop, moment)
+			// A server that broke is not started again at once, so a call that would hang may fail instead.
+			if broken = broken || k.name == "HTTP server drops" || k.name == "stdio server dies"; broken && strings.HasSuffix(k.name, "server hangs") {
+				k.stop = "end_turn"
+			}
+			s.turn(id, k.name+": "+s.World.Model.Script(k.steps...), k.stop, moment)
 			switch random.IntN(40) {
 			case 0:
 				s.open("session/close", id)
