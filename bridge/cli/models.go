@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
+	"sort"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -11,7 +10,6 @@ import (
 	"github.com/tenon/tenon/bridge/internal/assemble"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
-	"github.com/tenon/tenon/core/model"
 )
 
 func modelsCommand() *cobra.Command {
@@ -21,7 +19,7 @@ func modelsCommand() *cobra.Command {
 		Example: "  tenon models\n  tenon models | grep claude\n  OLLAMA_HOST=gpu-box tenon models",
 		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
 			offered, problems := app.Models.Offered(cmd.Context())
-			slices.SortFunc(offered, func(a, b model.Info) int { return cmp.Compare(a.ID, b.ID) })
+			sort.Slice(offered, func(a, b int) bool { return offered[a].ID < offered[b].ID })
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "MODEL\tWINDOW\tUS$ A MILLION TOKENS, IN / OUT")
 			for _, info := range offered {

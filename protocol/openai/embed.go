@@ -2,7 +2,7 @@ package openai
 
 import (
 	"context"
-	"slices"
+	"sort"
 )
 
 // Embed returns a vector for each text, as far as the server gives one.
@@ -13,7 +13,7 @@ func (c *Client) Embed(ctx context.Context, texts []string) (vectors [][]float32
 	}
 	var answer struct{ Data []item }
 	err = c.server().Ask(ctx, "/embeddings", map[string]any{"model": c.Model, "input": texts}, &answer)
-	slices.SortStableFunc(answer.Data, func(a, b item) int { return a.Index - b.Index })
+	sort.SliceStable(answer.Data, func(a, b int) bool { return answer.Data[a].Index < answer.Data[b].Index })
 	for _, item := range answer.Data {
 		vectors = append(vectors, item.Embedding)
 	}
