@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/journal"
@@ -23,7 +24,14 @@ func (h *Host) Export(id string) ([]byte, error) {
 		return nil, err
 	}
 	b := journal.Bundle{ID: id, Records: stored.Records}
-	if b.Spills, err = j.Spills(); err != nil {
+	var named strings.Builder
+	redact.Strings(b.Records, func(s string) string {
+		if at := strings.Index(s, spilledTo); at >= 0 {
+			named.WriteString(s[at:])
+		}
+		return s
+	})
+	if b.Spills, err = j.Spills(named.String()); err != nil {
 		return nil, err
 	}
 	h.pack(&b, func(name string) ([]byte, bool) {

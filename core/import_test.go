@@ -2,6 +2,7 @@ package core
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/journal"
+	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/fake"
 	"github.com/tenon/tenon/permissions"
 )
@@ -134,6 +136,31 @@ func TestLongOutputComesAlong(t *testing.T) {
 	to.bring(from.export(id))
 	data, _ := os.ReadFile(strings.Replace(path, from.store.Dir, to.store.Dir, 1))
 	fake.Equal(t, "the output", string(data), "long")
+}
+
+func TestAForksExportHasTheOutputThatItsHistoryNamesAndNoMore(t *testing.T) {
+	r := newRig(t)
+	for _, letter := range []string{"a", "b", "c"} {
+		r.addTool(letter, permissions.Read, func(context.Context, func(string)) (tool.Result, error) {
+			return tool.Result{Text: strings.Repeat(letter+"\n", tool.MaxResult)}, nil
+		})
+	}
+	first := r.start()
+	r.play(first, call("a"))
+	second, err := r.Fork(first.ID(), 0)
+	r.must(err)
+	s := r.open(second)
+	r.play(s, call("b"))
+	r.play(s, call("c"))
+	third, err := r.Fork(second, 2)
+	r.must(err)
+	var export struct{ Output []string }
+	r.must(json.Unmarshal([]byte(r.export(third)), &export))
+	var letters string
+	for _, text := range export.Output {
+		letters += text[:1]
+	}
+	fake.Equal(t, "the outputs, from the nearest ancestor's", letters, "ba")
 }
 
 func TestAnImportBringsNoPermission(t *testing.T) {

@@ -70,6 +70,9 @@ func (s *Session) run(ctx context.Context, ws *tool.Workspace, id int, plan tool
 	return result
 }
 
+// spilledTo comes before the path of a result that was too long for the model.
+const spilledTo = "\n[All of it is in "
+
 // fit makes a result's text ready for the journal and the model.
 func (s *Session) fit(whole string) string {
 	if whole = s.host.clean(whole); len(whole) <= tool.MaxResult {
@@ -77,7 +80,7 @@ func (s *Session) fit(whole string) string {
 	}
 	preview := tool.Clip(whole)
 	if path, err := s.journal.Spill(whole); err == nil {
-		preview += "\n[All of it is in " + path + "; use read_file or grep there.]"
+		preview += spilledTo + path + "; use read_file or grep there.]"
 	}
 	return preview
 }

@@ -102,23 +102,26 @@ func DecodeBundle(data []byte) (b Bundle, err error) {
 	return b, nil
 }
 
-// Spills returns the results that Spill has stored.
-func (j *Journal) Spills() (texts []string, err error) {
-	entries, err := os.ReadDir(j.spillDir())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") { // a write that is under way
-			continue
-		}
-		data, err := os.ReadFile(filepath.Join(j.spillDir(), entry.Name()))
-		if err != nil {
+// Spills returns the results that Spill has stored in this session, and those of its ancestors whose paths are in named.
+func (j *Journal) Spills(named string) (texts []string, _ error) {
+	for i, dir := range j.SpillDirs(j.parent()) {
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		texts = append(texts, string(data))
+		for _, entry := range entries {
+			path := filepath.Join(dir, entry.Name())
+			if strings.HasPrefix(entry.Name(), ".") || i > 0 && !strings.Contains(named, path) { // a dot marks a write that is under way
+				continue
+			}
+			data, err := os.ReadFile(path)
+			if err != nil {
+				return nil, err
+			}
+			texts = append(texts, string(data))
+		}
 	}
-	return texts, err
+	return texts, nil
 }
 
 // Add stores a bundle as a session that was last used at updated, and returns
