@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -344,6 +345,18 @@ func TestAMessageSentAsTheTurnStopsIsTheNextPrompt(t *testing.T) {
 		r.press("go", enter, ctrlC+"instead"+enter)
 		fake.Equal(r, "the prompt", r.heard(), "instead")
 		fake.Equal(r, "the turns", r.session.Status().Turns, 2)
+	})
+}
+
+func TestAFailedTurnNamesTheNextCommandOnce(t *testing.T) {
+	withChat(t, func(r *rig) {
+		for _, fault := range []llm.Fault{llm.Overflow, llm.WrongKey, llm.SpentQuota} {
+			r.scrollback.Reset()
+			r.failure = &llm.Error{Fault: fault, Err: errors.New("no")}
+			r.press("go", enter)
+			said := r.scrollback.String()
+			fake.Equal(r, "the commands in "+said, strings.Count(said, "/continue")+strings.Count(said, "/undo"), 1)
+		}
 	})
 }
 

@@ -46,6 +46,7 @@ type rig struct {
 	color         bool
 
 	chunks  chan llm.Chunk
+	failure error       // of each request, if set
 	output  chan string // of the tool "noisy", which ends when this is closed
 	request llm.Request
 	granted []string
@@ -205,6 +206,10 @@ func (r *rig) written() bool {
 func (r *rig) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk, error] {
 	r.request = req
 	return func(yield func(llm.Chunk, error) bool) {
+		if r.failure != nil {
+			yield(llm.Chunk{}, r.failure)
+			return
+		}
 		for {
 			select {
 			case c := <-r.chunks:

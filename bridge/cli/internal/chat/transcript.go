@@ -182,7 +182,9 @@ func (t *transcript) ended(end event.End) {
 	t.settle()
 	if end.Reason == event.Failed {
 		t.fail(end.Error)
-		t.add(t.wrapped(t.style.Dim, "Send /continue to try again."))
+		if !strings.Contains(end.Error, "send /") { // most name the command that helps
+			t.add(t.wrapped(t.style.Dim, "Send /continue to try again."))
+		}
 	} else if words := display.Stopped(end); words != "" {
 		t.warn(words)
 	}
