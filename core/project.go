@@ -27,7 +27,7 @@ type Project struct {
 	// Tools, if set, picks and adjusts the tools that the host and the front end have. It may take a while.
 	Tools  func([]*tool.Tool) []*tool.Tool
 	Notice string // for the user, once each time a session is opened
-	// Library is more folders that are free to read, such as those of skills.
+	// Library is more folders that are free to read but for their secret files, such as those of skills.
 	Library []string
 	// Threshold, if set, says whether the entropy gate is on for a model, and at how many bits it asks.
 	Threshold func(model string) (bits float64, on bool)
@@ -85,8 +85,10 @@ func (s *Session) ground() (ground, error) {
 		if err != nil {
 			return ground{}, err
 		}
+		confined := g.Sandbox
+		confined.Personal = slices.Concat(confined.Personal, g.Library)
 		g.ws = &tool.Workspace{
-			Jail: j, Sandbox: sandbox.New(g.Sandbox, j), Editor: s.opts.Editor, Secrets: cfg.Secrets, Environ: cfg.Environ,
+			Jail: j, Sandbox: sandbox.New(confined, j), Editor: s.opts.Editor, Secrets: cfg.Secrets, Environ: cfg.Environ,
 			Seen: s.seen, Commanded: s.commanded, Compose: s.compose, Kept: &s.kept, Cache: &s.host.cache,
 		}
 	}

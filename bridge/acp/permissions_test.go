@@ -105,6 +105,19 @@ func TestWhatTheSandboxBlocksCanBeAskedFor(t *testing.T) {
 	gone()
 }
 
+func TestACommandReadsASkillButNotItsSecrets(t *testing.T) {
+	w := sandboxed(t, "namespaces")
+	for _, dir := range []string{"../state/skills/own/", ".tenon/skills/shared/"} {
+		w.Write(dir+"SKILL.md", "---\ndescription: A skill\n---\nOf "+dir)
+		w.Write(dir+".env", "unseen")
+	}
+	w.Write("look.sh", "cat ../state/skills/own/SKILL.md .tenon/skills/shared/SKILL.md ../state/skills/own/.env .tenon/skills/shared/.env\n")
+	e := w.Edit(options{Args: []string{"--mode", "auto"}})
+	got := e.Play(fake.Run("sh look.sh"))[0]
+	fake.Has(t, got, "Of ../state", "Of .tenon")
+	fake.Equal(t, "secrets read, and questions", fmt.Sprint(strings.Count(got, "unseen"), len(e.Questions())), "0 0")
+}
+
 func TestLandlockAloneSaysOnceWhatItDoesNotCover(t *testing.T) {
 	w := sandboxed(t, "landlock")
 	w.Write(".env", "x")

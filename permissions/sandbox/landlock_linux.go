@@ -77,7 +77,8 @@ func restrictFiles(l limits, at stage) error {
 		}
 	}
 	for _, path := range l.shown {
-		r.allow(path, accessList|accessRun)
+		r.allow(path, accessList)
+		r.allowExcept(path, l.secret)
 	}
 	for _, device := range []string{"null", "zero", "full", "random", "urandom", "ptmx", "pts"} {
 		r.allow("/dev/"+device, accessFile)

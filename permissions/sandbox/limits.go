@@ -15,7 +15,7 @@ type limits struct {
 	writable []string
 	hidden   []string // credentials, and tenon's own state
 	shown    []string // library folders inside that state, which hold nothing hidden
-	secret   []string // files and folders of the workspace
+	secret   []string // files and folders of the workspace, and of the personal folders
 	frozen   []string // inside what is writable, but not to be changed
 	pinned   []string // folders above those, which must not be swapped for others
 	network  bool
@@ -23,11 +23,12 @@ type limits struct {
 	image    string
 }
 
-// covered lists what mounts must hide. For a reading command Landlock hides the
-// workspace's secrets better: git still finds them unchanged.
+// covered lists what mounts must hide, each after any folder that holds it. For a reading
+// command Landlock hides the secrets better: git still finds them unchanged.
 func (l limits) covered() []string {
 	if l.readable == nil || l.changing != nil || landlockVersion() == 0 {
-		return outermost(slices.Concat(l.hidden, l.secret))
+		shown := slices.DeleteFunc(slices.Clone(l.secret), func(path string) bool { return !subtree.Holds(l.shown, path) })
+		return slices.Concat(outermost(slices.Concat(l.hidden, l.secret)), outermost(shown))
 	}
 	return outermost(l.hidden)
 }

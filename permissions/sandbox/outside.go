@@ -48,8 +48,7 @@ func bubblewrap(l limits, argv []string) (Command, error) {
 	}
 	folders, files := foldersAndFiles(l.covered())
 	args := slices.Concat([]string{"--unshare-user", "--unshare-ipc", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev"},
-		each(slices.Concat(l.writable, l.pinned), "--bind", "%s", "%s"), each(l.frozen, "--ro-bind", "%s", "%s"),
-		each(files, "--ro-bind", "/dev/null", "%s"))
+		each(slices.Concat(l.writable, l.pinned), "--bind", "%s", "%s"), each(l.frozen, "--ro-bind", "%s", "%s"))
 	for _, folder := range folders {
 		shown, perms := l.shownIn(folder), "0000"
 		if len(shown) > 0 {
@@ -57,7 +56,7 @@ func bubblewrap(l limits, argv []string) (Command, error) {
 		}
 		args = slices.Concat(args, []string{"--perms", perms, "--tmpfs", folder}, each(shown, "--ro-bind", "%s", "%s"), []string{"--remount-ro", folder})
 	}
-	if !l.network {
+	if args = append(args, each(files, "--ro-bind", "/dev/null", "%s")...); !l.network {
 		args = append(args, "--unshare-net")
 	}
 	return program("bwrap", slices.Concat(args, []string{"--"}, inner.Argv)...)
@@ -139,7 +138,8 @@ func seatbelt(l limits, argv []string) (Command, error) {
 	}
 	profile += rule("allow file-read*", "subpath", l.readable) + rule("allow file-read* file-write*", "subpath", l.writable) +
 		rule("deny file-write*", "subpath", l.frozen) + rule("deny file-write-unlink", "literal", l.pinned) +
-		rule("deny file-read-data file-write*", "subpath", slices.Concat(l.hidden, l.secret)) + rule("allow file-read-data", "subpath", l.shown)
+		rule("deny file-read-data file-write*", "subpath", l.hidden) + rule("allow file-read-data", "subpath", l.shown) +
+		rule("deny file-read-data file-write*", "subpath", l.secret)
 	if l.network {
 		profile += `(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))(allow network-bind network-inbound (local ip))(allow system-socket)`
 	}

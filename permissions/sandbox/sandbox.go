@@ -54,6 +54,7 @@ type Options struct {
 	Network  bool
 	Readable []string // more folders for a reading command
 	Writable []string // more folders for a writing command
+	Personal []string // folders of the user's own, such as skills, whose secret files are hidden as the workspace's are
 	MemoryMB int      // zero for no limit
 	Image    string   // for Docker
 }
@@ -170,9 +171,9 @@ func (s *Sandbox) Cover(parts []permissions.Part) permissions.Cover {
 	return cover
 }
 
-// look surveys the roots, with the repositories that they are in.
+// look surveys the roots, with the repositories that they are in, and the personal folders.
 func (s *Sandbox) look() (findings, bool) {
-	tops := slices.Clone(s.jail.Folders().Roots)
+	tops := slices.Concat(s.jail.Folders().Roots, existing(s.opts.Personal...))
 	for _, r := range repositories(s.jail.Folders()) {
 		tops = append(tops, r.top)
 	}

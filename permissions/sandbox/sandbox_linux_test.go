@@ -124,6 +124,37 @@ func TestALibraryFolderInsideAPrivateOneIsReadAndNothingBesideIt(t *testing.T) {
 	})
 }
 
+func TestSecretsAreHiddenInGuardedAndPersonalFoldersToo(t *testing.T) {
+	eachKind(t, Options{}, func(s site) {
+		secrets := []string{"w/.tenon/skills/a/.env", "w/infra/prod/.env", "state/skills/a/.env", "state/skills/a/b.key/c", "home/skill/.env"}
+		for _, name := range append(secrets, "w/infra/prod/main.tf", "home/skill/run.sh") {
+			path := filepath.Join(s.root, name)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("content\n"), 0o644)); err != nil {
+				s.Fatal(err)
+			}
+		}
+		folders := s.jail.Folders()
+		folders.Library = []string{s.root + "/state/skills", s.root + "/home/skill"}
+		rule, err := permissions.ParseRule("write:*(infra/**)")
+		j, jailErr := jail.New(folders, permissions.Policy{Deny: []permissions.Rule{rule}})
+		if err = errors.Join(err, jailErr); err != nil {
+			s.Fatal(err)
+		}
+		s.opts.Personal = folders.Library
+		s.Sandbox = New(s.opts, j)
+		for access, hides := range map[permissions.Risk]bool{permissions.Read: true, permissions.Write: s.Cover(nil) == permissions.Full} {
+			s.expect(access, true, "cat .tenon/config.toml infra/prod/main.tf ../home/skill/run.sh")
+			s.expect(access, s.opts.Kind != "firejail", "grep content ../state/skills/a/run.sh")
+			for _, name := range secrets {
+				s.expect(access, !hides && !strings.HasPrefix(name, "state"), "grep content ../"+name)
+			}
+		}
+		if s.Cover(nil) == permissions.Full {
+			s.expect(permissions.Write, false, "echo x >infra/prod/main.tf", "touch .tenon/skills/a/new")
+		}
+	})
+}
+
 func TestWhatACommandCanAndCannotDo(t *testing.T) {
 	eachKind(t, Options{}, func(s site) {
 		tcp, local := s.listen("tcp", "127.0.0.1:0"), s.listen("unix", s.root+"/s")

@@ -19,7 +19,7 @@ const (
 	settle = 2 * time.Second
 )
 
-// findings are the workspace's files that a sandbox guards.
+// findings are the files that a sandbox guards.
 type findings struct{ secret, guarded []string }
 
 // survey finds them, and remembers each folder, so that looking again costs one lstat a folder.
@@ -41,9 +41,13 @@ func (s *survey) take(j *jail.Jail, tops []string) (all findings, complete bool)
 	for level := tops; len(level) > 0; {
 		var next []string
 		for i, folder := range s.refresh(j, level) {
-			if folder != nil && now[level[i]] == nil {
-				now[level[i]], next = folder, append(next, folder.below...)
-				all.secret, all.guarded = append(all.secret, folder.secret...), append(all.guarded, folder.guarded...)
+			if folder == nil || now[level[i]] != nil {
+				continue
+			}
+			now[level[i]], next, all.secret = folder, append(next, folder.below...), append(all.secret, folder.secret...)
+			// A guarded folder stands for all in it, and is entered only for its secrets.
+			if len(folder.guarded) > 0 && (slices.Contains(tops, level[i]) || !j.IsGuarded(level[i])) {
+				all.guarded = append(all.guarded, folder.guarded...)
 			}
 		}
 		if level = next; len(now)+len(next) > maxFolders || len(all.secret)+len(all.guarded) > maxFound {
@@ -82,13 +86,14 @@ func read(j *jail.Jail, dir string, modified time.Time) *surveyed {
 	entries, _ := os.ReadDir(dir) // what we cannot list, a command cannot either
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		switch {
-		case j.IsSecret(path) && (!entry.IsDir() || !isEnvironment(path)):
+		if j.IsSecret(path) && (!entry.IsDir() || !isEnvironment(path)) {
 			folder.secret = append(folder.secret, path)
-		case j.IsGuarded(path):
+			continue
+		} else if j.IsGuarded(path) {
 			folder.guarded = append(folder.guarded, path)
-		case entry.Type() == fs.ModeDir && !slices.Contains([]string{"node_modules", "site-packages", "__pycache__"}, entry.Name()):
-			folder.below = append(folder.below, path) // those hold other people's code, and no secret of the user's
+		}
+		if entry.Type() == fs.ModeDir && !slices.Contains([]string{".git", "node_modules", "site-packages", "__pycache__"}, entry.Name()) {
+			folder.below = append(folder.below, path) // those hold git's data and other people's code, and no file of the user's
 		}
 	}
 	return folder
