@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -154,13 +155,22 @@ func TestAForksExportHasTheOutputThatItsHistoryNamesAndNoMore(t *testing.T) {
 	r.play(s, call("c"))
 	third, err := r.Fork(second, 2)
 	r.must(err)
-	var export struct{ Output []string }
-	r.must(json.Unmarshal([]byte(r.export(third)), &export))
-	var letters string
-	for _, text := range export.Output {
-		letters += text[:1]
+	outputs := func(export string) (letters string) {
+		var file struct{ Output []string }
+		r.must(json.Unmarshal([]byte(export), &file))
+		slices.Sort(file.Output)
+		for _, text := range file.Output {
+			letters += text[:1]
+		}
+		return letters
 	}
-	fake.Equal(t, "the outputs, from the nearest ancestor's", letters, "ba")
+	fake.Equal(t, "the outputs", outputs(r.export(third)), "ab")
+	for _, to := range []*rig{newRig(t), r} {
+		imported, _ := to.bring(r.export(third))
+		fork, err := to.Fork(imported, 0)
+		r.must(err)
+		fake.Equal(t, "those of a fork of its import", outputs(to.export(fork)), "ab")
+	}
 }
 
 func TestAnImportBringsNoPermission(t *testing.T) {

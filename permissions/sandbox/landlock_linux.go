@@ -63,9 +63,8 @@ func restrictFiles(l limits, at stage) error {
 
 	readable, closed := l.readable, slices.Concat(l.hidden, l.secret)
 	if readable == nil {
-		if readable, closed = []string{"/"}, l.hidden; at != stageBare {
-			closed = nil
-		}
+		// Mounts hide it all. Without them, nothing can be closed inside a folder that is open for writing.
+		readable, closed = []string{"/"}, slices.DeleteFunc(closed, func(path string) bool { return at != stageBare || subtree.Holds(l.writable, path) })
 	}
 	for _, path := range outermost(readable) {
 		r.allow(path, accessList)
@@ -116,7 +115,7 @@ func (r ruleset) allowExcept(path string, closed []string) {
 	if subtree.Holds(closed, path) {
 		return
 	}
-	inside := slices.DeleteFunc(slices.Clone(closed), func(c string) bool { return !subtree.Holds([]string{path}, c) })
+	inside := within([]string{path}, closed)
 	if len(inside) == 0 {
 		r.allow(path, accessRun)
 		return

@@ -1,10 +1,6 @@
 package sandbox
 
-import (
-	"slices"
-
-	"github.com/tenon/tenon/permissions/internal/subtree"
-)
+import "slices"
 
 // limits is a sandbox in terms that every kind can be built from. Each path exists and has no link in it.
 type limits struct {
@@ -14,7 +10,7 @@ type limits struct {
 	changing []string // readable folders that get new files meanwhile, so that mounts must hide their secrets
 	writable []string
 	hidden   []string // credentials, and tenon's own state
-	shown    []string // library folders inside that state, which hold nothing hidden
+	shown    []string // library folders inside that state, which stay open but for their secrets
 	secret   []string // files and folders of the workspace, and of the personal folders
 	frozen   []string // inside what is writable, but not to be changed
 	pinned   []string // folders above those, which must not be swapped for others
@@ -27,13 +23,10 @@ type limits struct {
 // command Landlock hides the secrets better: git still finds them unchanged.
 func (l limits) covered() []string {
 	if l.readable == nil || l.changing != nil || landlockVersion() == 0 {
-		shown := slices.DeleteFunc(slices.Clone(l.secret), func(path string) bool { return !subtree.Holds(l.shown, path) })
-		return slices.Concat(outermost(slices.Concat(l.hidden, l.secret)), outermost(shown))
+		return slices.Concat(outermost(slices.Concat(l.hidden, l.secret)), outermost(within(l.shown, l.secret)))
 	}
 	return outermost(l.hidden)
 }
 
 // shownIn lists what stays readable in a folder that is covered.
-func (l limits) shownIn(folder string) []string {
-	return slices.DeleteFunc(slices.Clone(l.shown), func(path string) bool { return !subtree.Holds([]string{folder}, path) })
-}
+func (l limits) shownIn(folder string) []string { return within([]string{folder}, l.shown) }

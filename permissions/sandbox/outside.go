@@ -94,7 +94,7 @@ func docker(l limits, argv []string) (Command, error) {
 			args = append(args, mount(path, path, ",readonly")...)
 		}
 	}
-	folders, files := foldersAndFiles(slices.DeleteFunc(slices.Concat(l.hidden, l.secret), func(path string) bool { return !subtree.Holds(l.roots, path) }))
+	folders, files := foldersAndFiles(within(l.roots, slices.Concat(l.hidden, l.secret)))
 	for _, path := range files {
 		args = append(args, mount("/dev/null", path, ",readonly")...)
 	}

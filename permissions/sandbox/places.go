@@ -88,6 +88,11 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+// within keeps the paths that one of the folders holds.
+func within(folders, paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !subtree.Holds(folders, path) })
+}
+
 // outermost leaves out each path that is inside another.
 func outermost(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {

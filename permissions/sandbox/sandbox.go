@@ -22,7 +22,6 @@ import (
 	"syscall"
 
 	"github.com/tenon/tenon/permissions"
-	"github.com/tenon/tenon/permissions/internal/subtree"
 	"github.com/tenon/tenon/permissions/jail"
 )
 
@@ -152,7 +151,7 @@ func (s *Sandbox) Cover(parts []permissions.Part) permissions.Cover {
 	}
 	// Landlock alone cannot close what is inside a folder that it opens for writing.
 	cover := kinds()[name].cover
-	if cover == permissions.Partial && slices.ContainsFunc(s.closed(), func(path string) bool { return subtree.Holds(folders.Roots, path) }) {
+	if cover == permissions.Partial && len(within(folders.Roots, s.closed())) > 0 {
 		return ""
 	}
 	for _, part := range parts {
@@ -161,7 +160,7 @@ func (s *Sandbox) Cover(parts []permissions.Part) permissions.Cover {
 				slices.Contains(strings.Fields(subcommands), part.Words[1])
 		}
 		switch {
-		case cover == permissions.Partial && part.Wide && len(found.secret) > 0,
+		case cover == permissions.Partial && part.Wide && len(within(s.tops(), found.secret)) > 0,
 			// Git would stop half way at its config, or at a tracked file that it cannot read or replace.
 			git("config remote submodule"), git("branch") && slices.Contains(part.Words, "-m"), git("add commit") && tracked(found.secret),
 			git("checkout switch stash merge rebase pull cherry-pick revert am") && tracked(slices.Concat(found.secret, found.guarded)):
@@ -171,13 +170,17 @@ func (s *Sandbox) Cover(parts []permissions.Part) permissions.Cover {
 	return cover
 }
 
-// look surveys the roots, with the repositories that they are in, and the personal folders.
-func (s *Sandbox) look() (findings, bool) {
-	tops := slices.Concat(s.jail.Folders().Roots, existing(s.opts.Personal...))
+// tops is the roots, with the repositories that they are in.
+func (s *Sandbox) tops() []string {
+	tops := slices.Clone(s.jail.Folders().Roots)
 	for _, r := range repositories(s.jail.Folders()) {
 		tops = append(tops, r.top)
 	}
-	return s.survey.take(s.jail, tops)
+	return tops
+}
+
+func (s *Sandbox) look() (findings, bool) {
+	return s.survey.take(s.jail, append(s.tops(), existing(s.opts.Personal...)...))
 }
 
 // Command is how to start a confined program.
@@ -212,7 +215,7 @@ func (s *Sandbox) wrap(argv []string, access permissions.Risk, found *findings, 
 	if found == nil {
 		fresh, complete := s.look()
 		if found = &fresh; !complete {
-			return Command{}, errors.New("the workspace has too many folders or secret files for the sandbox")
+			return Command{}, errors.New("the workspace, with your skills, has too many folders or secret files for the sandbox")
 		}
 	}
 	temp, err := os.MkdirTemp(getenv("TMPDIR"), tempPrefix)
@@ -234,7 +237,7 @@ func (s *Sandbox) wrap(argv []string, access permissions.Risk, found *findings, 
 	tidy := func() {}
 	if access == permissions.Write {
 		l.writable = outermost(existing(slices.Concat(l.writable, folders.Roots, gitDirs, s.opts.Writable, buildCaches(folders, getenv))...))
-		guarded := slices.DeleteFunc(slices.Concat(found.guarded, gitDirs), func(path string) bool { return !subtree.Holds(l.writable, path) })
+		guarded := within(l.writable, slices.Concat(found.guarded, gitDirs))
 		l.frozen, l.pinned, tidy = guardStartup(guarded, folders.Roots)
 	} else {
 		l.readable = slices.Concat(systemFolders(), toolFolders(folders, getenv("PATH")),

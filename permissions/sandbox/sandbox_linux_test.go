@@ -133,6 +133,9 @@ func TestSecretsAreHiddenInGuardedAndPersonalFoldersToo(t *testing.T) {
 				s.Fatal(err)
 			}
 		}
+		if err := os.Symlink(os.DevNull, s.root+"/home/skill/blank.env"); err != nil {
+			s.Fatal(err)
+		}
 		folders := s.jail.Folders()
 		folders.Library = []string{s.root + "/state/skills", s.root + "/home/skill"}
 		rule, err := permissions.ParseRule("write:*(infra/**)")
@@ -143,16 +146,28 @@ func TestSecretsAreHiddenInGuardedAndPersonalFoldersToo(t *testing.T) {
 		s.opts.Personal = folders.Library
 		s.Sandbox = New(s.opts, j)
 		for access, hides := range map[permissions.Risk]bool{permissions.Read: true, permissions.Write: s.Cover(nil) == permissions.Full} {
-			s.expect(access, true, "cat .tenon/config.toml infra/prod/main.tf ../home/skill/run.sh")
+			s.expect(access, true, "cat .tenon/config.toml infra/prod/main.tf ../home/skill/run.sh >/dev/null")
 			s.expect(access, s.opts.Kind != "firejail", "grep content ../state/skills/a/run.sh")
 			for _, name := range secrets {
-				s.expect(access, !hides && !strings.HasPrefix(name, "state"), "grep content ../"+name)
+				s.expect(access, !hides && strings.HasPrefix(name, "w/"), "grep content ../"+name)
 			}
 		}
 		if s.Cover(nil) == permissions.Full {
 			s.expect(permissions.Write, false, "echo x >infra/prod/main.tf", "touch .tenon/skills/a/new")
 		}
 	})
+}
+
+func TestOnlyASecretThatLandlockCannotCloseUncoversAWideCommand(t *testing.T) {
+	s := newSite(t, Options{Kind: "landlock"})
+	j, err := jail.New(jail.Folders{Roots: []string{s.root + "/extra"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wide := []permissions.Part{{Wide: true}}
+	if own, personal := s.Cover(wide), New(Options{Kind: "landlock", Personal: []string{s.root + "/w"}}, j).Cover(wide); own != "" || personal != permissions.Partial {
+		t.Errorf("the cover is %q with secrets in the workspace, and %q with them in a personal folder", own, personal)
+	}
 }
 
 func TestWhatACommandCanAndCannotDo(t *testing.T) {

@@ -55,7 +55,8 @@ func (s *survey) take(j *jail.Jail, tops []string) (all findings, complete bool)
 		}
 	}
 	s.folders = now
-	all.secret = existing(all.secret...)
+	// A link to /dev/null blanks a secret file, and must not take that device away.
+	all.secret = slices.DeleteFunc(existing(all.secret...), func(path string) bool { return path == os.DevNull })
 	return all, true
 }
 

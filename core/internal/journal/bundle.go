@@ -102,7 +102,8 @@ func DecodeBundle(data []byte) (b Bundle, err error) {
 	return b, nil
 }
 
-// Spills returns the results that Spill has stored in this session, and those of its ancestors whose paths are in named.
+// Spills returns the results that Spill has stored in this session, and those of its ancestors whose files are in named.
+// A file is named for its content, so an import, which moves it, does not change that.
 func (j *Journal) Spills(named string) (texts []string, _ error) {
 	for i, dir := range j.SpillDirs(j.parent()) {
 		entries, err := os.ReadDir(dir)
@@ -110,15 +111,15 @@ func (j *Journal) Spills(named string) (texts []string, _ error) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			path := filepath.Join(dir, entry.Name())
-			if strings.HasPrefix(entry.Name(), ".") || i > 0 && !strings.Contains(named, path) { // a dot marks a write that is under way
+			name := entry.Name()
+			if strings.HasPrefix(name, ".") || i > 0 && !strings.Contains(named, name) { // a dot marks a write that is under way
 				continue
 			}
-			data, err := os.ReadFile(path)
+			data, err := os.ReadFile(filepath.Join(dir, name))
 			if err != nil {
 				return nil, err
 			}
-			texts = append(texts, string(data))
+			texts, named = append(texts, string(data)), strings.ReplaceAll(named, name, "")
 		}
 	}
 	return texts, nil
