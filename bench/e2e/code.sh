@@ -18,9 +18,10 @@ code_go() {
 	git -C "$repo" config user.email e2e@example.invalid
 	local file=internal/markdown/markdown.go line
 	line=$(grep -n '^func Code(' "$repo/$file" | cut -d: -f1)
-	# The first six calls may run out of time while gopls loads the repository.
+	# The first six calls may run out of time while gopls loads the repository. Each spells the path
+	# anew, or the loop guard would stop the turn where they all get one answer.
 	jq -n --arg path $file --argjson line "$line" '[
-		(range(6) | {name: "diagnostics", args: {$path}}),
+		(range(1; 7) | {name: "diagnostics", args: {path: ("./" * . + $path)}}),
 		{name: "symbols", args: {op: "references", $path, $line, name: "Code"}},
 		{name: "diagnostics", args: {$path}},
 		{name: "edit_file", args: {$path, old_text: "func Code(", new_text: "func Span("}},
