@@ -95,16 +95,22 @@ func (c *client) settle(ctx context.Context, wanted []string) error {
 		busy := slices.ContainsFunc(slices.Collect(maps.Values(c.working)), matters) ||
 			!pulls && slices.ContainsFunc(wanted, func(path string) bool { return c.awaited[path] > 0 })
 		c.mu.Unlock()
-		var silence <-chan time.Time
-		if !busy {
-			if pulls || wanted == nil || rest <= 0 {
-				return nil
-			}
+		var silence, stalled <-chan time.Time
+		switch {
+		case !busy && (pulls || wanted == nil || rest <= 0):
+			return nil
+		case !busy:
 			silence = time.After(rest)
+		case pulls:
+			stalled = time.After(quiet)
 		}
 		select {
 		case <-c.news:
 		case <-silence:
+		case <-stalled: // pyright announces work that it does only when it is asked for the result
+			for _, d := range c.open {
+				_, _ = c.pull(ctx, d.path) // the answer may be early, and a fault shows in the next wait
+			}
 		case <-c.conn.DisconnectNotify():
 			return jsonrpc2.ErrClosed
 		case <-ctx.Done():

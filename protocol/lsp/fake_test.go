@@ -35,7 +35,7 @@ type rig struct {
 	tools []*tool.Tool
 
 	mu       sync.Mutex
-	style    string          // "push", "pull" or "progress"
+	style    string          // "push", "pull", "progress", or "lazy", which like pyright begins work at a change and ends it at a pull
 	delay    time.Duration   // before it pushes
 	fault    string          // "crash", "deaf" or "garbage"
 	elsewise []location      // more references
@@ -208,7 +208,7 @@ func (r *rig) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Req
 	var result any
 	switch req.Method {
 	case "initialize":
-		result = object{"capabilities": object{"diagnosticProvider": r.style == "pull"}}
+		result = object{"capabilities": object{"diagnosticProvider": r.style == "pull" || r.style == "lazy"}}
 	case "exit":
 		conn.Close()
 		return
@@ -227,6 +227,9 @@ func (r *rig) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Req
 		if r.refusal != nil {
 			_ = conn.ReplyWithError(ctx, req.ID, r.refusal)
 			return
+		}
+		if r.style == "lazy" {
+			progress(ctx, conn, "analysis", "end", "")
 		}
 		result = object{"kind": "full", "items": r.judge()[path]}
 	case "textDocument/documentSymbol":
@@ -255,9 +258,15 @@ func (r *rig) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Req
 	}
 	if !req.Notif {
 		_ = conn.Reply(ctx, req.ID, result)
+	} else if r.style == "lazy" {
+		progress(ctx, conn, "analysis", "begin", "")
 	} else if r.style != "pull" {
 		r.push(ctx, conn, path)
 	}
+}
+
+func progress(ctx context.Context, conn *jsonrpc2.Conn, token, kind, title string) {
+	_ = conn.Notify(ctx, "$/progress", object{"token": token, "value": object{"kind": kind, "title": title}})
 }
 
 // push speaks of each file after the delay. In the style "progress" it speaks of the changed one at once.
@@ -268,7 +277,7 @@ func (r *rig) push(ctx context.Context, conn *jsonrpc2.Conn, changed string) {
 		_ = conn.Notify(ctx, "textDocument/publishDiagnostics", object{"uri": uriOf(path), "version": versions[path], "diagnostics": reports[path]})
 	}
 	if style == "progress" {
-		_ = conn.Notify(ctx, "$/progress", object{"token": token, "value": object{"kind": "begin", "title": "diagnosing"}})
+		progress(ctx, conn, token, "begin", "diagnosing")
 		say(changed)
 	}
 	r.pushes++
@@ -283,7 +292,7 @@ func (r *rig) push(ctx context.Context, conn *jsonrpc2.Conn, changed string) {
 			say(path)
 		}
 		if style == "progress" {
-			_ = conn.Notify(ctx, "$/progress", object{"token": token, "value": object{"kind": "end"}})
+			progress(ctx, conn, token, "end", "")
 		}
 	}()
 }

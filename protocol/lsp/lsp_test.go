@@ -27,7 +27,7 @@ func inStyle(t *testing.T, style string, content files, test func(*rig)) {
 }
 
 func inEachStyle(t *testing.T, content files, test func(*rig)) {
-	for _, style := range []string{"push", "pull", "progress"} {
+	for _, style := range []string{"push", "pull", "progress", "lazy"} {
 		inStyle(t, style, content, test)
 	}
 }
@@ -88,7 +88,7 @@ func TestACancelledRequestIsSentAgainUnlessTheServerSaysNot(t *testing.T) {
 
 func TestAChangeIsToldWhatItBrokeElsewhere(t *testing.T) {
 	inEachStyle(t, files{"a.x": "def one\ndef two\n", "b.x": "use one\nuse two\n"}, func(r *rig) {
-		if r.style == "pull" { // such a server judges only open files
+		if r.style == "pull" || r.style == "lazy" { // such a server judges only open files
 			fake.Has(r, r.check("b.x"), "No errors")
 		}
 		fake.Equal(r, "the edit", r.edit("a.x", "one", "uno"), "b.x:1:5: error: no one")
