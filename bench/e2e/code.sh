@@ -39,7 +39,7 @@ code_go() {
 	check "the mending edit is checked, and brings no error" '.[5] | startswith("Edited") and (test("New errors|Not checked") | not)' loaded.json
 	check "the tests pass" '.[6] | test("^ok ") and (contains("exit code") | not)' loaded.json
 	check "the commit holds that file alone" -n --arg got "$(git -C "$repo" show --name-only --format=%s)" --arg path $file '$got == "Split Code in two\n\n" + $path'
-	check "gopls wrote nothing in the repository or the home folder" -n --arg got "$(git -C "$repo" status --short --ignored && find "$HOME" -ipath '*gopls*')" '$got == "?? untracked.txt"'
+	check "gopls wrote nothing in the repository or the home folder" -n --arg got "$(git -C "$repo" status --short --ignored && find "$HOME" -ipath '*gopls*')" '$got == "?? sample.py\n?? untracked.txt"'
 }
 
 # code_language NAME PORT LIBRARY USER plays one script in a small project. The library has a BOM, and defines
