@@ -42,13 +42,15 @@ export async function open(file) {
 	await page.locator(`.monaco-editor.focused[data-uri$="${file}"]`).waitFor();
 }
 
+const prompt = view.locator("#text");
+const focused = () => prompt.evaluate((text) => document.hasFocus() && text.matches(":focus"));
+
 /** Waits until typing would reach the prompt. */
-export function inPrompt() {
-	return until("the prompt had the focus", () => view.locator("#text").evaluate((text) => document.hasFocus() && text.matches(":focus")));
-}
+export const inPrompt = () => until("the prompt had the focus", focused);
 
 export async function say(text) {
-	await keys.press("Control+Alt+;");
+	// From a prompt that has the focus, the shortcut takes it for a few milliseconds, in which keys are lost.
+	if (!(await prompt.isVisible()) || !(await focused())) await keys.press("Control+Alt+;");
 	await inPrompt();
 	await keys.type(text);
 	await keys.press("Enter");
