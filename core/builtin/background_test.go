@@ -58,8 +58,9 @@ func (b *bench) until(id, known, mark string) string {
 }
 
 // serve starts a command that echoes each line of the pipe "in", and ends at "bye".
+// It holds the pipe for writing too, so that it never reads an end of file when a sender closes.
 func (b *bench) serve() (id string, pid int) {
-	said := b.call(b.t.Context(), "run_command", fake.Args{"background": true, "command": `echo "pid $$"; while read -r line <in; do echo "got $line"; [ "$line" != bye ] || exit 7; done`}, func(string) {})
+	said := b.call(b.t.Context(), "run_command", fake.Args{"background": true, "command": `echo "pid $$"; while read -r line; do echo "got $line"; [ "$line" != bye ] || exit 7; done <>in`}, func(string) {})
 	id = regexp.MustCompile(`the id (\w+)`).FindStringSubmatch(said)[1]
 	pid, _ = strconv.Atoi(regexp.MustCompile(`pid (\d+)`).FindStringSubmatch(b.until(id, said, "pid "))[1])
 	return id, pid
