@@ -25,7 +25,7 @@ jobs:
           go-version: "1.26"
       - run: .ci/run
 
-  # .ci/run links one program for each target, to stay short. This builds and packs all three.
+  # .ci/run compiles only a part for each target, to stay short. This builds and packs all three programs.
   dist:
     runs-on: ubuntu-24.04
     timeout-minutes: 40
