@@ -256,11 +256,12 @@ func (r *rig) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Req
 			result = found
 		}
 	}
-	if !req.Notif {
+	switch {
+	case !req.Notif:
 		_ = conn.Reply(ctx, req.ID, result)
-	} else if r.style == "lazy" {
+	case r.style == "lazy":
 		progress(ctx, conn, "analysis", "begin", "")
-	} else if r.style != "pull" {
+	case r.style != "pull":
 		r.push(ctx, conn, path)
 	}
 }
