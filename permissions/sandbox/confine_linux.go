@@ -9,8 +9,6 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/tenon/tenon/permissions/internal/subtree"
 )
 
 func namespaces(l limits, argv []string) (Command, error) {
@@ -87,7 +85,7 @@ func mount(l limits) error {
 		return err
 	}
 	err = errors.Join(os.WriteFile(noFile, nil, 0), os.Mkdir(noFolder, 0), readOnly(scratch))
-	if isDir(sharedMemory) && !slices.ContainsFunc(slices.Concat(l.writable, l.readable), func(path string) bool { return subtree.Holds([]string{sharedMemory}, path) }) {
+	if isDir(sharedMemory) && len(within([]string{sharedMemory}, slices.Concat(l.writable, l.readable))) == 0 {
 		err = errors.Join(err, unix.Mount("tmpfs", sharedMemory, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, ""))
 	}
 	for i, path := range l.writable {

@@ -63,8 +63,12 @@ func restrictFiles(l limits, at stage) error {
 
 	readable, closed := l.readable, slices.Concat(l.hidden, l.secret)
 	if readable == nil {
-		// Mounts hide it all. Without them, nothing can be closed inside a folder that is open for writing.
-		readable, closed = []string{"/"}, slices.DeleteFunc(closed, func(path string) bool { return at != stageBare || subtree.Holds(l.writable, path) })
+		readable = []string{"/"}
+		if at == stageBare { // nothing can be closed inside a folder that is open for writing
+			closed = slices.DeleteFunc(closed, func(path string) bool { return subtree.Holds(l.writable, path) })
+		} else { // the mounts hide it all
+			closed = nil
+		}
 	}
 	for _, path := range outermost(readable) {
 		r.allow(path, accessList)

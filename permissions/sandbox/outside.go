@@ -56,7 +56,8 @@ func bubblewrap(l limits, argv []string) (Command, error) {
 		}
 		args = slices.Concat(args, []string{"--perms", perms, "--tmpfs", folder}, each(shown, "--ro-bind", "%s", "%s"), []string{"--remount-ro", folder})
 	}
-	if args = append(args, each(files, "--ro-bind", "/dev/null", "%s")...); !l.network {
+	args = append(args, each(files, "--ro-bind", "/dev/null", "%s")...) // after the folders, since some are in those that are shown
+	if !l.network {
 		args = append(args, "--unshare-net")
 	}
 	return program("bwrap", slices.Concat(args, []string{"--"}, inner.Argv)...)

@@ -69,7 +69,7 @@ func (s *Sandbox) closed() []string {
 // libraryIn lists the library folders, such as that of skills, that the jail keeps open inside its private ones.
 func libraryIn(folders jail.Folders, hidden []string) []string {
 	return outermost(slices.DeleteFunc(existing(folders.Library...), func(dir string) bool {
-		return !subtree.Holds(folders.Private, dir) || slices.ContainsFunc(hidden, func(path string) bool { return subtree.Holds([]string{dir}, path) })
+		return !subtree.Holds(folders.Private, dir) || len(within([]string{dir}, hidden)) > 0
 	}))
 }
 

@@ -119,7 +119,8 @@ func (j *Journal) Spills(named string) (texts []string, _ error) {
 			if err != nil {
 				return nil, err
 			}
-			texts, named = append(texts, string(data)), strings.ReplaceAll(named, name, "")
+			texts = append(texts, string(data))
+			named = strings.ReplaceAll(named, name, "") // an import and its ancestor may both have it
 		}
 	}
 	return texts, nil
