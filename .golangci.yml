@@ -30,7 +30,7 @@ linters:
     errcheck:
       exclude-functions:
         - crypto/rand.Read
-    # The import arrows of docs/architecture.md. Tests may cross them.
+    # The import arrows of ARCHITECTURE.md. Tests may cross them.
     depguard:
       rules:
         permissions:

@@ -27,7 +27,7 @@ vscode: ## Pack the VS Code extension, with tenon for this machine inside, into 
 lint: ## Lint all code, and check the import arrows
 	GOLANGCI_LINT_CACHE='$(CURDIR)/.cache/lint' $(GOLANGCI_LINT) run ./...
 
-bench: build ## Print the tables of docs/performance.md; ARGS=-peers adds the peers, and ARGS='-peers -write' updates the page
+bench: build ## Print the tables of bench/README.md; ARGS=-peers adds the peers, and ARGS='-peers -write' updates the page
 	bench/peers/run $(ARGS)
 
 load: build ## Kill "tenon serve" while many clients use it

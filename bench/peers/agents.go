@@ -107,7 +107,7 @@ func (b *bench) agents() []table {
 		}
 	}
 	if b.write {
-		must(os.WriteFile("docs/performance.svg", []byte(bars.SVG()), 0o644))
+		must(os.WriteFile("bench/peers.svg", []byte(bars.SVG()), 0o644))
 	}
 	return []table{figures, leads}
 }

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Peers measures what docs/performance.md reports, and prints its tables. It drives the programs
+// Peers measures what bench/README.md reports, and prints its tables. It drives the programs
 // in bin/ and their peers from outside, and fails unless each has done the work that was timed.
 //
 // Start it with the script beside it, which makes the namespaces that it needs.
@@ -53,7 +53,7 @@ func main() {
 		for _, t := range sections[name]() {
 			fmt.Println(t)
 			if b.write {
-				t.replaceIn("docs/performance.md")
+				t.replaceIn("bench/README.md")
 			}
 		}
 		log.Printf("(%s took %s)\n\n", name, time.Since(start).Round(time.Second))

@@ -1,7 +1,7 @@
 // Package event is the vocabulary of a session: the records that its journal
 // stores and that every front end reads. It imports only permissions.
 //
-// The JSON names here are the stored format, described in docs/journal.md.
+// The JSON names here are the stored format, described in core/event/README.md.
 package event
 
 import (

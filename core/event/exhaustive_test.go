@@ -45,7 +45,7 @@ func TestEveryTypeOfRecordIsHandledWhereverItMustBe(t *testing.T) {
 	set := token.NewFileSet()
 	files := parseCore(t, set)
 	types := recordTypes(files)
-	page, err := os.ReadFile("../../docs/journal.md")
+	page, err := os.ReadFile("README.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,7 +54,7 @@ func TestEveryTypeOfRecordIsHandledWhereverItMustBe(t *testing.T) {
 			t.Errorf("types.go: decoders lacks %s", name)
 		}
 		if !strings.Contains(string(page), "`"+stored+"`") {
-			t.Errorf("docs/journal.md lacks `%s`", stored)
+			t.Errorf("core/event/README.md lacks `%s`", stored)
 		}
 	}
 
