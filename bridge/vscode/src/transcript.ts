@@ -14,7 +14,7 @@ export interface Move {
 	hash: string;
 }
 
-/** What tenon adds to updates under _meta. docs/editors.md describes each. */
+/** What tenon adds to updates under _meta. bridge/acp/README.md describes each. */
 export interface Extras {
 	last_turn?: { can_continue?: boolean; running?: boolean; sign_in?: boolean };
 	turn?: { id: number; prompt?: boolean };

@@ -8,7 +8,7 @@ import (
 )
 
 // BenchmarkTree measures checkpoints beside git status, in the repository that TENON_BENCH_TREE names.
-// It adds one file there. docs/undo.md has the figures.
+// It adds one file there. README.md has the figures.
 func BenchmarkTree(b *testing.B) {
 	tree := os.Getenv("TENON_BENCH_TREE")
 	if tree == "" {

@@ -15,7 +15,7 @@ import (
 	"github.com/tenon/tenon/core/event"
 )
 
-// The name of an entry in a pack begins with its kind. The format is described in docs/undo.md.
+// The name of an entry in a pack begins with its kind. The format is described in README.md.
 const (
 	chunkKind = "chunk" // chunk/HASH: a small file, or a piece of a large one
 	listKind  = "list"  // list/HASH: the hashes of a large file's pieces

@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/durable"
 )
 
-// bundleFormat is the version of an export, described in docs/sessions.md. As in a
+// bundleFormat is the version of an export, described in core/internal/archive/README.md. As in a
 // journal, a new type of record needs no new version.
 const bundleFormat = 1
 
