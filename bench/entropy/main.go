@@ -1,5 +1,5 @@
 // Entropy measures whether the entropy gate helps a model. It has "tenon calibrate" try the
-// requests in cases/, prints a table and draws two charts. See docs/entropy.md.
+// requests in cases/, prints a table and draws two charts. See README.md.
 package main
 
 import (
