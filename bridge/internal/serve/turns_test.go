@@ -313,3 +313,12 @@ func TestASessionIsSharedWithTheTerminal(t *testing.T) {
 	other.choose("409 no_question", s, asked, "reject")
 	fake.Equal(t, "the file", r.Read("a"), "1")
 }
+
+func TestTheChoiceAutoOnlyApprovesWhereItWasNotOffered(t *testing.T) {
+	r := newRig(t).start()
+	s := r.session(nil)
+	q := r.only(r.play(s, write("a.txt", "one\n")))
+	r.choose("200", s, q, "auto")
+	fake.Equal(t, "a.txt", r.Read("a.txt"), "one\n")
+	fake.Has(t, r.want("200", "GET", s, nil).Raw, `"mode":"ask"`)
+}
