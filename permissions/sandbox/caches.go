@@ -62,19 +62,28 @@ func seeds(home string, getenv func(string) string) []seed {
 	}
 }
 
-// cacheFolder names the workspace's caches, which need not exist. It is "" where there is no home folder.
-func (s *Sandbox) cacheFolder(getenv func(string) string) string {
-	folders := s.jail.Folders()
-	if folders.Home == "" {
+// userCache is tenon's folder among the user's caches. It is "" where there is no home folder.
+func (s *Sandbox) userCache(getenv func(string) string) string {
+	home := s.jail.Home()
+	if home == "" {
 		return ""
 	}
-	base := filepath.Join(folders.Home, ".cache")
+	base := filepath.Join(home, ".cache")
 	if runtime.GOOS == "darwin" {
-		base = filepath.Join(folders.Home, "Library", "Caches")
+		base = filepath.Join(home, "Library", "Caches")
 	}
 	base = append(existing(getenv("XDG_CACHE_HOME"), base), base)[0]
-	sum := sha256.Sum256([]byte(folders.Roots[0]))
-	return filepath.Join(base, "tenon", "sandbox", hex.EncodeToString(sum[:8]))
+	return filepath.Join(base, "tenon")
+}
+
+// cacheFolder names the workspace's caches, which need not exist. It is "" where there is no home folder.
+func (s *Sandbox) cacheFolder(getenv func(string) string) string {
+	cache := s.userCache(getenv)
+	if cache == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(s.jail.Folders().Roots[0]))
+	return filepath.Join(cache, "sandbox", hex.EncodeToString(sum[:8]))
 }
 
 // openCaches makes the workspace's caches writable, and returns the variables that lead there. A reading command gets

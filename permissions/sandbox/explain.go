@@ -87,7 +87,7 @@ func (w *witness) fileLimits() string {
 	if w.access == permissions.Read {
 		return "It reads only the workspace and writes nothing. " + closed
 	}
-	return "It writes only to " + w.sandbox.writablePlaces() + ". " + closed
+	return "It writes only to " + w.sandbox.writablePlaces(w.kind) + ". " + closed
 }
 
 // hiddenTmpName finds a path in the output that only the real /tmp has.

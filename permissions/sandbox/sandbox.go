@@ -12,8 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -120,6 +118,7 @@ type Sandbox struct {
 	// latest is left by Cover for the WrapCommand that follows it. No question comes between the two, so it is still fresh.
 	latest     atomic.Pointer[findings]
 	probeOnce  func() (string, error)
+	probed     atomic.Bool
 	session    *Session  // nil if each command is on its own
 	cachesOnce sync.Once // marks the caches as used
 	seeded     sync.Map  // a *sync.Once for each seed of the caches
@@ -132,51 +131,5 @@ func New(opts Options, j *jail.Jail) *Sandbox {
 	return s
 }
 
-// Kind names the sandbox in use, or says why there is none.
-func (s *Sandbox) Kind() (string, error) { return s.probeOnce() }
-
 // PassEnv returns Options.PassEnv.
 func (s *Sandbox) PassEnv() []string { return s.opts.PassEnv }
-
-// probe picks the first kind that works here.
-func (s *Sandbox) probe() (string, error) {
-	if s.opts.Kind == "off" {
-		return "", errors.New("the settings turn it off")
-	}
-	if isRootInOthersFolder(s.jail.Dir()) {
-		return "", errors.New("tenon runs as root in another user's folder; run it as that user")
-	}
-	var failures []error
-	for _, name := range s.candidates() {
-		output, err := s.try(kinds()[name])
-		if err == nil {
-			return name, nil
-		}
-		failures = append(failures, fmt.Errorf("%s: %w %.200s", name, err, strings.TrimSpace(string(output))))
-	}
-	return "", errors.Join(failures...)
-}
-
-// candidates lists the kinds to try, the best first.
-func (s *Sandbox) candidates() []string {
-	switch {
-	case s.opts.Kind != "" && s.opts.Kind != "auto":
-		return []string{s.opts.Kind}
-	case runtime.GOOS == "darwin":
-		return []string{"seatbelt"}
-	}
-	return []string{"namespaces", "bubblewrap", "landlock"}
-}
-
-// try confines a command that does nothing, since only running one shows what the system allows.
-func (s *Sandbox) try(k kind) (output []byte, err error) {
-	l := limits{dir: s.jail.Dir(), readable: systemFolders(), network: s.opts.Network, image: s.opts.Image}
-	c, err := k.wrap(l, []string{"/bin/sh", "-c", ":"})
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
-	cmd.SysProcAttr = c.Attr
-	cmd.Env = []string{} // nil would pass on ours
-	return cmd.CombinedOutput()
-}

@@ -31,7 +31,11 @@ func tmpEntry(path string) string {
 // replacesTmp reports whether commands get the session's /tmp. They keep the real one where the user has opened it.
 func (s *Sandbox) replacesTmp() bool {
 	name, _ := s.Kind() // with no sandbox there is no name, and so no kind
-	if s.session == nil || !kinds()[name].ownTmp || !slices.Equal(existing(systemTmp), []string{systemTmp}) {
+	return s.replacesTmpIn(kinds()[name])
+}
+
+func (s *Sandbox) replacesTmpIn(k kind) bool {
+	if s.session == nil || !k.ownTmp || !slices.Equal(existing(systemTmp), []string{systemTmp}) {
 		return false
 	}
 	opened := existing(slices.Concat(s.tops(), s.opts.Readable, s.opts.Writable)...)

@@ -82,7 +82,7 @@ func (s *Settings) readProjectFile(p *Project) (err error) {
 		return nil
 	}
 	p.written, p.content, err = readFile(p.File)
-	if err != nil {
+	if err != nil || len(p.content) == 0 {
 		return err
 	}
 	if !p.Choices.Trusts(p.Content()) {

@@ -12,14 +12,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/internal/child"
 )
 
 const branchPrefix = "tenon/"
 
+const maxName = 64 // characters
+
 var (
-	validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,63}$`)
+	// validName leaves the length to maxName. As a count here it would take milliseconds to compile, at every start.
+	validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 	// redirecting matches the variables that would point git at another repository, as they do inside a git hook.
 	redirecting = regexp.MustCompile(`^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX)=`)
 )
@@ -172,9 +176,9 @@ func (r *Repository) Workspace(w Worktree) (string, error) {
 // Add makes a worktree beside the repository, where none of the repository's tools will come upon it. Its branch
 // starts at HEAD, unless an earlier worktree of that name has left one.
 func (r *Repository) Add(ctx context.Context, name string) (Worktree, error) {
-	if !validName.MatchString(name) {
-		return Worktree{}, fmt.Errorf(`a worktree cannot be called %.80q; use up to 64 letters, digits, "_", "-" and "."`,
-			name)
+	if !validName.MatchString(name) || utf8.RuneCountInString(name) > maxName {
+		return Worktree{}, fmt.Errorf(`a worktree cannot be called %.80q; use up to %d letters, digits, "_", "-" and "."`,
+			name, maxName)
 	}
 	if !r.has(ctx, "HEAD") {
 		return Worktree{}, errors.New("a worktree starts from a commit, and this repository has none; commit first")

@@ -42,10 +42,6 @@ func (s *Session) recordContext(ctx context.Context, task *driver.Task, env Env,
 		return context.Canceled
 	}
 
-	var commands func() string
-	if firstStep {
-		commands = commandFacts(env, tools)
-	}
 	// The first step comes here again after the hooks of the turn's start. Git need not be asked twice if they only read.
 	mayBeStale := firstStep && (!hooked || s.hooks(task, env, hook.TurnStart).mayChange())
 	status := s.status(ctx, env, tools, told[statusSource], mayBeStale)
@@ -61,7 +57,7 @@ func (s *Session) recordContext(ctx context.Context, task *driver.Task, env Env,
 		contexts = append(contexts, event.Context{Source: "rewind", Text: reverted})
 	}
 	if firstStep {
-		contexts = append(contexts, s.turnContexts(env, commands())...)
+		contexts = append(contexts, s.turnContexts(env, commandFacts(env, tools))...)
 	}
 	contexts = append(contexts, s.instructionFiles(task, env, told, visited, firstStep)...)
 

@@ -3,9 +3,7 @@ package effect
 import (
 	"context"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/prompt"
@@ -39,36 +37,26 @@ func (s *Session) status(ctx context.Context, env Env, tools []*tool.Tool, told 
 	return status
 }
 
-// Warm starts what a first request would wait for, while the user is still typing: the trial of the sandbox,
-// and the look at git's settings. Both are kept by the workspace, and end by themselves.
+// Warm starts the look at git's settings while the user is still typing, since a first request would wait for it.
+// The workspace keeps the result.
 func (s *Session) Warm() {
 	env, err := s.Env()
 	if err != nil {
 		return // the first turn reports it
 	}
-	w := env.Workspace
-	go func() { _, _ = w.Sandbox.Kind() }()
-	go func() { _, _ = w.Jail.Resolve(".") }()
+	go func() { _, _ = env.Workspace.Jail.Resolve(".") }()
 }
 
-// commandFacts starts to find out how commands run, which takes a trial of the sandbox. The function that it returns
-// waits for that, and gives lines for the model. There are none for an agent that runs no commands.
-func commandFacts(env Env, tools []*tool.Tool) func() string {
-	var facts string
-	var work sync.WaitGroup
-	if slices.ContainsFunc(tools, func(t *tool.Tool) bool { return t.Name == "run_command" }) {
-		work.Go(func() {
-			shell := child.Shell("", env.Workspace.Environ())[0]
-			facts = "\nShell: " + filepath.Base(shell) + ", a new one for each command"
-			if _, err := env.Workspace.Sandbox.Kind(); err != nil {
-				facts += "\nThere is no sandbox, so a command runs only if the user or a rule of theirs approves it"
-				return
-			}
-			facts += "\nA command that runs unasked is in a sandbox: " + env.Workspace.Sandbox.Describe()
-		})
+// commandFacts gives lines for the model on how commands run. There are none for an agent that runs no commands.
+func commandFacts(env Env, tools []*tool.Tool) string {
+	if tool.Find(tools, "run_command") == nil {
+		return ""
 	}
-	return func() string {
-		work.Wait()
-		return facts
+	shell := child.Shell("", env.Workspace.Environ())[0]
+	facts := "\nShell: " + filepath.Base(shell) + ", a new one for each command"
+	sandbox := env.Workspace.Sandbox.Describe()
+	if sandbox == "" {
+		return facts + "\nThere is no sandbox, so a command runs only if the user or a rule of theirs approves it"
 	}
+	return facts + "\nA command that runs unasked is in a sandbox: " + sandbox
 }
