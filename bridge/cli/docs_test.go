@@ -13,21 +13,25 @@ import (
 	"github.com/tenon/tenon/internal/fake"
 )
 
-// pages is the manual, by path.
+// pages reads the Markdown files that are the project's own, by path: the manual, and the notes beside the code.
 func pages(t *testing.T) map[string]string {
-	paths, found := []string{"../../README.md", "../../CONTRIBUTING.md"}, map[string]string{}
-	err := filepath.WalkDir("../../docs", func(path string, _ fs.DirEntry, err error) error {
-		if filepath.Ext(path) == ".md" {
-			paths = append(paths, path)
+	found := map[string]string{}
+	err := filepath.WalkDir("../..", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
 		}
+		name := entry.Name()
+		if entry.IsDir() && (name == "node_modules" || name == "testdata" || name != ".." && name[0] == '.') {
+			return fs.SkipDir
+		}
+		if filepath.Ext(name) != ".md" {
+			return nil
+		}
+		text, err := os.ReadFile(path)
+		found[filepath.ToSlash(path)] = string(text)
 		return err
 	})
 	fake.Equal(t, "the error", err, nil)
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		fake.Equal(t, "the error", err, nil)
-		found[path] = string(text)
-	}
 	return found
 }
 
@@ -43,7 +47,7 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 	for path, text := range all {
 		for _, link := range matches(`\]\(([^):]+)\)`, regexp.MustCompile("(?s)```.*?```|`[^`]*`").ReplaceAllString(text, "")) {
 			file, anchor, _ := strings.Cut(link, "#")
-			target := filepath.Join(filepath.Dir(path), file)
+			target := filepath.ToSlash(filepath.Join(filepath.Dir(path), file))
 			if file == "" {
 				target = path
 			}
@@ -63,7 +67,9 @@ func TestTheDocsAndTheHelpHaveTheSameCommandsAndFlags(t *testing.T) {
 	all, helps := pages(t), helps(world(t))
 	var manual string
 	for path, text := range all {
-		manual += text
+		if strings.HasPrefix(path, "../../docs/") {
+			manual += text
+		}
 		for _, line := range matches("(?m)(?:^|`|\\| )tenon ([a-z][^`\n|;&]*)", strings.Join(matches("(?s)(```sh.*?```|`tenon [^`]*`)", text), "\n")) {
 			words, name := strings.Fields(regexp.MustCompile(`".*?"|'.*?'|#.*`).ReplaceAllString(line, "")), ""
 			for len(words) > 0 && helps[strings.TrimSpace(name+" "+words[0])] != "" {
