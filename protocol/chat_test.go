@@ -296,3 +296,20 @@ func TestAChatServerListsTheModelsThatChat(t *testing.T) {
 		wantFault(t, err, model.Refused, cause)
 	}
 }
+
+func TestUsageIncludesWhatAServerCountsApart(t *testing.T) {
+	const thought = `"completion_tokens_details":{"reasoning_tokens":3},`
+	const upstream = `"cost":1,"cost_details":{"upstream_inference_cost":20}`
+	for fields, want := range map[string]event.Usage{
+		thought + `"total_tokens":15`: {Input: 10, Output: 5},
+		thought + `"total_tokens":18`: {Input: 10, Output: 8},
+		upstream:                      {Input: 10, Output: 5, Cost: 1},
+		upstream + `,"is_byok":true`:  {Input: 10, Output: 5, Cost: 21},
+		`"cost":1,"is_byok":true`:     {Input: 10, Output: 5}, // the listed price is nearer than the fee
+	} {
+		o := chat().hear(t, says("a"), data(`{"usage":{"prompt_tokens":10,"completion_tokens":5,%s}}`, fields), done)
+		if o.Usage != want {
+			t.Errorf("%s gave %+v, %v", fields, o.Usage, o.err)
+		}
+	}
+}

@@ -39,6 +39,10 @@ func TestWhatAServerRefusesIsSentOnlyOnce(t *testing.T) {
 		{"an effort", "chat", "low", "reasoning_effort", "Unrecognized request argument supplied: reasoning_effort", "max_tokens"},
 		{"one effort", "chat", "xhigh", "xhigh", "Unsupported value: 'xhigh' is not supported", `"reasoning_effort":"high"`},
 		{
+			"an effort that is not named", "chat", "none", "none",
+			"This model always engages in thinking and cannot be disabled", `"reasoning_effort":"low"`,
+		},
+		{
 			"the older limit", "chat", "", "max_tokens",
 			"Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
 			`"max_completion_tokens":99`,
@@ -143,6 +147,10 @@ func TestKnownServersAreSentTheirOwnFields(t *testing.T) {
 		{"api.moonshot.ai.test", "kimi-k3", "thinking", "null"},
 		{"api.moonshot.ai.test", "kimi-k3", "reasoning_effort", `"low"`},
 		{"api.z.ai.test", "m", "tool_stream", "true"},
+		{"api.z.ai.test", "glm-5.2", "thinking", `{"type":"disabled"}`},
+		{"api.z.ai.test", "glm-5.4", "thinking", "null"},
+		{"api.z.ai.test", "glm-5.4", "reasoning_effort", `"low"`},
+		{"api.mistral.ai.test", "zai-glm-5-3", "reasoning_effort", `"low"`},
 	} {
 		wantField(t, chatWith(tt.host, tt.name).sent(t, req), tt.field, tt.want)
 	}

@@ -233,6 +233,8 @@ func TestFaultsInsideAStreamAreToldApart(t *testing.T) {
 			`{"error":{"code":400,"message":"No"}}`:                             model.Refused,
 			`{"type":"error","code":"invalid_prompt","message":"No"}`:           model.Refused,
 			`{"error":{"code":"bio_policy","message":"No"}}`:                    model.Refused,
+			`{"error":{"code":"cyber_policy","message":"No"}}`:                  model.Refused,
+			`{"error":{"code":"invalid_encrypted_content","message":"No"}}`:     model.Refused,
 			`{"error":{"code":"misalignment_policy_violation","message":"No"}}`: model.Refused,
 			`{"error":{"code":"data_residency_mismatch","message":"No"}}`:       model.Refused,
 			`{"error":{"code":"image_too_small","message":"No"}}`:               model.Refused,

@@ -71,3 +71,15 @@ func TestAFilteredResponseIsNotACutOne(t *testing.T) {
 	o := responses().hear(t, named("response.incomplete", `"response":{"incomplete_details":{"reason":"content_filter"}}`))
 	wantFault(t, o.err, model.Refused, "content_filter")
 }
+
+func TestReasoningThatOnlyTheEndOfAResponseHasIsKept(t *testing.T) {
+	a := responses()
+	o := a.hear(t,
+		named("response.output_item.done", `"item":{"type":"reasoning","id":"r"}`),
+		named("response.output_item.done", `"item":{"type":"message","id":"m","content":[{"text":"a"}]}`),
+		named("response.completed", `"response":{"output":[{"id":"r","encrypted_content":"late"},{"id":"m"}]}`),
+	)
+	wantField(t, a.sent(t, model.Request{Messages: o.step(t, 1, true)}), "input", `[
+		{"type":"reasoning","id":"r","summary":[],"encrypted_content":"late"},
+		{"type":"message","role":"assistant","content":"a"}]`)
+}

@@ -71,7 +71,7 @@ func (c *Client) request(req model.Request, offer *wire.Offer) request {
 		MaxTokens: cmp.Or(c.MaxOutput, defaultMaxOutput),
 		Stream:    true,
 		System:    text(req.System),
-		Messages:  messages(req.Messages),
+		Messages:  messages(offer.History(req.Messages)),
 	}
 	// Otherwise the server holds each argument back until it is whole, and a long file looks like silence.
 	eager := len(req.Tools) > 0 && offer.Takes("eager_input_streaming")

@@ -37,7 +37,9 @@ func (c *Client) Stream(ctx context.Context, req model.Request) iter.Seq2[model.
 		return readStream(body, req.Tools, emit)
 	}
 	return c.server().Negotiate(ctx, name, func(offer *wire.Offer) wire.Request {
-		body := newRequest(name, req)
+		offered := req
+		offered.Messages = offer.History(req.Messages)
+		body := newRequest(name, offered)
 		body.Config.Thinking = thinkingFor(name, req.Effort, offer)
 		return wire.Request{Path: path, Body: body, Read: read}
 	})

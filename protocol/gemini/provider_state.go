@@ -9,9 +9,6 @@ import (
 	"github.com/tenon/tenon/protocol/internal/wire"
 )
 
-// placeholder is the signature that Google documents for calls that Gemini did not make.
-const placeholder = "skip_thought_signature_validator"
-
 // slot is one part of a reply, in its ProviderState: a call, a signed thought, or else text.
 // Text and calls are in the journal already, so their slots only hold their places.
 type slot struct {
@@ -60,7 +57,7 @@ func callParts(m model.Message, sent map[int]call) (parts []part) {
 			signed = true
 		}
 		if !signed {
-			state.Signature = placeholder
+			state.Signature = wire.SkipSignature
 		}
 		made := call{ID: cmp.Or(state.ID, wire.CallID(c.ID)), Name: functionName(c.Tool), Args: json.RawMessage(c.Args)}
 		sent[c.ID] = made

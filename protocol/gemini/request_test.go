@@ -68,6 +68,9 @@ func TestEffortTakesTheFormOfTheModel(t *testing.T) {
 		{model: "gemini-2.5-pro", effort: "none", want: show + `,"thinkingBudget":128}`},
 		{model: "gemini-2.5-flash", effort: "none", want: `{"thinkingBudget":0}`},
 		{model: "gemini-2.0-flash", effort: "medium"},
+		{model: "gemma-4-31b-it", effort: "low", want: show + `,"thinkingLevel":"MINIMAL"}`},
+		{model: "gemma-4-31b-it", effort: "medium", want: show + `,"thinkingLevel":"HIGH"}`},
+		{model: "gemma-3-27b-it", effort: "medium"},
 	} {
 		var taken struct {
 			GenerationConfig struct{ ThinkingConfig json.RawMessage }

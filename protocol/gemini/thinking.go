@@ -12,6 +12,11 @@ const minProBudget = 128
 // thinkingBudgets gives the tokens for each effort, for Gemini 2.5. Flash takes no more than the highest.
 var thinkingBudgets = map[string]int{"none": 0, "low": 1024, "medium": 8192, "high": 24576, "xhigh": 24576, "max": 24576}
 
+// gemmaEfforts gives the nearest effort that Gemma 4 has. Its thinking is either off or on.
+var gemmaEfforts = map[string]string{
+	"none": "none", "low": "none", "medium": "high", "high": "high", "xhigh": "high", "max": "high",
+}
+
 type thinking struct {
 	Show   bool   `json:"includeThoughts,omitempty"`
 	Level  string `json:"thinkingLevel,omitempty"`
@@ -25,6 +30,8 @@ func thinkingFor(name, effort string, offer *wire.Offer) (t thinking) {
 	switch {
 	case !isOld(name):
 		t.Level = level(effort, offer)
+	case strings.HasPrefix(name, "gemma-4"):
+		t.Level = level(gemmaEfforts[effort], offer)
 	case !strings.HasPrefix(name, "gemini-2.5"):
 		return t
 	case hasBudget && strings.Contains(name, "-pro"):

@@ -86,6 +86,7 @@ type toolCall struct {
 }
 
 func (c *Client) request(req model.Request, offer *wire.Offer) chatRequest {
+	req.Messages = offer.History(req.Messages)
 	out := chatRequest{Model: c.Model, Stream: true}
 	dialect := dialectOf(c.BaseURL)
 	out.StreamOptions.IncludeUsage = !dialect.noStreamUsage && offer.Takes("stream_options", "include_usage")
@@ -94,7 +95,7 @@ func (c *Client) request(req model.Request, offer *wire.Offer) chatRequest {
 	if effort == "none" && dialect.thinkingSwitch && offer.Prefers("thinking") {
 		out.Thinking.Type = "disabled"
 	} else {
-		out.Effort = offer.Effort("reasoning_effort", effort)
+		out.Effort = offer.Effort("reasoning_effort", effort, "always engages in thinking")
 	}
 	switch {
 	case c.MaxOutput == 0:
@@ -140,7 +141,20 @@ func (c *Client) messages(req model.Request, dialect dialect, offer *wire.Offer)
 	if marked {
 		markCache(out)
 	}
+	if len(ids) > 0 && !offer.Prefers("missing a thought_signature") {
+		signCalls(out)
+	}
 	return out
+}
+
+// signCalls lets Gemini take the calls that it did not make. Of calls made together, it checks only the first.
+func signCalls(messages []message) {
+	skip := json.RawMessage(`{"google":{"thought_signature":"` + wire.SkipSignature + `"}}`)
+	for _, m := range messages {
+		if len(m.Calls) > 0 && m.Calls[0].Extra == nil {
+			m.Calls[0].Extra = &skip
+		}
+	}
 }
 
 func content(m model.Message, asParts bool) any {

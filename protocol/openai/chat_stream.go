@@ -41,16 +41,45 @@ type chatUsage struct {
 	Hit        int      `json:"prompt_cache_hit_tokens"` // DeepSeek
 	Cached     int      `json:"cached_tokens"`           // Moonshot
 	Cost       any      `json:"cost"`                    // an object on some servers
+	Total      int      `json:"total_tokens"`
+	Details    struct {
+		Reasoning int `json:"reasoning_tokens"`
+	} `json:"completion_tokens_details"`
+
+	// With the user's own key to the provider behind it, OpenRouter's cost is only its fee.
+	OwnKey bool `json:"is_byok"`
+	Costs  struct {
+		Upstream float64 `json:"upstream_inference_cost"`
+	} `json:"cost_details"`
+}
+
+// output includes the reasoning, which xAI counts apart from the completion. Only the total shows that.
+func (u chatUsage) output() int {
+	if u.Total == u.Prompt+u.Completion+u.Details.Reasoning {
+		return u.Completion + u.Details.Reasoning
+	}
+	return u.Completion
+}
+
+// cost is zero if the server does not give the whole of it.
+func (u chatUsage) cost() float64 {
+	charged, _ := u.Cost.(float64)
+	switch {
+	case !u.OwnKey:
+		return charged
+	case u.Costs.Upstream == 0:
+		return 0
+	}
+	return charged + u.Costs.Upstream
 }
 
 func (u chatUsage) usage() event.Usage {
-	cost, _ := u.Cost.(float64)
 	return event.Usage{
 		Input:      u.Prompt,
-		Output:     u.Completion,
+		Output:     u.output(),
 		CacheRead:  cmp.Or(u.Cache.Read, u.Hit, u.Cached),
 		CacheWrite: u.Cache.Write,
-		Cost:       cost,
+		Cost:       u.cost(),
 	}
 }
 

@@ -52,7 +52,7 @@ var (
 	// twoEfforts have only none and high.
 	twoEfforts = regexp.MustCompile(`^mistral-(small|medium)`)
 	// threeEfforts have only low, high and max, and cannot stop thinking.
-	threeEfforts = regexp.MustCompile(`^kimi-k3`)
+	threeEfforts = regexp.MustCompile(`^kimi-k3|^(zai-)?glm-5[.-][3-9]`)
 )
 
 // effortFor returns the effort that a model has for the one that was chosen.

@@ -60,6 +60,7 @@ type slot struct {
 }
 
 func (r *Responses) request(req model.Request, offer *wire.Offer) responseRequest {
+	req.Messages = offer.History(req.Messages)
 	out := responseRequest{Model: r.Model, Stream: true, Instructions: req.System, Input: []input{}}
 	if req.Session != "" && offer.Takes("prompt_cache_key") {
 		out.CacheKey = cacheKey(req.Session)

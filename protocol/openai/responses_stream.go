@@ -31,6 +31,20 @@ type response struct {
 		Output int      `json:"output_tokens"`
 		Cache  cacheUse `json:"input_tokens_details"`
 	} `json:"usage"`
+	Output []struct {
+		ID        string `json:"id"`
+		Encrypted string `json:"encrypted_content"`
+	} `json:"output"`
+}
+
+// encrypted returns the reasoning of an item, which Azure may send nowhere but here, or "".
+func (r response) encrypted(id string) string {
+	for _, o := range r.Output {
+		if o.ID == id {
+			return o.Encrypted
+		}
+	}
+	return ""
 }
 
 // output is an item of a reply.
@@ -168,6 +182,9 @@ func (g *items) end(r response, cut bool) (*model.Reply, error) {
 	wanted := false // the slots hold something that the history does not
 	for _, it := range g.list {
 		s := slot{input{Type: it.Type, Phase: it.Phase}, it.length}
+		if it.Type == "reasoning" && it.Encrypted == "" {
+			it.Encrypted = r.encrypted(it.ID)
+		}
 		switch {
 		case it.Type == "function_call":
 			call := event.Call{Tool: it.Name, Args: cmp.Or(it.Arguments, it.args.String())}

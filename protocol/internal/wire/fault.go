@@ -25,7 +25,7 @@ func Failure(data []byte) error {
 // Statuses say little: an overflow comes as 400, 413, 429 or 500. So a failure is told by its wording.
 // These match a whole body in lower case, codes and types included.
 var (
-	overflow = regexp.MustCompile(`context_length_exceeded|exceed_context_size|maximum context length|` +
+	overflow = regexp.MustCompile(`context_length_exceeded|exceed_context_size|maximum context (length|limit)|` +
 		`maximum (model|prompt) length|(prompt|input) (is )?too long|exceeds? (the )?(available |model's )?context|` +
 		`context (size|length|window) (has been )?exceeded|exceeds the maximum number of tokens|` +
 		`tokens exceed the configured limit|reduce the length of the messages|` +
@@ -33,7 +33,8 @@ var (
 		`prompt token count of \d+ exceeds|max_prompt_tokens_exceeded|exceeded model token limit|` +
 		`context.window.exceed|range of input length should be|prompt exceeds max length|` +
 		`maximum (allowed )?input length|configured context size is|current length is \d+ while limit|` +
-		`payload size exceeds|body exceeds \d+ bytes`)
+		`payload size exceeds|body exceeds \d+ bytes|input token count is \d+ but|too many input tokens|` +
+		`max_new_tokens. must be (<|\\u003c)=|"code": ?"?1261\b`)
 	overloaded = regexp.MustCompile(`overloaded|high demand|(at|over) capacity|server.busy|currently busy`)
 	noVision   = regexp.MustCompile(`(not|n't) support (image|vision|multimodal)|support image input|` +
 		`image(s|_url| inputs?)?( modality)? (is|are) (not|only) (supported|enabled)|unknown variant .image_url|` +
@@ -43,34 +44,40 @@ var (
 		`image (format|type|size)|(animated|this|that) image|(multiple|many) images`)
 	// unreadableImage is how local servers refuse one, with the status 500.
 	unreadableImage = regexp.MustCompile(`(failed|unable) to (load|decode|process)( inputs:| input)? image`)
-	perMinute       = regexp.MustCompile(`per.?min`)
-	perDay          = regexp.MustCompile(`per.?day|daily (limit|quota)`)
-	spentQuota      = regexp.MustCompile(`insufficient.(quota|balance|credits|funds)|credit balance|` +
-		`exceeded your current quota|usage limit|key limit exceeded|billing_(error|hard_limit|not_active)|` +
-		`spend(ing)? (limit|cap)|usage.?limit.?(reached|error|exceeded)|"code": ?"?1308\b`)
+	// passing marks a rate limit that Gemini words as a spent quota. A gateway may keep only the message.
+	passing = regexp.MustCompile(`per.?min|please retry in [\d.]+m?s`)
+	// lasting marks a rate limit that holds for the day, or that allows nothing at all.
+	lasting = regexp.MustCompile(`per.?day|daily (limit|quota)|limit: 0,`)
+	// The numbered codes here and in overflow are Z.ai's, whose messages may be in Chinese.
+	spentQuota = regexp.MustCompile(`insufficient.(quota|balance|credits|funds)|credit.balance|` +
+		`exceeded.(your )?current.quota|usage limit|(key|budget) limit exceeded|budget_exceeded|` +
+		`billing_(error|hard_limit|not_active)|spend(ing)?.(limit|cap)|usage.?limit.?(reached|error|exceeded)|` +
+		`credits are depleted|n't have any credits|"code": ?"?(1113|1304|1308|1309|1310)\b`)
 	wrongKey = regexp.MustCompile(`(invalid|incorrect|missing|wrong|expired).(x-)?api.?key|` +
 		`api.?key.(is )?(not valid|invalid|expired|not found)|authentication_error|unauthenticated`)
 	unknownModel = regexp.MustCompile(`model.not.(found|exist)|model_decommissioned|invalid.model|unknown model|` +
 		`no such model|not a valid model|no models loaded|model[s/ ]\S* ?\S* (is |was )?(not found|does not exist)|` +
-		`access to (the )?model|no endpoints found for`)
+		`access to (the )?model|no endpoints found for|model identifier is invalid`)
 	// noRoute is a router's 404 for a model that exists, but that none of its providers serves as asked.
 	noRoute = regexp.MustCompile(`that support|matching your`)
 	// forbidden is a 403 that another key would not mend.
 	forbidden = regexp.MustCompile(`moderation|flagged|country|region|location`)
 	invalid   = regexp.MustCompile(`invalid_request|invalid_prompt|invalid_argument|invalid_image|content_filter|` +
-		`(content|bio)_policy|policy_violation|data_residency|"code": ?"\w*image`)
+		`(content|bio|cyber)_policy|policy_violation|data_residency|invalid_encrypted_content|"code": ?"\w*image`)
 )
 
 // These capture a number from a body in lower case.
 var (
 	statusInBody = regexp.MustCompile(`"(?:code|status|status_code)": ?"?([45]\d\d)\b`)
-	delayInBody  = regexp.MustCompile(`(?:"retrydelay": ?"|(?:try again|retry) in )((?:[\d.]+(?:ms|h|m|s))+)`)
-	windowInBody = regexp.MustCompile(`(?:maximum context length is|context length of only|context length is only|` +
-		`context size \(|n_ctx"?:|tokens allowed \(?|configured limit of|maximum model length of|` +
+	delayInBody  = regexp.MustCompile(`(?:"retrydelay": ?"|(?:try again|retry) (?:in|after) )((?:[\d.]+(?:ms|h|m| ?s))+)`)
+	windowInBody = regexp.MustCompile(`(?:context (?:length|size) (?:\(|(?:is|of)(?: only)?)|` +
+		`only supports up to|input tokens, limit is|max_new_tokens. must be (?:<|\\u003c)=|` +
+		`n_ctx"?:|tokens allowed \(?|configured limit of|maximum model length of|` +
 		`maximum prompt length is|\d (?:tokens )?(?:>|\\u003e)|count of \d+ exceeds the limit of|model token limit:|` +
-		`input length should be \[1,|allowed input length of|while limit is) ?(\d+)|(\d+) maximum context length`)
+		`input length should be \[1,|allowed input length of|while limit is) ?(\d+(?:,\d{3})*)|` +
+		`(\d+) maximum context length`)
 	imagesInBody = regexp.MustCompile(`(?:at most|up to|maximum of|more than) (\d+) image|` +
-		`(?:too many images|\d+ images, exceeding|image count \d+ exceeds)[^"]*?` +
+		`(?:too many images|\d+ images, exceeding|(?:image count \d+|number of images) exceeds)[^"]*?` +
 		`(?:max(?:imum)?(?: allowed)? (?:is|of)|limit) (\d+)`)
 	resetsInBody = regexp.MustCompile(`"(?:resets_at|x-ratelimit-reset)": ?"?(\d{10})(?:\d{3})?\b`) // Unix time
 	accessInBody = regexp.MustCompile(`regain access on (\d{4}-\d\d-\d\d at \d\d:\d\d) utc`)
@@ -105,7 +112,7 @@ func classify(status int, body []byte, cause error) *model.Error {
 	e.RetryAfter = waitInBody(text)
 	switch e.Fault {
 	case model.Overflow:
-		e.Window, _ = strconv.Atoi(capture(windowInBody, text))
+		e.Window, _ = strconv.Atoi(strings.ReplaceAll(capture(windowInBody, text), ",", ""))
 		aboutSize := status == http.StatusRequestEntityTooLarge || strings.Contains(text, "bytes") ||
 			strings.Contains(text, "payload size")
 		e.Bytes = aboutSize && !strings.Contains(text, "token")
@@ -119,13 +126,17 @@ func classify(status int, body []byte, cause error) *model.Error {
 
 // maxImages returns how many images a body says that a request may hold, or zero.
 func maxImages(text string) int {
+	if strings.Contains(text, "only supports one image") {
+		return 1
+	}
 	n, _ := strconv.Atoi(capture(imagesInBody, text))
 	return n
 }
 
 // waitInBody returns the wait that a body asks for, or the time until the reset that it names, or zero.
 func waitInBody(text string) time.Duration {
-	if wait, err := time.ParseDuration(capture(delayInBody, text)); err == nil {
+	delay := strings.ReplaceAll(capture(delayInBody, text), " ", "") // "6 seconds" gives "6s"
+	if wait, err := time.ParseDuration(delay); err == nil {
 		return wait
 	}
 	if seconds, err := strconv.ParseInt(capture(resetsInBody, text), 10, 64); err == nil {
@@ -140,8 +151,12 @@ func waitInBody(text string) time.Duration {
 // faultOf tells the kind of a failure. The order matters, since one body often matches several patterns.
 func faultOf(status int, text string) model.Fault {
 	rateLimited := status == http.StatusTooManyRequests
+	// A day's limit at OpenAI or Groq refills by the second, and says when. Gemini's names a wait that does not help.
+	refills := strings.Contains(text, "please try again in")
 	switch {
-	case status == http.StatusPaymentRequired, rateLimited && perDay.MatchString(text):
+	case strings.Contains(text, "in_flight_budget_exhausted"): // OpenRouter's 402 while other requests hold the credit
+		return model.Transient
+	case status == http.StatusPaymentRequired, rateLimited && lasting.MatchString(text) && !refills:
 		return model.SpentQuota
 	case !rateLimited && maxImages(text) > 0:
 		return model.Refused
@@ -150,7 +165,7 @@ func faultOf(status int, text string) model.Fault {
 	case noVision.MatchString(text) && !badImage.MatchString(text):
 		// The caller sends this model no more images, so one bad image must not end here.
 		return model.NoVision
-	case spentQuota.MatchString(text) && !perMinute.MatchString(text): // Gemini words a rate limit as a spent quota
+	case spentQuota.MatchString(text) && !passing.MatchString(text):
 		return model.SpentQuota
 	case rateLimited:
 		return model.Transient
