@@ -263,3 +263,23 @@ func TestEachReplySaysWhatItsRequestWentWithout(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalTeachesWhatAGatewaysModelWants(t *testing.T) {
+	req := model.Request{
+		Tools: []model.Tool{{Name: "a", Schema: []byte(
+			`{"properties":{"b":{"$ref":"#/$defs/c","description":"B."}},"$defs":{"c":{"type":"string"}}}`)}},
+		Messages: chat().hear(t, calling(`{"function":{"name":"a","arguments":"{}"}}`), done).step(t, 1, false),
+	}
+	for _, tt := range []struct{ word, refusal, want string }{
+		{"$ref", "parameters is not a valid moonshot flavored json schema", `"b":{"type":"string","description":"B."}`},
+		{`null,"tool_calls"`, "The `reasoning_content` in the thinking mode must be passed back", `"reasoning_content":" "`},
+		{`null,"tool_calls"`, "thinking is enabled but reasoning_content is missing", `"reasoning_content":" "`},
+	} {
+		var got []string
+		c := &openai.Client{BaseURL: "http://model.test", Model: "m", HTTP: refusing(tt.word, tt.refusal, &got)}
+		collect(t.Context(), t, c, req).want(t, script{text: "ok"})
+		if len(got) != 2 || !strings.Contains(got[1], tt.want) {
+			t.Errorf("sent %s", got)
+		}
+	}
+}

@@ -49,6 +49,7 @@ func TestAFaultKeepsWhatTheServerSaidOfItsLimit(t *testing.T) {
 			{"a gateway", 413, "<html>Too large</html>", tooLarge},
 			{"a gateway", 400, failed("The number of tools exceeds the limit of 128"), model.Error{}},
 
+			{"Groq", 400, `{"error":{"code":"output_parse_failed","failed_generation":"overloaded"}}`, wait(0)},
 			{"Anthropic", 529, "", full},
 			{"Gemini", 503, failed("This model is currently experiencing high demand."), full},
 			{"a gateway", 502, `<link rel="icon" type="image/png">`, model.Error{Fault: model.Transient}},

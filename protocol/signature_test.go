@@ -23,6 +23,8 @@ func TestARefusedSignatureCostsOnlyTheThinkingSoFar(t *testing.T) {
 		{messages(), `[{"type":"thinking","signature":"SIG"}]`, "", badBlock},
 		{generateContent(), "", `{"signature":"SIG"}`, "Corrupted thought signature."},
 		{responses(), `[{"type":"reasoning","encrypted_content":"SIG"}]`, "", `{"code":"invalid_encrypted_content"}`},
+		{generateContent(), "", `{"signature":"SIG"}`, "Invalid thought signature."},
+		{responses(), `[{"type":"reasoning","encrypted_content":"SIG"}]`, "", "Could not decrypt the provided encrypted_content"},
 		{chat(), `{"reasoning_details":[{"signature":"SIG"}]}`, "", badBlock},
 		{chat(), "", `{"extra_content":{"google":{"thought_signature":"SIG"}}}`, "Thought signature is not valid"},
 	} {

@@ -43,9 +43,15 @@ type function struct {
 	Parameters  json.RawMessage `json:"parameters"`
 }
 
-func functionOf(modelID string, t model.Tool) function {
+// needsPlainSchemas reports whether a model takes only a part of JSON Schema. A gateway passes a schema on as it is.
+// Moonshot takes more than Gemini, so its schemas stay whole until it refuses one.
+func needsPlainSchemas(modelID string, offer *wire.Offer) bool {
+	return strings.Contains(strings.ToLower(modelID), "gemini") || !offer.Prefers("moonshot flavored json schema")
+}
+
+func functionOf(t model.Tool, plain bool) function {
 	f := function{wire.ToolName(t.Name), t.Description, wire.RelaxSchema(t.Schema)}
-	if strings.Contains(strings.ToLower(modelID), "gemini") { // a gateway passes the schema on as it is
+	if plain {
 		if subset := schema.ForGemini(t.Schema); subset != nil {
 			f.Parameters = subset
 		}
@@ -89,6 +95,10 @@ func (c *Client) request(req model.Request, offer *wire.Offer) chatRequest {
 	req.Messages = offer.History(req.Messages)
 	out := chatRequest{Model: c.Model, Stream: true}
 	dialect := dialectOf(c.BaseURL)
+	// Behind a gateway only a refusal shows this. It comes first, because that also names "reasoning" and "thinking".
+	if !offer.Prefers("reasoning_content in the thinking mode", "reasoning_content is missing") {
+		dialect.wantsReasoning = true
+	}
 	out.StreamOptions.IncludeUsage = !dialect.noStreamUsage && offer.Takes("stream_options", "include_usage")
 	out.ToolStream = dialect.toolStream && len(req.Tools) > 0 && offer.Takes("tool_stream")
 	effort := effortFor(c.Model, req.Effort)
@@ -108,8 +118,9 @@ func (c *Client) request(req model.Request, offer *wire.Offer) chatRequest {
 	if req.Session != "" && (dialect.cacheKey || byOpenAI.MatchString(c.Model)) && offer.Takes("prompt_cache_key") {
 		out.CacheKey = cacheKey(req.Session)
 	}
+	plain := needsPlainSchemas(c.Model, offer)
 	for _, t := range req.Tools {
-		out.Tools = append(out.Tools, toolSpec{"function", functionOf(c.Model, t)})
+		out.Tools = append(out.Tools, toolSpec{"function", functionOf(t, plain)})
 	}
 	out.Messages = c.messages(req, dialect, offer)
 	return out

@@ -72,8 +72,9 @@ func (r *Responses) request(req model.Request, offer *wire.Offer) responseReques
 		out.askForReasoning(req.Effort, offer)
 	}
 	ids := callIDs(r.Model, req.Messages, offer)
+	plain := needsPlainSchemas(r.Model, offer)
 	for _, t := range req.Tools {
-		out.Tools = append(out.Tools, responseTool{Type: "function", function: functionOf(r.Model, t)})
+		out.Tools = append(out.Tools, responseTool{Type: "function", function: functionOf(t, plain)})
 	}
 	for _, m := range wire.FillBlanks(req.Messages) {
 		switch m.Role {

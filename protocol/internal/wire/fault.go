@@ -101,8 +101,8 @@ func capture(pattern *regexp.Regexp, text string) string {
 // classify gives cause its kind. The status is zero for an error inside a stream.
 func classify(status int, body []byte, cause error) *model.Error {
 	text := strings.ToLower(string(body[:min(len(body), maxErrorBody)]))
-	if strings.Contains(text, `"tool_use_failed"`) {
-		// Groq could not parse the model's call. The body quotes that, so its other words mean nothing.
+	if strings.Contains(text, `"tool_use_failed"`) || strings.Contains(text, `"output_parse_failed"`) {
+		// Groq could not parse what the model wrote. The body quotes that, so its other words mean nothing.
 		return &model.Error{Fault: model.Transient, Err: cause}
 	}
 	if status == 0 {

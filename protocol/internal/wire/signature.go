@@ -13,8 +13,9 @@ const SkipSignature = "skip_thought_signature_validator"
 // badSignature is how servers refuse signed or encrypted thinking. Gateways pass it on, so any may come by any API.
 var badSignature = []string{
 	"invalid signature in thinking", "invalid data in redacted_thinking", // Anthropic
-	"corrupted thought signature", "thought signature is not valid", // Gemini
-	"invalid_encrypted_content", // OpenAI
+	"corrupted thought signature", "invalid thought signature", "thought signature is not valid", // Gemini
+	"invalid_encrypted_content",              // OpenAI
+	"decrypt the provided encrypted_content", // xAI
 }
 
 // History returns the messages without the provider's state that the server has refused. A signature can be tied to an
