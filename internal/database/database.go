@@ -30,7 +30,8 @@ func Open(path string) (*sql.DB, error) {
 	}
 	name := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "mode=rw&_txlock=immediate" +
+		// On macOS only a full sync outlasts a power cut, and SQLite must be asked for it.
+		RawQuery: "mode=rw&_txlock=immediate&_pragma=fullfsync(on)" +
 			"&_pragma=busy_timeout(10000)&_pragma=secure_delete(on)&_pragma=temp_store(memory)",
 	}
 	db, err := sql.Open("sqlite", name.String())

@@ -44,3 +44,15 @@ func TestWritersShareAPrivateFileWithAnOddName(t *testing.T) {
 		t.Errorf("the file is %v: %v", info, err)
 	}
 }
+
+func TestACommitAsksForAFullSync(t *testing.T) {
+	db, err := Open(filepath.Join(t.TempDir(), "a.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	var full bool
+	if err := db.QueryRow("PRAGMA fullfsync").Scan(&full); err != nil || !full {
+		t.Errorf("fullfsync is %v: %v", full, err)
+	}
+}

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tenon/tenon/permissions/fsync"
 )
 
 // WriteFile replaces the file at path with data, and syncs it and its folder.
@@ -24,7 +26,7 @@ func WriteFile(path string, data []byte) error {
 	}
 	_, err = temp.Write(data)
 	if err == nil {
-		err = temp.Sync()
+		err = fsync.File(temp)
 	}
 	err = errors.Join(err, temp.Close())
 	if err == nil {
@@ -45,7 +47,9 @@ func AppendLine(path, line string) error {
 
 // CommitLine is AppendLine, and syncs the file and its folder.
 func CommitLine(path, line string) error {
-	return appendLine(path, line, func(f *os.File) error { return errors.Join(f.Sync(), SyncDir(filepath.Dir(path))) })
+	return appendLine(path, line, func(f *os.File) error {
+		return errors.Join(fsync.File(f), SyncDir(filepath.Dir(path)))
+	})
 }
 
 func appendLine(path, line string, then func(*os.File) error) error {
@@ -105,8 +109,5 @@ func SyncDir(dir string) error {
 		return err
 	}
 	defer f.Close()
-	if err := f.Sync(); !errors.Is(err, syscall.EINVAL) {
-		return err
-	}
-	return nil
+	return fsync.Dir(f)
 }

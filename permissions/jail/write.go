@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"syscall"
 	"time"
+
+	"github.com/tenon/tenon/permissions/fsync"
 )
 
 const sweepTimeout = time.Second
@@ -70,7 +72,7 @@ func replace(dir *os.Root, base string, data []byte, perm fs.FileMode, old fs.Fi
 	if err == nil && old != nil {
 		err = copyOwnerAndMode(temp, old)
 	}
-	err = errors.Join(err, temp.Sync(), temp.Close())
+	err = errors.Join(err, fsync.File(temp), temp.Close())
 	if err == nil {
 		err = dir.Rename(name, base)
 	}
@@ -98,7 +100,7 @@ func overwrite(f *os.File, size int64, data []byte) error {
 	if _, err := f.WriteAt(data[:shared], 0); err != nil {
 		return err
 	}
-	return errors.Join(f.Truncate(int64(len(data))), f.Sync())
+	return errors.Join(f.Truncate(int64(len(data))), fsync.File(f))
 }
 
 // tempName depends on the file's name alone, so that Sweep can find it. Lock keeps two writers from it.
@@ -173,8 +175,5 @@ func syncDir(dir *os.Root) error {
 		return err
 	}
 	defer f.Close()
-	if err := f.Sync(); !errors.Is(err, syscall.EINVAL) { // nor can some network file systems
-		return err
-	}
-	return nil
+	return fsync.Dir(f)
 }

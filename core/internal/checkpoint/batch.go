@@ -17,6 +17,7 @@ import (
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/internal/durable"
+	"github.com/tenon/tenon/permissions/fsync"
 )
 
 // A large file is cut where its content says, so an edit leaves all but one or two of its pieces as they were.
@@ -148,7 +149,7 @@ func (b *batch) addEntry(name string, write func(*zip.Writer) error) (err error)
 
 // closePack gives the open pack its name, once all of it is on disk.
 func (b *batch) closePack() error {
-	if err := errors.Join(b.zip.Close(), b.file.Sync(), b.file.Close()); err != nil {
+	if err := errors.Join(b.zip.Close(), fsync.File(b.file), b.file.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(b.file.Name(), filepath.Join(b.dir, strings.ToLower(rand.Text())+packExtension)); err != nil {

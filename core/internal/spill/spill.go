@@ -15,6 +15,7 @@ import (
 
 	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/internal/durable"
+	"github.com/tenon/tenon/permissions/fsync"
 )
 
 const (
@@ -151,7 +152,7 @@ func (b *Buffer) commit() (string, error) {
 	if b.err != nil {
 		return "", b.err
 	}
-	if err := errors.Join(b.file.Sync(), b.file.Close()); err != nil {
+	if err := errors.Join(fsync.File(b.file), b.file.Close()); err != nil {
 		return "", err
 	}
 	path := filepath.Join(b.Dir, nameOf(b.hash.Sum(nil)))
