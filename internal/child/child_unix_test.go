@@ -154,7 +154,7 @@ func (w witness) awaitEnd(t *testing.T, want string) {
 func needProc(t *testing.T) {
 	t.Helper()
 	if runtime.GOOS != "linux" {
-		t.Skip("other groups and sessions are followed through /proc")
+		t.Skip("it needs /proc")
 	}
 }
 
@@ -262,7 +262,7 @@ func shapes() []shape {
 		{"a pipeline", `exec 4>&1; "$SELF" stay >&4 | "$SELF" stay`, 2, false},
 		{"deaf to TERM", `trap '' TERM; "$SELF" stay deaf & "$SELF" stay deaf`, 2, false},
 		{"another group, orphaned", `("$SELF" group deaf &); "$SELF" group; :`, 2, true},
-		{"another session", `"$SELF" session deaf & "$SELF" session; :`, 2, true},
+		{"another session", `"$SELF" session deaf & "$SELF" session; :`, 2, false},
 		{"after TERM to its own group", `trap '' TERM; kill 0; "$SELF" stay`, 1, false},
 	}
 }
@@ -292,6 +292,34 @@ func TestStopEndsTheWholeTree(t *testing.T) {
 		w.awaitReady(t, s.processes)
 		p.Stop()
 		w.awaitEnd(t, "")
+	})
+}
+
+// The watcher runs by itself here, with its /proc taken away, so that nothing else can end what it misses.
+func TestTheWatcherFindsTheTreeWithNoProc(t *testing.T) {
+	if _, err := exec.LookPath("ps"); err != nil {
+		t.Skip(err)
+	}
+	eachShell(t, func(t *testing.T, sh string) {
+		w := newWitness(t)
+		pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		ours, theirs := os.NewFile(uintptr(pair[0]), "lifeline"), os.NewFile(uintptr(pair[1]), "lifeline")
+		defer ours.Close()
+		defer theirs.Close()
+		const line = `"$SELF" session deaf & "$SELF" group & "$SELF" tidy; :`
+		cmd := exec.Command(sh, "-c", strings.ReplaceAll(watch, "/proc/", "/missing/"), "tenon", sh, "-c", line)
+		cmd.Env, cmd.Stdout, cmd.ExtraFiles = environ(t), w.theirs, []*os.File{theirs}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		w.awaitReady(t, 3)
+		fmt.Fprintln(ours)
+		_ = cmd.Wait()
+		w.awaitEnd(t, "tidied\n")
 	})
 }
 

@@ -109,15 +109,10 @@ func (t *tree) end() {
 	t.sweep(strings.Fields(string(found))...)
 }
 
-// sweep kills what is left in the group, the watcher included, and where there is
-// a /proc, in the other groups of the session and in the sessions that the watcher found.
+// sweep kills what is left in the group, the watcher included,
+// in the other groups of the session and in the sessions that the watcher found.
 func (t *tree) sweep(sessions ...string) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
+	for _, pid := range allProcesses() {
 		session, _ := unix.Getsid(pid)
 		if session == t.leader || slices.Contains(sessions, strconv.Itoa(session)) {
 			_ = syscall.Kill(pid, syscall.SIGKILL)

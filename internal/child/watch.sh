@@ -11,16 +11,44 @@
 	alive() {
 		kill -0 $$ && return
 		for pid in $pids; do
-			[ "$pid" != "$self" ] && read -r line <"/proc/$pid/stat" || continue
+			[ "$pid" != "$self" ] || continue
+			[ ! -e /proc/self/stat ] && kill -0 "$pid" && return
+			read -r line <"/proc/$pid/stat" || continue
 			case ${line##*) } in Z*) ;; *) return 0 ;; esac
 		done
 		return 1
 	}
+	# Where there is no /proc, as on macOS, this prints the ID and the group of each process of the tree.
+	# The ps there shows no sessions, so a group belongs if a parent of one of its processes does.
+	tree_by_ps() {
+		command -p ps -A -o pid= -o ppid= -o pgid= | command -p awk -v leader=$$ '
+			{ parent[$1] = $2; group[$1] = $3 }
+			END {
+				ours[leader] = 1
+				do {
+					grew = 0
+					for (pid in parent)
+						if (!(group[pid] in ours) && (parent[pid] in group) && (group[parent[pid]] in ours))
+							grew = ours[group[pid]] = 1
+				} while (grew)
+				for (pid in parent)
+					if (group[pid] in ours) print pid, group[pid]
+			}'
+	}
 	{
 		read -r _ <&3
-		# Where there is a /proc, follow descendants into other groups and sessions.
-		read -r self _ </proc/self/stat
+		# Follow descendants into other groups and sessions.
 		groups=" -$$ " sessions=" $$ " pids=" "
+		if ! read -r self _ </proc/self/stat; then
+			self=$(exec /bin/sh -c 'echo $PPID')
+			# shellcheck disable=SC2046
+			set -- $(tree_by_ps)
+			while [ $# -ge 2 ]; do
+				pids="$pids$1 "
+				case $groups in *" -$2 "*) ;; *) groups=" -$2$groups" sessions="$sessions$2 " ;; esac
+				shift 2
+			done
+		fi
 		for _ in 1 2; do
 			for stat in /proc/[0-9]*/stat; do
 				read -r line <"$stat" || continue
