@@ -110,14 +110,16 @@ func (r Rule) hasTextPattern() bool {
 }
 
 // matchesLike tries a like: pattern on the command as it was written, and on each program that it runs, both
-// with and without the folder of that program.
+// with and without the folder of that program, and with its name in lower case.
 func (r Rule) matchesLike(a Action) bool {
 	pattern := strings.TrimPrefix(r.pattern, likePrefix)
 	texts := []string{strings.Join(strings.Fields(a.Command), " ")}
 	for _, part := range a.Parts {
 		if len(part.Words) > 0 {
-			words := append([]string{path.Base(part.Words[0])}, part.Words[1:]...)
-			texts = append(texts, strings.Join(part.Words, " "), strings.Join(words, " "))
+			name := path.Base(part.Words[0])
+			for _, program := range []string{part.Words[0], name, FoldName(name)} {
+				texts = append(texts, strings.Join(append([]string{program}, part.Words[1:]...), " "))
+			}
 		}
 	}
 	return slices.ContainsFunc(texts, func(text string) bool { return matchStars(pattern, text) })
@@ -162,11 +164,15 @@ func (r Rule) matchesPath(p Policy, name string, compare caseRule) bool {
 		return false
 	}
 	glob = absoluteGlob(glob, cmp.Or(r.base, p.Root), p.Home)
-	name = filepath.ToSlash(name)
 	if compare == ignoreCase {
-		glob, name = strings.ToLower(glob), strings.ToLower(name)
+		glob = FoldName(glob)
 	}
-	return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
+	return slices.ContainsFunc(spellings(filepath.ToSlash(name), compare), func(name string) bool {
+		if compare == ignoreCase {
+			name = FoldName(name)
+		}
+		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
+	})
 }
 
 // absoluteGlob starts a glob at home or at base. One with no slash is for a name at any depth below base.
@@ -232,10 +238,10 @@ func (r Rule) words() (words []string, form string) {
 	return strings.Fields(r.pattern), ""
 }
 
-// hasWords matches a program, in whichever folder, that has the wanted arguments among its own in any order.
+// hasWords matches a program, in whichever folder and case, that has the wanted arguments among its own in any order.
 // That is looser than a grant's prefix, so that moving an option does not get a command past a rule that denies.
 func hasWords(words, want []string) bool {
-	if len(words) == 0 || path.Base(words[0]) != path.Base(want[0]) {
+	if len(words) == 0 || FoldName(path.Base(words[0])) != FoldName(path.Base(want[0])) {
 		return false
 	}
 	for _, argument := range want[1:] {

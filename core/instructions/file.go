@@ -104,7 +104,7 @@ func (r *reader) inRepository(dir folder, path string) bool {
 // admitOwn opens the config folder, which is closed to a model. The secrets in it stay closed, by their own names.
 func (r *reader) admitOwn(path string) (jail.Place, error) {
 	folders := r.Jail.Folders()
-	config, _ := filepath.EvalSymlinks(r.ConfigDir) // one that is missing holds nothing
+	config, _ := jail.Canonical(r.ConfigDir) // one that is missing holds nothing
 	holdsConfig := func(dir string) bool { return subpath.Holds(dir, config) }
 	folders.Private = slices.DeleteFunc(slices.Clone(folders.Private), holdsConfig)
 	rules := r.Policy

@@ -88,7 +88,7 @@ func (reg *Registry) readFolders(r *reader, workspace string) {
 
 // resolved is a path with its links followed, or as it is if it leads nowhere.
 func resolved(path string) string {
-	target, err := filepath.EvalSymlinks(path)
+	target, err := jail.Canonical(path)
 	if err != nil {
 		return path
 	}

@@ -84,7 +84,7 @@ func (r run) program(words []word) dirs {
 		r.part.Words = append(r.part.Words, w.String())
 	}
 	at := r.at
-	switch base := path.Base(r.name); {
+	switch base := permissions.FoldName(path.Base(r.name)); { // on macOS, RM runs rm
 	case r.name == "cd" || r.name == "pushd" || r.name == "popd":
 		at = r.changeDir()
 	case base == "git":
@@ -98,8 +98,8 @@ func (r run) program(words []word) dirs {
 		r.writer(base)
 		r.judgeScratch()
 	}
-	// A name with a slash may be a program of the workspace, whatever it is called.
-	if r.part.Risk == permissions.Read && strings.Contains(r.name, "/") {
+	// A name with a slash may be a program of the workspace, whatever it is called. One in another case may be any.
+	if r.part.Risk == permissions.Read && (strings.Contains(r.name, "/") || r.name != permissions.FoldName(r.name)) {
 		r.part.Risk = permissions.Write
 		r.part.Wide = false
 	}

@@ -94,7 +94,7 @@ func (r *run) reader() bool {
 	switch {
 	case !listed:
 		return r.query()
-	case r.name == "sed" && args.has("-i --in-place"):
+	case r.name == "sed" && args.has("-i -I --in-place"):
 		return false
 	case args.has(spec.unless) || spec.most != 0 && len(args.operands) > max(spec.most, 0):
 		r.markDisguised()

@@ -32,6 +32,7 @@ type Folders struct {
 type Jail struct {
 	givenRoots []string           // with their links, which is how an editor knows them
 	folders    Folders            // with their links resolved
+	closed     []string           // the private folders and the credentials of macOS, with their names folded
 	rules      permissions.Policy // only those that ask or deny
 	git        gitStartupCache
 	scratch    Scratch // nil where there is no session
@@ -69,12 +70,32 @@ func New(f Folders, policies ...permissions.Policy) (*Jail, error) {
 	j.folders.Private = slices.DeleteFunc(j.folders.Private, func(dir string) bool {
 		return slices.ContainsFunc(j.folders.Roots, func(root string) bool { return subtree.Holds([]string{dir}, root) })
 	})
+	j.closed = closedFolders(j.folders)
 	for _, p := range policies {
 		j.rules.Ask = append(j.rules.Ask, p.Ask...)
 		j.rules.Deny = append(j.rules.Deny, p.Deny...)
 	}
 	j.rules = j.Anchor(j.rules)
 	return j, nil
+}
+
+// closedFolders are compared with their names folded, since one that is missing could be made under any spelling.
+// Where case counts, a workspace may differ from one of them by that alone, and stays open.
+func closedFolders(f Folders) (closed []string) {
+	all := slices.Clone(f.Private)
+	if f.Home != "" {
+		for _, name := range macCredentials {
+			all = append(all, filepath.Join(f.Home, name))
+		}
+	}
+	for _, dir := range all {
+		folded := permissions.FoldName(dir)
+		isInside := func(root string) bool { return subtree.Holds([]string{folded}, permissions.FoldName(root)) }
+		if !slices.ContainsFunc(f.Roots, isInside) {
+			closed = append(closed, folded)
+		}
+	}
+	return closed
 }
 
 func checkRoot(root string) error {
@@ -114,6 +135,15 @@ type Place struct {
 	Link   bool   // the name that was given is itself a link
 	exists bool
 	root   string // the folder that opening starts from
+}
+
+// IsAt reports whether the path that p was resolved from leads there with no link. Its spelling may differ.
+func (p Place) IsAt(path string) bool {
+	if p.Name == path {
+		return true
+	}
+	_, err := os.Lstat(path)
+	return foldPath(p.Name) == foldPath(path) && p.exists == (err == nil) && !hasLink(path)
 }
 
 // Resolve follows every link in name and classifies what it leads to.
@@ -200,7 +230,8 @@ func (j *Jail) Look(name string) (path permissions.Path, exists bool) {
 
 // IsSecret applies the one policy for secret paths to an absolute path.
 func (j *Jail) IsSecret(path string) bool {
-	if subtree.Holds(j.folders.Private, path) && !subtree.Holds(j.folders.Library, path) {
+	isClosed := subtree.Holds(j.folders.Private, path) || subtree.Holds(j.closed, permissions.FoldName(path))
+	if isClosed && !subtree.Holds(j.folders.Library, path) {
 		return true
 	}
 	return HasSecretName(path) || j.rules.Closes(path)

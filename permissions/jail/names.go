@@ -7,10 +7,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/permissions"
 )
 
-// foldPath is a path as the checks below compare it: some file systems ignore case.
-func foldPath(name string) string { return strings.ToLower(filepath.ToSlash(name)) }
+// foldPath is a path as the checks below compare it: some file systems ignore case and the form of accents.
+func foldPath(name string) string { return permissions.FoldName(filepath.ToSlash(name)) }
 
 // hasSecretName reports whether a path is one that credentials are kept under by
 // convention, or a copy of one. Templates and public keys are not, and neither is
@@ -168,8 +170,15 @@ var credentials = []string{
 	".cache/huggingface/token", ".yarnrc.yml",
 }
 
+// macCredentials are secret only in the home folder, since a project may have a library folder with such names.
+var macCredentials = []string{
+	"Library/Keychains", "Library/Cookies", "Library/Application Support/Google/Chrome",
+	"Library/Application Support/Chromium", "Library/Application Support/Firefox",
+	"Library/Application Support/sops/age", "Library/Application Support/glab-cli", ".zsh_sessions", ".bash_sessions",
+}
+
 // Credentials lists where programs keep credentials, relative to a home folder.
-func Credentials() []string { return append(slices.Clone(credentials), "Library/Keychains") }
+func Credentials() []string { return slices.Concat(credentials, macCredentials) }
 
 // startupFiles are those whose content some program runs without being asked to.
 var startupFiles = []string{
@@ -188,7 +197,7 @@ func isStartup(name string) bool {
 // holdsStartup reports whether a path is a folder such as .claude, of which only some files are startup files.
 // Moving it, or moving another to its name, would change those without naming them.
 func holdsStartup(name string) bool {
-	folder := strings.ToLower(filepath.Base(name)) + "/"
+	folder := permissions.FoldName(filepath.Base(name)) + "/"
 	return slices.ContainsFunc(startupFiles, func(file string) bool { return strings.HasPrefix(file, folder) })
 }
 

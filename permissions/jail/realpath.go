@@ -13,10 +13,20 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// realPath is filepath.EvalSymlinks for a path whose end may be missing, or may
+// Canonical is filepath.EvalSymlinks, and also spells the path as the disk does. A path that is compared with those
+// of a jail must come from here.
+func Canonical(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || !filepath.IsAbs(resolved) {
+		return resolved, err
+	}
+	return asOnDisk(resolved), nil
+}
+
+// realPath is Canonical for a path whose end may be missing, or may
 // be a link to something missing.
 func realPath(path string, linksLeft int) (string, error) {
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := Canonical(path)
 	if err == nil || !errors.Is(err, fs.ErrNotExist) || isFileSystemRoot(path) {
 		return resolved, err
 	}
@@ -27,7 +37,7 @@ func realPath(path string, linksLeft int) (string, error) {
 	path = filepath.Join(dir, equivalentName(dir, filepath.Base(path)))
 	target, err := os.Readlink(path)
 	if err != nil {
-		return path, nil //nolint:nilerr // not a link, so the name stands for itself
+		return asOnDisk(path), nil //nolint:nilerr // not a link, so the name stands for itself
 	}
 	if linksLeft == 0 {
 		return "", syscall.ELOOP
@@ -36,6 +46,16 @@ func realPath(path string, linksLeft int) (string, error) {
 		target = filepath.Join(dir, target)
 	}
 	return realPath(target, linksLeft-1)
+}
+
+// hasLink reports whether a path, or a folder above it, is a link.
+func hasLink(path string) bool {
+	for ; !isFileSystemRoot(path); path = filepath.Dir(path) {
+		if _, err := os.Readlink(path); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // existingParent is the nearest folder above path that exists.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/permissions/jail"
 )
 
 // Registry is the checkouts that tenon has worked in. It is safe for concurrent use, also by several processes.
@@ -46,6 +47,7 @@ type FormerKey struct {
 
 // Find returns a workspace's project. It writes only to note that a known checkout has moved or changed.
 func (r Registry) Find(workspace string) Project {
+	given := workspace
 	workspace = resolve(workspace)
 	log := readLog(r.File)
 	top := r.topOf(workspace)
@@ -69,6 +71,13 @@ func (r Registry) Find(workspace string) Project {
 	for _, c := range p.checkouts {
 		if c.Origin != "" {
 			p.FormerKeys = append(p.FormerKeys, FormerKey{filepath.Join(c.Origin, folder), c.Born})
+		}
+	}
+	// Stores once went by the path as it was typed, which on macOS may be in another case than the disk has.
+	if typed, err := filepath.EvalSymlinks(given); err == nil && typed != workspace && own.Origin == top {
+		p.FormerKeys = append(p.FormerKeys, FormerKey{typed, own.Born})
+		if typedTop := r.topOf(typed); typedTop != top && own.Notes == notesName(top, top) {
+			p.FormerNotes = append(p.FormerNotes, notesName(typedTop, typedTop))
 		}
 	}
 	return p
@@ -201,7 +210,7 @@ func digest(bytes int, parts ...string) string {
 
 // resolve follows the links of a path, as far as that exists.
 func resolve(path string) string {
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := jail.Canonical(path)
 	switch parent := filepath.Dir(path); {
 	case err == nil:
 		return resolved

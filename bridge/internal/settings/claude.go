@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/bridge/internal/smallfile"
 	"github.com/tenon/tenon/internal/claude"
+	"github.com/tenon/tenon/permissions/jail"
 )
 
 // addClaudeRules adds the rules that ask or deny from Claude Code's settings: the user's, and
@@ -19,7 +20,7 @@ func (s *Settings) addClaudeRules(p *Project, folders []string) error {
 		if dir == own {
 			continue
 		}
-		base, _ := filepath.EvalSymlinks(folder) // one that is gone has no settings
+		base, _ := jail.Canonical(folder) // one that is gone has no settings
 		if err := p.addClaudeFiles(dir, ".", base); err != nil {
 			return err
 		}

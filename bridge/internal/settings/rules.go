@@ -2,7 +2,6 @@ package settings
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 
 	"github.com/tenon/tenon/permissions"
@@ -55,7 +54,7 @@ func (s *Settings) inheritRules(p *Project, dir string) error {
 		return err
 	}
 	rules := file{Ask: other.Ask, Deny: other.Deny}
-	base, _ := filepath.EvalSymlinks(dir) // one that is gone has no rules
+	base, _ := jail.Canonical(dir) // one that is gone has no rules
 	if err := p.addRules(rules, path, base); err != nil {
 		return err
 	}
@@ -69,7 +68,7 @@ func (s *Settings) inheritRules(p *Project, dir string) error {
 // that is reached through a link has two sets of folders above it, and both count.
 func parentConfigDirs(workspace string, dirs []string) []string {
 	resolve := func(dir string) string {
-		resolved, _ := filepath.EvalSymlinks(dir) // one that is gone stands for itself
+		resolved, _ := jail.Canonical(dir) // one that is gone stands for itself
 		return cmp.Or(resolved, dir)
 	}
 	all := slices.Clone(dirs)
