@@ -13,14 +13,16 @@ import (
 func systemFolders() []string {
 	return existing(
 		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix", "/snap", "/proc", "/sys",
-		"/System", "/Library", "/Applications", "/private/var/db", "/private/var/select",
+		// Not all of /System: its Volumes/Data has the users' files.
+		"/System/Library", "/System/Applications", "/System/Cryptexes", "/System/iOSSupport", "/System/Volumes/Preboot",
+		"/Library", "/Applications", "/private/var/db", "/private/var/select",
 	)
 }
 
 // toolFilesInHome are what git and the toolchains read in the home folder.
 var toolFilesInHome = []string{
 	".gitconfig", ".gitignore", ".gitignore_global", ".config/git", ".config/go", ".rustup", ".local/lib",
-	".cache/go-build",
+	".cache/go-build", "Library/Caches/go-build", "Library/Application Support/go", "Library/Python",
 }
 
 // toolFolders is what the programs on the PATH need to start.
@@ -85,7 +87,7 @@ func libraryIn(folders jail.Folders, hidden []string) []string {
 // existing resolves the paths, and leaves out those that lead nowhere.
 func existing(paths ...string) (found []string) {
 	for _, path := range paths {
-		resolved, err := filepath.EvalSymlinks(path)
+		resolved, err := jail.Canonical(path)
 		if err == nil && filepath.IsAbs(resolved) && !slices.Contains(found, resolved) {
 			found = append(found, resolved)
 		}

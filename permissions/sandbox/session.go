@@ -1,11 +1,15 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"sync"
+
+	"github.com/tenon/tenon/permissions/jail"
 )
 
 // tempPrefix begins the name of each session's temporary folder.
@@ -32,6 +36,18 @@ func (t tempFolder) tmp() string { return filepath.Join(string(t), "tmp") }
 // scratch is $TMPDIR, which has one name inside every kind of sandbox and outside.
 func (t tempFolder) scratch() string { return filepath.Join(string(t), "scratch") }
 
+// macTemp matches the temporary folder that macOS gives each user.
+var macTemp = regexp.MustCompile(`^(/private)?/var/folders/[^/]+/[^/]+/T/?$`)
+
+// tempParent says where a session's folder goes, given $TMPDIR. A socket's path has at most 103 bytes on macOS, and
+// under that system's own folder only 13 would be left for the name of one that a command makes.
+func tempParent(tmpdir string) string {
+	if macTemp.MatchString(cmp.Or(tmpdir, os.TempDir())) {
+		return systemTmp
+	}
+	return tmpdir
+}
+
 // open returns the session's folder, which the first call makes in parent.
 func (s *Session) open(parent string) (tempFolder, error) {
 	s.mu.Lock()
@@ -44,9 +60,9 @@ func (s *Session) open(parent string) (tempFolder, error) {
 		s.temp = ""
 	}
 	if s.temp == "" {
-		dir, err := os.MkdirTemp(parent, tempPrefix)
+		dir, err := os.MkdirTemp(tempParent(parent), tempPrefix)
 		if err == nil {
-			dir, err = filepath.EvalSymlinks(dir)
+			dir, err = jail.Canonical(dir)
 		}
 		if err != nil {
 			return "", fmt.Errorf("the sandbox's temporary folder: %w", err)

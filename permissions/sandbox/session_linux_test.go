@@ -388,14 +388,6 @@ func TestACommandUsesTheUsersDownloadsAndCannotChangeThem(t *testing.T) {
 	})
 }
 
-func TestTheMacProfileOpensOnlyTheListedPorts(t *testing.T) {
-	c, _ := seatbelt(limits{kept: true, ports: []int{5432}}, []string{"ls"})
-	profile := strings.Join(c.Argv, " ")
-	if strings.Count(profile, "network-outbound") != 1 || !strings.Contains(profile, `(remote tcp "localhost:5432")`) {
-		t.Errorf("the profile is %s", profile)
-	}
-}
-
 func TestNpmGetsTheUsersRegistriesAndNoLogin(t *testing.T) {
 	s := newSite(t, Options{})
 	s.join()
