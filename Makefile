@@ -9,8 +9,9 @@ run: ## Build tenon and open the chat in this folder
 	@$(BUILD) -o bin/tenon ./cmd/tenon
 	@bin/tenon chat $(ARGS)
 
+# Tests compare paths, so their folders must have no link above them, as the /var of macOS is.
 test: ## Run the tests; TESTFLAGS=-race adds the race detector, which needs a C compiler
-	$(GO) test $(TESTFLAGS) ./...
+	TMPDIR="$$(cd "$${TMPDIR:-/tmp}" && pwd -P)" $(GO) test $(TESTFLAGS) ./...
 
 build: ## Build the three programs into bin/
 	$(BUILD) -o bin/tenon ./cmd/tenon

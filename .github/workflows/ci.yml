@@ -25,6 +25,18 @@ jobs:
           go-version: "1.26"
       - run: .ci/run
 
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+      - run: make test TESTFLAGS='-timeout 30m'
+
   # This also packs the archives and bundles of a release.
   dist:
     runs-on: ubuntu-24.04
