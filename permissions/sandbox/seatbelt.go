@@ -66,7 +66,8 @@ const seatbeltBackDoors = `(deny file-read-data
 
 // seatbeltTrust lets a command have certificates checked, which Go's programs and Apple's libraries leave to the system.
 // That service has a network of its own, so only a command with a way out gets it.
-const seatbeltTrust = `(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.TrustEvaluationAgent"))
+const seatbeltTrust = `(allow mach-lookup
+	(global-name "com.apple.trustd.agent") (global-name "com.apple.TrustEvaluationAgent"))
 `
 
 // seatbeltNetwork opens IP, and the ways in which macOS looks up names.
