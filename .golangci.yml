@@ -63,6 +63,7 @@ linters:
             - encoding/json
             - errors
             - fmt
+            - iter
             - maps
             - reflect
             - slices

@@ -72,7 +72,7 @@ func TestASubAgentsWorkIsAskedAboutCountedAndUndone(t *testing.T) {
 	fake.Has(t, r.history(), "é\n\n[Its calls that may have changed something:\n- refactor: Edit `a`]")
 	fake.Equal(t, "messages, of which none is the sub-agent's", len(r.last.Messages), 5)
 	fake.Equal(t, "tokens over both conversations", s.Status().Spent.Input, 70)
-	skimmed, err := r.Archive().Stat(s.ID())
+	skimmed, err := r.Archive().Read(s.ID())
 	r.must(err)
 	fake.Equal(t, "tokens in a list", skimmed.Spent.Input, 70)
 	r.replayEquals(s)

@@ -135,7 +135,7 @@ func TestAnImportNamesLongOutputWhereItIsOrSaysThatItIsGone(t *testing.T) {
 	paths := func(r *rig, id string) (found []string) {
 		stored, err := r.Archive().Read(id)
 		r.must(err)
-		for _, record := range stored.Records {
+		for record := range stored.Records {
 			if result, ok := record.Body.(event.Result); ok {
 				_, note, _ := strings.Cut(result.Text, "…]")
 				note = note[strings.Index(note, "[")+1:]

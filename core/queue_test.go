@@ -22,7 +22,7 @@ func (r *rig) queue(s *Session, words string) (job *Job, seq int) {
 // prompts are those of the turns, and after a bar those of the queue.
 func prompts(s *Session) string {
 	var words []string
-	for _, turn := range transcript.Read(s.Records(), nil).Turns[1:] { // the first holds the rest up
+	for _, turn := range transcript.Read(s.Between(0, s.Seq()), nil).Turns[1:] { // the first holds the rest up
 		words = append(words, turn.Parts[0].Text)
 	}
 	words = append(words, "|")
@@ -85,11 +85,11 @@ func TestACancelHoldsTheQueueAndANewPromptDropsIt(t *testing.T) {
 	two, _ := r.queue(s, "two")
 	<-two.Done()
 	fake.Has(t, r.say(s, "/status"), "Queued: `one`\n- Queued: `two`")
-	fake.Equal(t, "that it is queued", transcript.OutcomeOf(s.Records(), seq).Queued, true)
+	fake.Equal(t, "that it is queued", s.OutcomeOf(seq).Queued, true)
 
 	r.play(s, "instead")
 	fake.Equal(t, "the session", prompts(s), "instead |")
-	fake.Equal(t, "the outcome", transcript.OutcomeOf(s.Records(), seq).Reason, event.Cancelled)
+	fake.Equal(t, "the outcome", s.OutcomeOf(seq).Reason, event.Cancelled)
 	r.replayEquals(s)
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
-	"github.com/tenon/tenon/core/transcript"
 	"github.com/tenon/tenon/internal/fake"
 	"github.com/tenon/tenon/permissions"
 )
@@ -72,7 +71,7 @@ func TestARequestsQuestionIsAnsweredAfterAKill(t *testing.T) {
 	r.setJournal(s.ID(), atKill)
 
 	s = r.open(s.ID())
-	waiting := transcript.LastTurn(s.Records()).Questions()
+	waiting := s.LastTurn().Questions()
 	if len(waiting) != 1 || waiting[0].Seq != question {
 		t.Fatalf("the questions after the kill are %+v", waiting)
 	}

@@ -171,8 +171,9 @@ func (r *rig) open(id string) *Session {
 // tenon said and the titles of the calls that it asked about.
 func (r *rig) play(s *Session, steps ...string) (said string, asked []string) {
 	r.Helper()
+	before := s.Seq()
 	job := s.Prompt(Part{Text: strings.Join(steps, ";")})
-	for record, own := range job.Records(0) {
+	for record, own := range job.Records(before) {
 		if notice, ok := record.Body.(event.Notice); ok && own {
 			said += notice.Text
 		}
@@ -249,7 +250,13 @@ func (r *rig) replayEquals(s *Session) {
 	var records []event.Record
 	r.must(j.Read(func(record event.Record) error {
 		records = append(records, record)
-		return machine.Apply(&replayed, record)
+		r.must(machine.Apply(&replayed, record))
+		for _, i := range replayed.Lacking() {
+			whole, err := s.driver.Reread(replayed.SourceOf(i))
+			r.must(err)
+			replayed.Restore(i, whole)
+		}
+		return nil
 	}))
 	var same bool
 	s.driver.Read(func(live *machine.State) { same = reflect.DeepEqual(replayed, *live) })

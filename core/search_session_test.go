@@ -19,8 +19,9 @@ import (
 // resultOf plays a call, and returns its result as the journal has it.
 func (r *rig) resultOf(s *Session, call string) string {
 	r.Helper()
+	before := s.Seq()
 	r.play(s, call)
-	for _, record := range slices.Backward(s.Records()) {
+	for _, record := range slices.Backward(slices.Collect(s.Between(before, s.Seq()))) {
 		if result, ok := record.Body.(event.Result); ok {
 			return result.Text
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/tenon/tenon/core/internal/driver"
 	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/core/tool"
-	"github.com/tenon/tenon/core/transcript"
 	"github.com/tenon/tenon/internal/fake"
 )
 
@@ -23,7 +22,7 @@ func TestTheEntropyGateIsAnsweredAfterAStop(t *testing.T) {
 		m, s := gated(t, "auto-edit", "b")
 		m.must(follow(s, s.Prompt(Part{Text: writeCall("a", "1")}), func(int) { s.Close() }))
 		s = m.open(s.ID())
-		question := transcript.LastTurn(s.Records()).Questions()[0].Seq
+		question := s.LastTurn().Questions()[0].Seq
 		_, err := s.Send(Answer{Question: question, Choice: c.choice, Text: c.words, Resume: true}).Wait()
 		m.must(err)
 		fake.Equal(t, "the outcome", fmt.Sprint(m.feedback(), " "+m.tree()), c.want)

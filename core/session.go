@@ -3,12 +3,14 @@ package core
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/command"
 	"github.com/tenon/tenon/core/internal/driver"
 	"github.com/tenon/tenon/core/internal/journal"
 	"github.com/tenon/tenon/core/internal/machine"
+	"github.com/tenon/tenon/core/transcript"
 )
 
 // Session is an open journal with its driver. It is safe for concurrent use.
@@ -31,8 +33,38 @@ func (s *Session) Subscribe(ctx context.Context, after int) iter.Seq[[]event.Rec
 	return s.driver.Subscribe(ctx, after)
 }
 
-// Records returns the session so far. The record with Seq n is at index n-1. The caller must not change them.
-func (s *Session) Records() []event.Record { return s.driver.Records() }
+// Seq is that of the last record.
+func (s *Session) Seq() int { return s.driver.Seq() }
+
+// Between yields the records after one Seq and through another, of those that there are. Old ones are read from the
+// journal. If that has been deleted or replaced, a notice stands for them. The caller must not change them.
+func (s *Session) Between(after, through int) iter.Seq[event.Record] {
+	return s.driver.Between(after, through)
+}
+
+// Records returns the session so far, all at once. The record with Seq n is at index n-1.
+func (s *Session) Records() []event.Record { return slices.Collect(s.Between(0, s.Seq())) }
+
+// LastTurn reads only from the last prompt on. It knows that turn's calls and questions, and nothing before it.
+func (s *Session) LastTurn() *transcript.Transcript {
+	return transcript.LastTurn(s.driver.FromTurnOf(s.Seq()))
+}
+
+// TurnsBefore counts the turns that stand before the last few, and gives the Seq before the first prompt of those few.
+func (s *Session) TurnsBefore(last int) (turns, seq int) {
+	s.driver.Read(func(state *machine.State) {
+		turns = max(len(state.Turns)-last, 0)
+		if turns < len(state.Turns) {
+			seq = state.Turns[turns].Seq - 1
+		}
+	})
+	return turns, seq
+}
+
+// OutcomeOf says what has followed from the input in the record seq.
+func (s *Session) OutcomeOf(seq int) transcript.Outcome {
+	return transcript.OutcomeOf(s.driver.FromTurnOf(seq), seq)
+}
 
 // Status is where the session stands, as of its last record.
 func (s *Session) Status() (status Status) {

@@ -24,14 +24,14 @@ func TestARunningCallsQuestionCountsAsAWait(t *testing.T) {
 	for told := ""; told != "Connect to a.example"; {
 		told = <-questions
 	}
-	stored, err := r.Archive().Stat(s.ID())
+	stored, err := r.Archive().Read(s.ID())
 	r.must(err)
 	fake.Equal(t, "whether it waits", stored.Waiting, true)
 
 	s.Answer(question, event.Approve, "")
 	_, err = job.Wait()
 	r.must(err)
-	stored, err = r.Archive().Stat(s.ID())
+	stored, err = r.Archive().Read(s.ID())
 	r.must(err)
 	fake.Equal(t, "whether it waits after the turn", stored.Waiting, false)
 }

@@ -39,7 +39,7 @@ func (a *agent) prompt(r *stdio.Request, p sdk.PromptRequest) (any, error) {
 		t.prompts.Delete(string(r.ID))
 		receipt, _ := job.Accepted()
 		if receipt.Joined {
-			t.view.drawn.await(len(t.session.Records()))
+			t.view.drawn.await(t.session.Seq())
 		}
 		if receipt.Joined || errors.Is(err, core.ErrInvalid) {
 			r.Reply(stopOf(end, err))
@@ -98,7 +98,7 @@ func (t *thread) asAnswer(parts []core.Part) (core.Answer, bool) {
 	if words == "" || words[0] == '/' || parts[0].Path+parts[0].URI != "" {
 		return core.Answer{}, false
 	}
-	for _, question := range transcript.LastTurn(t.session.Records()).Questions() {
+	for _, question := range t.session.LastTurn().Questions() {
 		if question.During == nil && transcript.KindOf(question.Judged) == transcript.Open {
 			return core.Answer{Question: question.Seq, Choice: event.Approve, Text: words}, true
 		}

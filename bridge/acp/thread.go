@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"context"
+	"iter"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -27,8 +28,8 @@ type thread struct {
 	*agent
 	id      sdk.SessionId
 	session *core.Session
-	history []event.Record  // that the session had when it was opened
-	life    context.Context // ends when the session is closed
+	history iter.Seq[event.Record] // that the session had when it was opened
+	life    context.Context        // ends when the session is closed
 	end     context.CancelFunc
 
 	// The requests that draw form a line, in which each waits for the one before it, and then has view
@@ -77,7 +78,7 @@ func (a *agent) newThread(p openParams, project *settings.Project, system string
 func (t *thread) Opened(session *core.Session) {
 	t.session = session
 	t.id = sdk.SessionId(session.ID())
-	t.history = session.Records()
+	t.history = session.Between(0, session.Seq())
 	if !sessions.Alters(t.change, session) {
 		t.change = nil
 	}
@@ -101,7 +102,6 @@ func (t *thread) begin(r *stdio.Request) {
 	} else {
 		t.view.transcript.Replay(t.history, nil)
 	}
-	t.history = nil
 	if r.Method == sdk.AgentMethodSessionResume && t.session.Running() {
 		t.view.showOpen()
 	}
@@ -149,11 +149,11 @@ func (t *thread) watch(after int) {
 	defer close(t.watched)
 	for range t.session.Subscribe(context.Background(), after) {
 		t.mu.Lock()
-		records := t.session.Records() // a prompt that is behind in the line is sent later, so none of these is its own
+		through := t.session.Seq() // a prompt that is behind in the line is sent later, so none of these is its own
 		turn, done := t.getInLine()
 		t.mu.Unlock()
 		<-turn
-		for _, record := range records[min(t.view.transcript.Seq, len(records)):] {
+		for record := range t.session.Between(t.view.transcript.Seq, through) {
 			t.view.show(record, false)
 		}
 		if t.lastTurn() != t.view.toldLastTurn {

@@ -112,7 +112,7 @@ func (a *agent) runningStates() map[string]sdk.Meta {
 	running, _ := archive.Running() // the list itself reports a failure
 	for _, s := range running {
 		state := "running"
-		if stored, _ := archive.Stat(s.ID); stored.Waiting {
+		if stored, _ := archive.Read(s.ID); stored.Waiting {
 			state = "waiting"
 		}
 		states[s.ID] = meta("last_turn", map[string]any{"state": state})

@@ -123,7 +123,7 @@ func (c *lineChat) next() {
 		return
 	}
 	drawn := c.transcript.Seq
-	idle, stopWaiting := c.while(ctx, func() bool { return len(c.session.Records()) == drawn })
+	idle, stopWaiting := c.while(ctx, func() bool { return c.session.Seq() == drawn })
 	defer stopWaiting()
 	byHand := c.typed && c.first == ""
 	line, ok := c.nextPrompt(idle)
@@ -173,7 +173,7 @@ func (c *lineChat) watch(ctx context.Context) {
 	isOpen := func(q *transcript.Call) bool { return c.session.Asking(q.Seq) }
 	for !c.left && c.life.Err() == nil {
 		running := c.session.Running()
-		for _, r := range c.session.Records()[c.transcript.Seq:] {
+		for r := range c.session.Between(c.transcript.Seq, c.session.Seq()) {
 			c.transcript.Add(r, c)
 		}
 		questions := c.transcript.Questions()

@@ -15,7 +15,6 @@ import (
 	"github.com/tenon/tenon/bridge/internal/sessions"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
-	"github.com/tenon/tenon/core/transcript"
 )
 
 func runCommand() *cobra.Command {
@@ -129,7 +128,7 @@ func runTurn(setup runSetup, report *runReport) error {
 		}
 	}
 	if receipt, err := job.Accepted(); err == nil {
-		report.outcome = transcript.OutcomeOf(session.Records(), receipt.Seq)
+		report.outcome = session.OutcomeOf(receipt.Seq)
 	}
 	_, err := job.Wait()
 	if err != nil && setup.ctx.Err() != nil {

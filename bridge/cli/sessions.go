@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -43,19 +44,31 @@ func showCommand() *cobra.Command {
   tenon sessions show 3fa9 --all | less`,
 		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, id string) error {
 			stored, err := app.Host.Archive().Read(id)
-			if len(stored.Records) == 0 {
+			if stored.Seq == 0 {
 				return err
 			}
 			if err != nil {
 				stored.State = stateUnreadable
 			}
 			out := cmd.OutOrStdout()
-			_, writeErr := io.WriteString(out, program.PrintableTo(out, timeline.Text(id, stored, all)))
-			return cmp.Or(err, writeErr)
+			page := printer{bufio.NewWriter(out), out}
+			timeline.Text(page, id, stored, all)
+			return cmp.Or(err, page.out.Flush())
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "shorten nothing, and add the model's thoughts and instructions")
 	return cmd
+}
+
+// printer makes each write safe for screen, if that is a terminal. Flushing out reports any failure.
+type printer struct {
+	out    *bufio.Writer
+	screen io.Writer
+}
+
+func (p printer) Write(text []byte) (int, error) {
+	_, err := p.out.WriteString(program.PrintableTo(p.screen, string(text)))
+	return len(text), err
 }
 
 func forkCommand() *cobra.Command {

@@ -29,7 +29,7 @@ func deleteCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				s, err := app.Host.Archive().Stat(id)
+				s, err := app.Host.Archive().Read(id)
 				if errors.Is(err, core.ErrUnknownSession) {
 					return err
 				}

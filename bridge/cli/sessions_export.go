@@ -95,8 +95,9 @@ func exportMarkdown(app *assemble.App, id string, screen io.Writer) (write func(
 		return nil, err
 	}
 	return func(to io.Writer) error {
-		_, err := io.WriteString(to, program.PrintableTo(screen, timeline.Markdown(id, stored)))
-		return err
+		page := printer{bufio.NewWriter(to), screen}
+		timeline.Markdown(page, id, stored)
+		return page.out.Flush()
 	}, nil
 }
 

@@ -75,7 +75,7 @@ func describe(app *assemble.App, all []core.Summary) []listed {
 	for first := range workers {
 		wg.Go(func() {
 			for i := first; i < len(all); i += workers {
-				s, err := app.Host.Archive().Stat(all[i].ID)
+				s, err := app.Host.Archive().Read(all[i].ID)
 				list[i] = listed{all[i], s.State, s.Waiting, s.Turns, s.Settings.Model, s.Spent}
 				if err != nil {
 					list[i].State = stateUnreadable

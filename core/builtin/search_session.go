@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
@@ -62,33 +63,33 @@ func searchSession() *tool.Tool {
 }
 
 func findEntries(ctx context.Context, past history.History, args searchSessionArgs) (tool.Result, error) {
-	found, allWords, err := past.Search(ctx, args.Query)
+	found, err := past.Search(ctx, args.Query, min(args.Offset, math.MaxInt32)+maxSessionMatches)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if len(found) == 0 {
+	if found.Count == 0 {
 		return tool.Result{Text: "Nothing in this session has any of those words."}, nil
 	}
-	if args.Offset >= len(found) {
-		return tool.Result{}, fmt.Errorf("there are only %d matches; give a smaller offset", len(found))
+	if args.Offset >= found.Count {
+		return tool.Result{}, fmt.Errorf("there are only %d matches; give a smaller offset", found.Count)
 	}
 	var out strings.Builder
-	if !allWords {
+	if !found.AllWords {
 		out.WriteString("Nothing has all those words. These have the most.\n\n")
 	}
-	end := min(args.Offset+maxSessionMatches, len(found))
-	for _, e := range found[args.Offset:end] {
+	end := len(found.First)
+	for _, e := range found.First[args.Offset:] {
 		excerpt, offset := e.Excerpt(args.Query, maxSessionExcerpt)
 		fmt.Fprintf(&out, "%s\n%s\n\n", entryHeading(e, offset, len(excerpt)), excerpt)
 	}
-	out.WriteString(leftOut(len(found)-end, "matches", fmt.Sprintf("go on with offset %d", end)))
+	out.WriteString(leftOut(found.Count-end, "matches", fmt.Sprintf("go on with offset %d", end)))
 	return tool.Result{Text: out.String() + "[Give an id to reopen that entry whole.]"}, nil
 }
 
 func reopenEntry(past history.History, args searchSessionArgs) (tool.Result, error) {
-	e, ok := past.Open(args.ID)
-	if !ok {
-		return tool.Result{}, fmt.Errorf("there is no entry %.80q; find its id with a query", args.ID)
+	e, err := past.Open(args.ID)
+	if err != nil {
+		return tool.Result{}, err
 	}
 	if args.Offset > len(e.Text) {
 		return tool.Result{}, fmt.Errorf("%s has only %d bytes; give a smaller offset", e.ID, len(e.Text))

@@ -41,6 +41,7 @@ type Event struct {
 	Prompt string `json:"prompt,omitempty"` // at TurnStart
 	// Records is the session so far, at TurnStart. Only a Go function gets it.
 	Records []event.Record `json:"-"`
+	Turn    Turn           `json:"-"` // likewise
 
 	// These are given before and after a tool, and but for Args at TurnWait.
 	Tool    string          `json:"tool,omitempty"`
@@ -55,6 +56,23 @@ type Event struct {
 	Status   event.Status `json:"status,omitempty"`   // at AfterTool
 	Reason   event.Reason `json:"reason,omitempty"`   // at TurnEnd
 	Text     string       `json:"text,omitempty"`     // the call's result, or the turn's last reply
+}
+
+// Turn is a turn that starts.
+type Turn struct {
+	Seq   int       // of its prompt
+	Time  time.Time // of its prompt
+	Model string    // that the session had then
+
+	// These are of the turns that no summary stands for, and not of their sub-agents.
+	Told  []event.Context // by hooks, with the prompts
+	Calls []Call
+}
+
+// Call is a call with its result, if it has one. That may lack a long text which a compaction has cleared.
+type Call struct {
+	event.Call
+	Result *event.Result
 }
 
 // Reply is what a hook answers. The zero value changes nothing.
@@ -73,6 +91,8 @@ type Hook struct {
 	Timeout time.Duration // 30 seconds if zero
 	// ReadOnly promises that Run changes no file of the workspace, which spares a checkpoint around it.
 	ReadOnly bool
+	// NoRecords promises that Run does not use Event.Records, which spares reading the whole journal at each turn.
+	NoRecords bool
 	// Run must return soon after ctx ends. At BeforeTool its failure denies the call.
 	// Elsewhere the user is told of it, and the turn goes on.
 	Run func(ctx context.Context, e Event) (Reply, error)

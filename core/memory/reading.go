@@ -1,7 +1,7 @@
 package memory
 
 import (
-	"encoding/json"
+	"iter"
 	"strings"
 	"time"
 
@@ -38,13 +38,12 @@ type turn struct {
 	entries  []entry
 	switched bool      // the model was changed in it, and nothing after that is kept
 	updated  time.Time // of its last entry
-	hooked   string    // what hooks told the model with its prompt
 }
 
-func read(records []event.Record) *reading {
+func read(records iter.Seq[event.Record]) *reading {
 	r := &reading{turns: map[*transcript.Turn]*turn{}}
 	view := &reader{reading: r}
-	for _, record := range records {
+	for record := range records {
 		r.Add(record, view)
 	}
 	return r
@@ -53,7 +52,7 @@ func read(records []event.Record) *reading {
 // parts is the enrolled turns that stand, as far as the record through.
 func (r *reading) parts(enrolled map[string]string, through int) (parts []part) {
 	for _, t := range r.Turns {
-		name := enrolled[stamp(t)]
+		name := enrolled[stamp(t.Seq, t.Time)]
 		if name == "" || time.Since(r.turns[t].updated) > oldest {
 			continue
 		}
@@ -69,25 +68,6 @@ func (r *reading) parts(enrolled map[string]string, through int) (parts []part) 
 		}
 	}
 	return parts
-}
-
-// told holds each note that the model still has before it, after ": " and before a line's end.
-func (r *reading) told() string {
-	var told strings.Builder
-	for _, t := range r.InContext() {
-		told.WriteString(r.turns[t].hooked + "\n")
-		for _, c := range t.Calls {
-			var args struct{ Text string }
-			switch {
-			case c.Judged.Agent != 0: // what a sub-agent knows, its parent does not
-			case c.Tool == recallTool && c.Result != nil:
-				told.WriteString(c.Result.Text + "\n")
-			case c.Tool == rememberTool && json.Unmarshal([]byte(c.Args), &args) == nil:
-				told.WriteString(": " + escapeTags(oneLine(args.Text)) + "\n")
-			}
-		}
-	}
-	return told.String()
 }
 
 // reader is the view that fills a reading.
@@ -166,8 +146,6 @@ func (r *reader) Note(n transcript.Note) {
 	switch n.Kind {
 	case transcript.Retry:
 		r.said.Reset()
-	case transcript.Hooks:
-		r.current().hooked = n.Text
 	case transcript.Compaction:
 		r.compacted = r.Seq
 	}

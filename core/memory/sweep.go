@@ -14,7 +14,7 @@ import (
 
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
-	"github.com/tenon/tenon/core/transcript"
+	"github.com/tenon/tenon/core/hook"
 	"github.com/tenon/tenon/internal/durable"
 )
 
@@ -36,10 +36,10 @@ const (
 func (m *Memory) pendingDir() string { return filepath.Join(m.Dir, "pending") }
 
 // stamp tells a turn from one at the same place in another session of the same ID.
-func stamp(t *transcript.Turn) string { return fmt.Sprint(t.Seq, "@", t.Time.UnixMilli()) }
+func stamp(seq int, at time.Time) string { return fmt.Sprint(seq, "@", at.UnixMilli()) }
 
-func (m *Memory) enrol(session string, t *transcript.Turn, name string) error {
-	return durable.AppendLine(filepath.Join(m.pendingDir(), session), stamp(t)+" "+name)
+func (m *Memory) enrol(session string, t hook.Turn, name string) error {
+	return durable.AppendLine(filepath.Join(m.pendingDir(), session), stamp(t.Seq, t.Time)+" "+name)
 }
 
 // enrolment is the lines of a session's file: the namespace by a turn's stamp, and by

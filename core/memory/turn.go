@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -25,16 +26,14 @@ const (
 // hook tells a turn the notes that bear on its prompt, and enrols it for consolidation.
 func (m *Memory) hook(options func() Options) hook.Hook {
 	run := func(ctx context.Context, e hook.Event) (hook.Reply, error) {
-		session := read(e.Records)
-		current := session.Last()
-		if current == nil || current.Model == offline {
+		if e.Turn.Model == offline {
 			return hook.Reply{}, nil
 		}
 		o := options()
 		st := m.Store(o)
 		m.freeLocalModel()
 		if o.Consolidate {
-			if err := m.enrol(e.Session, current, o.Name); err != nil {
+			if err := m.enrol(e.Session, e.Turn, o.Name); err != nil {
 				m.Log.Warn("memory: this turn will not be consolidated", "error", err)
 			}
 			m.scheduleSweep(firstSweep)
@@ -42,7 +41,7 @@ func (m *Memory) hook(options func() Options) hook.Hook {
 		if !st.exists() {
 			return hook.Reply{}, nil
 		}
-		reply, err := within(ctx, turnTimeout, func() (hook.Reply, error) { return st.notesFor(ctx, e.Prompt, session) })
+		reply, err := within(ctx, turnTimeout, func() (hook.Reply, error) { return st.notesFor(ctx, e.Prompt, e.Turn) })
 		if _, late := errors.AsType[timeoutError](err); late {
 			m.Log.Info("memory: the turn goes on without notes", "error", err)
 		} else if err != nil && ctx.Err() == nil {
@@ -50,11 +49,11 @@ func (m *Memory) hook(options func() Options) hook.Hook {
 		}
 		return reply, nil
 	}
-	return hook.Hook{Name: hookName, On: hook.TurnStart, ReadOnly: true, Run: run}
+	return hook.Hook{Name: hookName, On: hook.TurnStart, ReadOnly: true, NoRecords: true, Run: run}
 }
 
 // notesFor finds the notes that fit a prompt and that the model does not have before it.
-func (st Store) notesFor(ctx context.Context, prompt string, session *reading) (reply hook.Reply, err error) {
+func (st Store) notesFor(ctx context.Context, prompt string, turn hook.Turn) (reply hook.Reply, err error) {
 	found, err := st.search(ctx, prompt, maxNotesPerTurn, func() ([]float32, error) { return st.embedPrompt(ctx, prompt) })
 	if err != nil {
 		return reply, err
@@ -63,7 +62,7 @@ func (st Store) notesFor(ctx context.Context, prompt string, session *reading) (
 	if found.EmbedErr != nil && !late && ctx.Err() == nil {
 		reply.Notice = st.m.warnOnce(st.Embedding, st.ByWordsAlone(found.EmbedErr))
 	}
-	known := session.told()
+	known := knownNotes(turn)
 	notes := slices.DeleteFunc(found.Notes, func(n Note) bool {
 		return n.Match < minMatch || strings.Contains(known, ": "+escapeTags(n.Text)+"\n")
 	})
@@ -79,6 +78,24 @@ func (st Store) notesFor(ctx context.Context, prompt string, session *reading) (
 		}
 	}()
 	return reply, nil
+}
+
+// knownNotes holds each note that the model still has before it, after ": " and before a line's end.
+func knownNotes(turn hook.Turn) string {
+	var known strings.Builder
+	for _, told := range turn.Told {
+		known.WriteString(told.Text + "\n")
+	}
+	for _, c := range turn.Calls {
+		var args struct{ Text string }
+		switch {
+		case c.Tool == recallTool && c.Result != nil:
+			known.WriteString(c.Result.Text + "\n")
+		case c.Tool == rememberTool && json.Unmarshal([]byte(c.Args), &args) == nil:
+			known.WriteString(": " + escapeTags(oneLine(args.Text)) + "\n")
+		}
+	}
+	return known.String()
 }
 
 // embedPrompt spares the turns that follow a server that is down or slow.

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
-	"github.com/tenon/tenon/core/internal/prompt"
+	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 )
 
 // ToolName is the tool whose call every activation is.
-const ToolName = prompt.SkillTool
+const ToolName = machine.SkillTool
 
 // maxInstructions is the bytes for the skills' own words in one result or stage.
 const maxInstructions = tool.MaxResult - 8<<10

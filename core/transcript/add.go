@@ -29,7 +29,9 @@ func (t *Transcript) Add(r event.Record, view View) {
 		view.Changed(Title)
 
 	case event.Prompt:
-		turn := &Turn{Number: len(t.Turns) + 1, Seq: r.Seq, Time: r.Time, Model: t.Settings.Model, Parts: b.Parts}
+		t.forgetSettled()
+		turn := &Turn{Number: len(t.Turns) + 1, Seq: r.Seq, Time: r.Time, Model: t.Settings.Model}
+		turn.Parts = withoutContent(b.Parts)
 		turn.Shell = b.Shell
 		t.Turns = append(t.Turns, turn)
 		t.begin()
@@ -79,6 +81,7 @@ func (t *Transcript) Add(r event.Record, view View) {
 	case event.Reply:
 		reply := Reply{Text: t.reply.String(), Calls: len(b.Calls), Usage: b.Usage}
 		t.reply.Reset()
+		t.forgetSettled()
 		t.addCalls(b.Calls)
 		view.Replied(reply)
 	case event.Sub:
@@ -115,9 +118,13 @@ func (t *Transcript) Add(r event.Record, view View) {
 			c.Observed = append(c.Observed, b.Changes...)
 		}
 	case event.Result:
-		t.call(b.Call).Result = &b
-		t.addChanged(t.call(b.Call).Changed()...)
-		view.Settled(t.call(b.Call))
+		c := t.call(b.Call)
+		c.Result = &b
+		if todos := c.Judged.Action.Todos; todos != nil && b.Status == event.OK && c.Turn != nil {
+			c.Turn.todos = todos
+		}
+		t.addChanged(c.Changed()...)
+		view.Settled(c)
 	case event.Background:
 		t.addBackground(b, view)
 
@@ -128,9 +135,6 @@ func (t *Transcript) Add(r event.Record, view View) {
 			view.Note(Note{Kind: Notice, Text: b.Text, Retrying: b.Retrying})
 		}
 	case event.Compacted:
-		if t.Last() != nil {
-			t.Last().compaction = &b
-		}
 		view.Note(compactionNote(b))
 	case event.Context:
 		view.Note(Note{Kind: Context, Source: b.Source, Text: b.Text})
@@ -212,6 +216,37 @@ func (t *Transcript) addCalls(calls []event.Call) {
 	}
 }
 
+// forgetSettled drops the last turn's calls that have their results, so that a transcript does not grow with them.
+// It is called when the model or the user next speaks. From then on only the news of a background command names such
+// a call, and t.running has those.
+func (t *Transcript) forgetSettled() {
+	turn := t.Last()
+	if turn == nil {
+		return
+	}
+	var open []*Call
+	for _, c := range turn.calls {
+		if c.Result == nil {
+			open = append(open, c)
+			continue
+		}
+		turn.changed = append(turn.changed, c.Changed()...)
+		delete(t.calls, c.ID)
+	}
+	turn.calls = open
+	turn.requests = slices.DeleteFunc(turn.requests, func(c *Call) bool { return !c.Waiting() })
+}
+
+func withoutContent(parts []event.Part) []event.Part {
+	parts = slices.Clone(parts)
+	for i, part := range parts {
+		if part.Source() != "" {
+			parts[i].Text = ""
+		}
+	}
+	return parts
+}
+
 // call finds a call, or adds it to the last turn.
 func (t *Transcript) call(id int) *Call {
 	if c := t.calls[id]; c != nil {
@@ -223,7 +258,7 @@ func (t *Transcript) call(id int) *Call {
 	c := &Call{Call: event.Call{ID: id}, Time: t.Time, Turn: t.Last()}
 	t.calls[id] = c
 	if c.Turn != nil {
-		c.Turn.Calls = append(c.Turn.Calls, c)
+		c.Turn.calls = append(c.Turn.calls, c)
 	}
 	return c
 }
@@ -233,10 +268,6 @@ func (t *Transcript) addRequest(b event.Request) *Call {
 	request := t.openRequest(t.call(b.Call))
 	request.Seq = t.Seq
 	request.Judged = event.Judged(b)
-	if t.requests == nil {
-		t.requests = map[int]*Call{}
-	}
-	t.requests[t.Seq] = request
 	return request
 }
 

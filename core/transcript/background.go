@@ -18,6 +18,9 @@ func (t *Transcript) BackgroundChanged() *Call { return t.background }
 
 func (t *Transcript) addBackground(b event.Background, view View) {
 	c := t.calls[b.Call]
+	if i := slices.IndexFunc(t.running, func(c *Call) bool { return c.ID == b.Call }); i >= 0 {
+		c = t.running[i]
+	}
 	if c == nil { // this reader began after the call
 		return
 	}

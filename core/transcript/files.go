@@ -116,7 +116,8 @@ func (t *Transcript) lastToChange(paths []string) (files []restoredFile) {
 	for _, path := range paths {
 		changes := func(c *Call) bool { return slices.Contains(c.Changed(), path) }
 		for _, turn := range slices.Backward(t.Turns) {
-			if !slices.Contains(putBack[turn], path) && slices.ContainsFunc(turn.Calls, changes) {
+			changed := slices.Contains(turn.changed, path) || slices.ContainsFunc(turn.calls, changes)
+			if changed && !slices.Contains(putBack[turn], path) {
 				files = append(files, restoredFile{turn, path})
 				break
 			}

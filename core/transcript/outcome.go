@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
@@ -21,31 +22,55 @@ type Outcome struct {
 	Unsure    bool     // the entropy gate had a question
 }
 
-// OutcomeOf reads what followed from the input in the record seq. It reads no further than the next
-// prompt, so it finds the same however long ago the input came.
-func OutcomeOf(records []event.Record, seq int) Outcome {
-	switch input := records[seq-1].Body.(type) {
+// OutcomeOf reads what followed from the input in the record seq. The records must reach back to the prompt before
+// it, and may be ranged over several times. It reads no further than the end of the input's turn, so it finds the
+// same however long ago the input came.
+func OutcomeOf(records iter.Seq[event.Record], seq int) Outcome {
+	t, input := readThrough(records, seq)
+	switch input := input.(type) {
 	case event.Steer:
-		if turn := LastTurn(records[:seq]).Last(); turn != nil {
+		if turn := t.Last(); turn != nil {
 			return OutcomeOf(records, turn.Seq)
 		}
 	case event.Queued:
 		return outcomeOfQueued(records, seq)
 	case event.Command:
-		if started := dequeuedBy(records[seq:]); started != 0 && input.Name == "continue" {
+		if started := dequeuedBy(after(records, seq)); started != 0 && input.Name == "continue" {
 			return OutcomeOf(records, started)
 		}
 	}
-	return readOutcome(records, seq)
+	return readOutcome(t, input, after(records, seq))
+}
+
+// readThrough is LastTurn as of the record seq, and that record's body.
+func readThrough(records iter.Seq[event.Record], seq int) (*Transcript, event.Body) {
+	t := &Transcript{}
+	for r := range records {
+		t.addToLastTurn(r)
+		if r.Seq >= seq {
+			return t, r.Body
+		}
+	}
+	return t, nil
+}
+
+func after(records iter.Seq[event.Record], seq int) iter.Seq[event.Record] {
+	return func(yield func(event.Record) bool) {
+		for r := range records {
+			if r.Seq > seq && !yield(r) {
+				return
+			}
+		}
+	}
 }
 
 // outcomeOfQueued is that of the prompt's turn, once it has one.
-func outcomeOfQueued(records []event.Record, seq int) Outcome {
-	for _, r := range records[seq:] {
+func outcomeOfQueued(records iter.Seq[event.Record], seq int) Outcome {
+	for r := range after(records, seq) {
 		switch b := r.Body.(type) {
 		case event.Prompt:
 			if b.Queued == seq {
-				return readOutcome(records, r.Seq)
+				return OutcomeOf(records, r.Seq)
 			}
 		case event.Unqueued:
 			const dropped = "it was dropped from the queue, and never started"
@@ -56,8 +81,8 @@ func outcomeOfQueued(records []event.Record, seq int) Outcome {
 }
 
 // dequeuedBy is given the records after a /continue, and returns the Seq of the queued prompt that it started, or 0.
-func dequeuedBy(after []event.Record) int {
-	for _, r := range after {
+func dequeuedBy(later iter.Seq[event.Record]) int {
+	for r := range later {
 		switch b := r.Body.(type) {
 		case event.Prompt:
 			if b.Queued != 0 {
@@ -71,14 +96,14 @@ func dequeuedBy(after []event.Record) int {
 	return 0
 }
 
-func readOutcome(records []event.Record, seq int) Outcome {
-	input, _ := records[seq-1].Body.(event.Command)
-	t := LastTurn(records[:seq])
+// readOutcome goes on with a transcript whose last record is the input.
+func readOutcome(t *Transcript, body event.Body, later iter.Seq[event.Record]) Outcome {
+	input, _ := body.(event.Command)
 	o := &outcomeReader{}
 	o.Reason = event.Interrupted
 	o.Command = input.Text != ""
 	var unfinished bool
-	for _, r := range records[seq:] {
+	for r := range later {
 		if o.endsBefore(r.Body) {
 			break
 		}

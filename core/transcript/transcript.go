@@ -30,15 +30,14 @@ type Transcript struct {
 	restored   [][]restoredFile // by each of those undos, of the turns that it left standing
 	rewinding  event.Rewind     // the last that has begun
 	changed    map[string]bool  // files, since the turn was prompted or last continued
-	calls      map[int]*Call
-	requests   map[int]*Call   // by the Seq of each record that has asked it
-	background *Call           // that the last news of a background command was about
-	running    []*Call         // whose commands are left running
-	judged     *Call           // the last that came to the gate
-	reply      strings.Builder // the text of the one that is streaming
-	began      time.Time       // when the turn was prompted, or last continued
-	usage      event.Usage     // since then
-	command    bool            // a slash command is running
+	calls      map[int]*Call    // by ID; see forgetSettled
+	background *Call            // that the last news of a background command was about
+	running    []*Call          // whose commands are left running
+	judged     *Call            // the last that came to the gate
+	reply      strings.Builder  // the text of the one that is streaming
+	began      time.Time        // when the turn was prompted, or last continued
+	usage      event.Usage      // since then
+	command    bool             // a slash command is running
 
 	commandName string // of the last that began
 	beside      bool   // that began while a turn was running
@@ -47,17 +46,18 @@ type Transcript struct {
 
 // Turn runs from a prompt to a reason to stop.
 type Turn struct {
-	Number int       // from 1, among the turns that stand; the same that a fork takes
-	Seq    int       // of its prompt
-	Time   time.Time // of its prompt
-	Model  string    // that the session had then
-	Parts  []event.Part
-	Calls  []*Call   // in the order in which they were made, those of its sub-agents too
-	End    event.End // zero while it runs
-	Shell  bool      // it is the user's own command, which the model is not called for
+	Number int          // from 1, among the turns that stand; the same that a fork takes
+	Seq    int          // of its prompt
+	Time   time.Time    // of its prompt
+	Model  string       // that the session had then
+	Parts  []event.Part // without the content of what they mention
+	End    event.End    // zero while it runs
+	Shell  bool         // it is the user's own command, which the model is not called for
 
-	requests   []*Call          // of its calls
-	compaction *event.Compacted // the last made in it or after it
+	calls    []*Call      // that are not forgotten, in the order in which they were made, those of its sub-agents too
+	requests []*Call      // of those
+	changed  []string     // the files that its forgotten calls have changed
+	todos    []event.Todo // nil unless it wrote the list
 }
 
 // Call is a call, and how far it has come.
@@ -115,9 +115,9 @@ func KindOf(j event.Judged) QuestionKind {
 }
 
 // Read reads records, and tells view of them unless it is nil.
-func Read(records []event.Record, view View) *Transcript {
+func Read(records iter.Seq[event.Record], view View) *Transcript {
 	t := &Transcript{}
-	for _, r := range records {
+	for r := range records {
 		t.Add(r, view)
 	}
 	return t
@@ -131,15 +131,17 @@ func (t *Transcript) Last() *Turn {
 	return t.Turns[len(t.Turns)-1]
 }
 
-// Calls yields every call, in no order, those of turns that were undone too.
-func (t *Transcript) Calls() iter.Seq[*Call] { return maps.Values(t.calls) }
+// Unsettled lists the calls that have no result, in no order, those of turns that were undone too.
+func (t *Transcript) Unsettled() []*Call {
+	return slices.DeleteFunc(slices.Collect(maps.Values(t.calls)), func(c *Call) bool { return c.Result != nil })
+}
 
 // Open lists the calls of the last turn that have come to the gate and have no result.
 func (t *Transcript) Open() (open []*Call) {
 	if t.Last() == nil {
 		return nil
 	}
-	for _, c := range t.Last().Calls {
+	for _, c := range t.Last().calls {
 		if c.Seq > 0 && c.Result == nil {
 			open = append(open, c)
 		}
@@ -168,24 +170,11 @@ func (t *Transcript) Asked() *Call {
 // Todos is the model's list, as the turns that stand last wrote it.
 func (t *Transcript) Todos() []event.Todo {
 	for _, turn := range slices.Backward(t.Turns) {
-		for _, c := range slices.Backward(turn.Calls) {
-			if c.Judged.Action.Todos != nil && c.Result != nil && c.Result.Status == event.OK {
-				return c.Judged.Action.Todos
-			}
+		if turn.todos != nil {
+			return turn.todos
 		}
 	}
 	return nil
-}
-
-// InContext lists the turns that the model is still sent from their start, and that no summary stands for.
-func (t *Transcript) InContext() []*Turn {
-	for _, turn := range slices.Backward(t.Turns) {
-		if turn.compaction != nil {
-			from := turn.compaction.From
-			return t.Turns[min(from.Turn+min(from.Step, 1), len(t.Turns)):]
-		}
-	}
-	return t.Turns
 }
 
 // Changed lists the files that the call has changed, or may have if its outcome is unknown.
@@ -214,28 +203,37 @@ func changedFiles(changes []event.Change) (paths []string) {
 // Changed lists the files that the last turn has changed, since it was prompted or last continued.
 func (t *Transcript) Changed() []string { return slices.Sorted(maps.Keys(t.changed)) }
 
-// LastTurn reads only from the last prompt on, which is quick however long the session is.
-// It knows the turn's calls and questions, and nothing of what came before.
-func LastTurn(records []event.Record) *Transcript {
-	for i, r := range slices.Backward(records) {
-		if _, ok := r.Body.(event.Prompt); ok {
-			return Read(records[i:], nil)
-		}
+// LastTurn knows the calls and the questions of the last turn among some records, and nothing of what came before.
+func LastTurn(records iter.Seq[event.Record]) *Transcript {
+	t := &Transcript{}
+	for r := range records {
+		t.addToLastTurn(r)
 	}
-	return Read(records, nil)
+	return t
 }
 
-// Question returns the question in the record seq, and whether its call still waits for an answer.
-// The call may have been asked about again since.
-func Question(records []event.Record, seq int) (question event.Judged, waiting bool) {
-	if seq < 1 || seq > len(records) {
-		return question, false
+// addToLastTurn is Add that starts over at each prompt.
+func (t *Transcript) addToLastTurn(r event.Record) {
+	if _, ok := r.Body.(event.Prompt); ok {
+		*t = Transcript{}
 	}
-	if request, ok := records[seq-1].Body.(event.Request); ok {
-		c := LastTurn(records).requests[seq]
-		return event.Judged(request), c != nil && c.Waiting()
+	t.Add(r, nil)
+}
+
+// Question returns the question in the record seq, and its call or its request if that still waits for an answer.
+// That may have been asked about again since. The records must reach back to the last prompt.
+func Question(records iter.Seq[event.Record], seq int) (question event.Judged, waiting *Call) {
+	t := &Transcript{}
+	var asked *Call
+	for r := range records {
+		t.addToLastTurn(r)
+		if r.Seq == seq && t.Asked() != nil {
+			asked = t.Asked()
+			question = asked.Judged
+		}
 	}
-	question, _ = records[seq-1].Body.(event.Judged)
-	c := LastTurn(records).calls[question.Call]
-	return question, question.Decision.Verdict == permissions.Ask && c != nil && c.Waiting()
+	if asked == nil || asked.Turn != t.Last() || !asked.Waiting() {
+		return question, nil
+	}
+	return question, asked
 }

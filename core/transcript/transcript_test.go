@@ -1,7 +1,9 @@
 package transcript_test
 
 import (
+	"iter"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/tenon/tenon/core/event"
@@ -10,12 +12,12 @@ import (
 	"github.com/tenon/tenon/permissions"
 )
 
-func numbered(bodies ...event.Body) []event.Record {
+func numbered(bodies ...event.Body) iter.Seq[event.Record] {
 	records := make([]event.Record, len(bodies))
 	for i, body := range bodies {
 		records[i] = event.Record{Seq: i + 1, Body: body}
 	}
-	return records
+	return slices.Values(records)
 }
 
 func prompt(text string) event.Prompt { return event.Prompt{Parts: []event.Part{{Text: text}}} }

@@ -66,11 +66,12 @@ func (s *Set) For(workspace string, specs []Spec) (hooks []hook.Hook) {
 		for i, point := range spec.On {
 			if !slices.Contains(spec.On[:i], point) {
 				hooks = append(hooks, hook.Hook{
-					Name:    spec.Name,
-					On:      point,
-					Tools:   spec.Tools,
-					Timeout: spec.Timeout,
-					Run:     run,
+					Name:      spec.Name,
+					On:        point,
+					Tools:     spec.Tools,
+					Timeout:   spec.Timeout,
+					Run:       run,
+					NoRecords: true, // no program is sent them
 				})
 			}
 		}

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -44,7 +46,7 @@ func (s *server) events(w http.ResponseWriter, r *http.Request, session *core.Se
 	if errors.Is(err, core.ErrUnknownSession) || errors.Is(err, core.ErrClosed) {
 		return err
 	}
-	if last := len(session.Records()); after > last {
+	if last := session.Seq(); after > last {
 		return refuse(http.StatusConflict, "ahead",
 			"session %s has %d events, so %d is none of its own; read it again from the start", session.ID(), last, after)
 	}
@@ -54,7 +56,7 @@ func (s *server) events(w http.ResponseWriter, r *http.Request, session *core.Se
 		return nil
 	}
 	if !follow {
-		writeRecords(w, session.Records()[after:])
+		writeRecords(w, session.Between(after, session.Seq()))
 		return nil
 	}
 	stream(r.Context(), w, session, after)
@@ -67,8 +69,8 @@ func stream(ctx context.Context, w http.ResponseWriter, session *core.Session, a
 		beat, stop := context.WithTimeout(ctx, heartbeat)
 		defer stop()
 		for records := range session.Subscribe(beat, after) {
-			after += len(records)
-			if !writeRecords(w, records) {
+			after = records[len(records)-1].Seq
+			if !writeRecords(w, slices.Values(records)) {
 				return false
 			}
 		}
@@ -82,20 +84,20 @@ func stream(ctx context.Context, w http.ResponseWriter, session *core.Session, a
 }
 
 // writeRecords reports whether the reader is still there.
-func writeRecords(w http.ResponseWriter, records []event.Record) bool {
+func writeRecords(w http.ResponseWriter, records iter.Seq[event.Record]) bool {
 	var buf bytes.Buffer
-	for i, r := range records {
+	for r := range records {
 		fmt.Fprintf(&buf, "id: %d\nevent: %s\ndata: ", r.Seq, r.Body.Type())
 		if program.WriteJSON(&buf, display.LineOf(r)) != nil {
 			return false
 		}
 		buf.WriteByte('\n')
-		if buf.Len() >= batch || i == len(records)-1 {
+		if buf.Len() >= batch {
 			if !write(w, buf.Bytes()) {
 				return false
 			}
 			buf.Reset()
 		}
 	}
-	return true
+	return buf.Len() == 0 || write(w, buf.Bytes())
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/transcript"
 	"github.com/tenon/tenon/permissions"
 )
 
@@ -41,7 +42,8 @@ func (s *server) create(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer session.Release()
 	w.Header().Set("Location", "/v1/sessions/"+session.ID())
-	stored := core.Stored{Status: session.Status(), State: "empty", Records: session.Records()}
+	seq := session.Seq()
+	stored := core.Stored{Status: session.Status(), State: "empty", Seq: seq, Recent: session.Between(0, seq)}
 	return reply(w, http.StatusCreated, describe(session.ID(), stored))
 }
 
@@ -79,9 +81,9 @@ func folder(s *settings.Settings, name string) (string, error) {
 }
 
 // read reads a session only if all its folders are under the root, since the store has the user's other sessions too.
-func (s *server) read(id string, read func(string) (core.Stored, error)) (core.Stored, error) {
+func (s *server) read(id string) (core.Stored, error) {
 	_ = s.app.Host.Archive().Follow(id) // one that cannot follow its project is read as it is
-	stored, err := read(id)
+	stored, err := s.app.Host.Archive().Read(id)
 	for _, dir := range append([]string{stored.Workspace}, stored.Settings.Dirs...) {
 		if !s.underRoot(dir) {
 			return core.Stored{}, noSession(id)
@@ -98,7 +100,7 @@ func (s *server) underRoot(dir string) bool {
 // open opens a session that is under the root.
 func (s *server) open(id string) (*sessions.Handle, error) {
 	checkRoot := func() error {
-		_, err := s.read(id, s.app.Host.Archive().Stat)
+		_, err := s.read(id)
 		return err
 	}
 	return s.table.Open(id, sessions.Options{BeforeLoad: checkRoot, Join: true})
@@ -123,7 +125,7 @@ func (s *server) withSession(handle func(http.ResponseWriter, *http.Request, *co
 
 // missing returns an error only if there is no such session here. A damaged one is there.
 func (s *server) missing(id string) error {
-	_, err := s.read(id, s.app.Host.Archive().Stat)
+	_, err := s.read(id)
 	if p, ok := errors.AsType[*problem](err); ok {
 		return p
 	}
@@ -178,9 +180,13 @@ type queuedPrompt struct {
 
 // queueOf takes the words from the records, which are masked.
 func queueOf(s core.Stored) (queue []queuedPrompt) {
-	for _, q := range s.Queue {
-		record, _ := s.Records[q.Seq-1].Body.(event.Queued)
-		queue = append(queue, queuedPrompt{q.Seq, record.Prompt.Parts})
+	if len(s.Queue) == 0 {
+		return nil
+	}
+	for r := range s.Recent {
+		if queued, ok := r.Body.(event.Queued); ok && r.Seq >= s.Queue[0].Seq {
+			queue = append(queue, queuedPrompt{r.Seq, queued.Prompt.Parts})
+		}
 	}
 	return queue
 }
@@ -188,13 +194,13 @@ func queueOf(s core.Stored) (queue []queuedPrompt) {
 func describe(id string, s core.Stored) sessionInfo {
 	return sessionInfo{
 		ID: id, Workspace: s.Workspace, Title: s.Title, Mode: s.Settings.Mode, Model: s.Settings.Model,
-		State: s.State, CanContinue: s.CanContinue, Turns: s.Turns, Seq: len(s.Records), Spent: s.Spent,
-		Questions: questionsIn(s.Records), Queue: queueOf(s),
+		State: s.State, CanContinue: s.CanContinue, Turns: s.Turns, Seq: s.Seq, Spent: s.Spent,
+		Questions: questionsOf(transcript.LastTurn(s.Recent).Questions()), Queue: queueOf(s),
 	}
 }
 
 func (s *server) show(w http.ResponseWriter, r *http.Request) error {
-	stored, err := s.read(r.PathValue("id"), s.app.Host.Archive().Read)
+	stored, err := s.read(r.PathValue("id"))
 	if err != nil {
 		return err
 	}

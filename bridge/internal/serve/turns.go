@@ -9,7 +9,6 @@ import (
 	"github.com/tenon/tenon/bridge/internal/sessions"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
-	"github.com/tenon/tenon/core/transcript"
 )
 
 const maxKey = 255 // bytes in an idempotency key or a delivery's ID
@@ -70,7 +69,7 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, session *core.Se
 	err := respond(w, r, session, job, body.Wait)
 	if errors.Is(err, core.ErrChanged) || errors.Is(err, core.ErrNoQuestion) {
 		p := problemOf(err)
-		p.Questions = questionsIn(session.Records())
+		p.Questions = questionsOf(session.LastTurn().Questions())
 		return p
 	}
 	return err
@@ -114,7 +113,7 @@ func respond(w http.ResponseWriter, r *http.Request, session *core.Session, job 
 	if !wait {
 		return reply(w, http.StatusAccepted, taken)
 	}
-	if receipt.Joined && transcript.OutcomeOf(session.Records(), receipt.Seq).Command {
+	if receipt.Joined && session.OutcomeOf(receipt.Seq).Command {
 		<-job.Done() // it is soon done, and the turn's questions are not its own
 	}
 	sessions.AwaitEndOrQuestion(r.Context(), session, job)
@@ -126,7 +125,7 @@ func respond(w http.ResponseWriter, r *http.Request, session *core.Session, job 
 			return err
 		}
 	}
-	o := transcript.OutcomeOf(session.Records(), receipt.Seq)
+	o := session.OutcomeOf(receipt.Seq)
 	switch {
 	case o.Queued:
 		o.Reason = queued

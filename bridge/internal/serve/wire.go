@@ -156,10 +156,6 @@ type question struct {
 	event.Judged
 }
 
-func questionsIn(records []event.Record) []question {
-	return questionsOf(transcript.LastTurn(records).Questions())
-}
-
 func questionsOf(waiting []*transcript.Call) []question {
 	questions := []question{}
 	for _, c := range waiting {

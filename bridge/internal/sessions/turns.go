@@ -75,7 +75,7 @@ func AwaitEndOrQuestion(ctx context.Context, session *core.Session, job *core.Jo
 		case <-ctx.Done():
 		}
 	}()
-	turn := transcript.LastTurn(session.Records())
+	turn := session.LastTurn()
 	asking := func() bool {
 		return slices.ContainsFunc(turn.Questions(), func(c *transcript.Call) bool { return session.Asking(c.Seq) })
 	}

@@ -34,10 +34,16 @@ func (a *Archive) Export(id string) (write func(io.Writer) error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	b := journal.Bundle{ID: id, Records: stored.Records}
-	secret := redact.Snapshots(b.Records)
+	b := journal.Bundle{ID: id}
+	for records, err := range stored.journal.Between(0, stored.Seq) {
+		if err != nil {
+			return nil, err
+		}
+		b.Records = append(b.Records, records...)
+	}
+	stored.survey.Mask(a.cfg.Secrets, b.Records)
 	find := func(name string) ([]byte, bool) {
-		if secret[name] {
+		if stored.survey.IsSecret(name) {
 			return nil, false
 		}
 		data, err := j.Get(name) // a file that was only read has a hash and no blob

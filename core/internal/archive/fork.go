@@ -27,16 +27,11 @@ func (a *Archive) Fork(id string, turns int) (string, error) {
 			prompt.Queued = 0 // the queue stays with the original
 			r.Body = prompt
 		}
-		switch r.Body.(type) {
-		case event.Header, event.Settings, event.Command, event.CommandEnd, event.Notice, event.Rewind, event.Rewound,
-			event.Queued, event.Unqueued:
-			// These belong to no turn.
-		case event.Title:
+		if _, ok := r.Body.(event.Title); ok {
 			title = []event.Record{r}
-		default:
-			if turn := state.Last(); turn != nil {
-				byTurn[turn.Seq] = append(byTurn[turn.Seq], r)
-			}
+		}
+		if turn := state.Last(); turn != nil && machine.BelongsToTurn(r.Body) {
+			byTurn[turn.Seq] = append(byTurn[turn.Seq], r)
 		}
 		return err
 	})

@@ -30,7 +30,7 @@ func (a *Archive) abandoned(s journal.Summary) bool {
 	if s.Title != "" || time.Since(s.Updated) < 24*time.Hour {
 		return false
 	}
-	_, err := a.Stat(s.ID) // damage can hide a prompt
+	_, err := a.Read(s.ID) // damage can hide a prompt
 	return err == nil || s.Size == 0
 }
 

@@ -46,12 +46,11 @@ func (a Answer) take(d *Driver, job *Job) error {
 	if err := d.acquire(); err != nil {
 		return err
 	}
-	seen, waiting := transcript.Question(d.records, a.Question)
-	if !waiting {
+	seen, call := transcript.Question(d.FromTurnOf(d.state.Seq), a.Question)
+	if call == nil {
 		return noQuestion
 	}
-	_, isRequest := d.records[a.Question-1].Body.(event.Request)
-	held := heldAnswer{a, job, seen, isRequest}
+	held := heldAnswer{a, job, seen, call.During != nil}
 	switch {
 	case d.state.Running:
 		d.held = append(d.held, held)
@@ -83,7 +82,7 @@ func (d *Driver) resume(held heldAnswer, steps int) error {
 
 // answer commits an answer to a question that is open.
 func (d *Driver) answer(job *Job, a Answer) error {
-	seq := len(d.records) + 1
+	seq := d.state.Seq + 1
 	d.jobs = append(d.jobs, job) // first, since the answer may end the turn
 	words := d.effects.Clean(text.Head(a.Text, maxAnswer))
 	err := d.commit(machine.Answered{Question: a.Question, Choice: a.Choice, Text: words})
@@ -155,19 +154,17 @@ func sameAction(a, b event.Action) bool {
 // latestJudgement is the last that an answer's call or request has had since its turn was last continued,
 // or has the Seq 0.
 func (d *Driver) latestJudgement(h heldAnswer) (seq int, judged event.Judged) {
-	for _, r := range slices.Backward(d.records) {
+	for r := range d.Between(d.landmarks.resumed, d.state.Seq) {
 		switch b := r.Body.(type) {
 		case event.Judged:
 			if b.Call == h.seen.Call && !h.request {
-				return r.Seq, b
+				seq, judged = r.Seq, b
 			}
 		case event.Request:
 			if b.Call == h.seen.Call && h.request {
-				return r.Seq, event.Judged(b)
+				seq, judged = r.Seq, event.Judged(b)
 			}
-		case event.Continue, event.Prompt:
-			return 0, event.Judged{}
 		}
 	}
-	return 0, event.Judged{}
+	return seq, judged
 }

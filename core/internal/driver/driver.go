@@ -7,9 +7,7 @@
 package driver
 
 import (
-	"context"
 	"fmt"
-	"iter"
 	"log/slog"
 	"slices"
 	"sync"
@@ -34,19 +32,20 @@ type Driver struct {
 	wake   chan struct{}
 	exited chan struct{}
 
-	mu       sync.Mutex
-	state    machine.State // only the driver's goroutine changes it, so that one reads it without mu
-	records  []event.Record
-	grown    chan struct{} // closed and replaced when there are more records
-	requests []func()      // the users' inputs, in order
-	reports  []report      // the effects' inputs, in order
-	paused   bool          // the last request is not through yet, so the next must wait
-	closed   bool
-	heard    []func() // what peers have said of the forwarded inputs, in order
-	behind   bool     // the journal may have records from another process
-	stalled  bool     // the state has work open that nobody is doing, because the journal has failed
+	mu        sync.Mutex
+	state     machine.State // only the driver's goroutine changes it, so that one reads it without mu
+	landmarks landmarks     // likewise
+	grown     chan struct{} // closed and replaced when there are more records
+	requests  []func()      // the users' inputs, in order
+	reports   []report      // the effects' inputs, in order
+	paused    bool          // the last request is not through yet, so the next must wait
+	closed    bool
+	heard     []func() // what peers have said of the forwarded inputs, in order
+	behind    bool     // the journal may have records from another process
+	stalled   bool     // the state has work open that nobody is doing, because the journal has failed
 
 	// The rest belongs to the driver's goroutine. None of it matters after a crash.
+	started  bool // Load is over; the records that it read stay in memory until a turn ends, for front ends to draw
 	running  map[effectKey]*Task
 	jobs     []*Job          // done when the turn or the command in the foreground is
 	beside   *Job            // of a slash command that runs beside a turn
@@ -72,8 +71,8 @@ type Driver struct {
 func New(j *journal.Journal, admit func(*Job) error, shared bool, log *slog.Logger) *Driver {
 	d := &Driver{
 		journal: j, admit: admit, shared: shared, log: log, running: map[effectKey]*Task{},
-		ownBackground: map[string]bool{},
-		wake:          make(chan struct{}, 1), exited: make(chan struct{}), grown: make(chan struct{}),
+		ownBackground: map[string]bool{}, landmarks: landmarks{receipts: map[string]keyedMessage{}},
+		wake: make(chan struct{}, 1), exited: make(chan struct{}), grown: make(chan struct{}),
 	}
 	d.peers = peer.NewGroup(peer.Handler[note]{Changed: d.markBehind, Received: d.received, Left: d.left})
 	return d
@@ -127,6 +126,7 @@ var (
 // run is the driver's goroutine.
 func (d *Driver) run() {
 	defer close(d.exited)
+	d.started = true
 	for take := d.next(); take != nil; take = d.next() {
 		take()
 		d.proceed()
@@ -190,6 +190,9 @@ func (d *Driver) commit(in machine.Input) error {
 	if err == nil {
 		err = d.publish(records)
 	}
+	if err == nil && slices.ContainsFunc(bodies, isRewound) {
+		err = d.restore()
+	}
 	if err != nil {
 		d.abandon(err, in)
 		return fmt.Errorf("%w, then send this again", err)
@@ -200,6 +203,11 @@ func (d *Driver) commit(in machine.Input) error {
 		return d.commit(event.Hooking{})
 	}
 	return nil
+}
+
+func isRewound(body event.Body) bool {
+	_, is := body.(event.Rewound)
+	return is
 }
 
 // proceed follows each input. It starts the effects that are now owed, and finishes the jobs that are done.
@@ -282,7 +290,10 @@ func (d *Driver) apply(r event.Record) error {
 	if err := machine.Apply(&d.state, r); err != nil {
 		return err
 	}
-	d.records = append(d.records, r)
+	d.landmarks.add(r)
+	if _, ended := r.Body.(event.End); ended && d.started {
+		d.journal.Shed()
+	}
 	d.stalled = false
 	return nil
 }
@@ -297,41 +308,4 @@ func (d *Driver) Read(f func(*machine.State)) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	f(&d.state)
-}
-
-// Records returns the session so far. The record with Seq n is at index n-1. The caller must not change them.
-func (d *Driver) Records() []event.Record {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return slices.Clip(d.records)
-}
-
-// Subscribe yields the records after a Seq: first those that are there, and then the rest as they come, all that
-// wait at once. It ends when ctx does or the session is closed, having yielded all that was written by then.
-// A subscriber has nothing but its position, so a slow one loses nothing and holds up nobody.
-func (d *Driver) Subscribe(ctx context.Context, after int) iter.Seq[[]event.Record] {
-	return func(yield func([]event.Record) bool) {
-		for last := false; ; {
-			d.mu.Lock()
-			records, grown := slices.Clip(d.records), d.grown
-			d.mu.Unlock()
-			if after < len(records) {
-				if !yield(records[after:]) {
-					return
-				}
-				after = len(records)
-			}
-			if last {
-				return
-			}
-			select {
-			case <-grown:
-				last = ctx.Err() != nil
-			case <-ctx.Done():
-				last = true
-			case <-d.exited:
-				last = true
-			}
-		}
-	}
 }

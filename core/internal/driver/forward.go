@@ -98,7 +98,7 @@ func (d *Driver) forward(r request, owner *link) {
 	case leftInQueue:
 		n.Left = &in
 	case Change:
-		n.Settings = &newSettings{Seen: len(d.records), Settings: d.state.Settings}
+		n.Settings = &newSettings{Seen: d.state.Seq, Settings: d.state.Settings}
 		in(&n.Settings.Settings)
 	}
 	d.forwarded = append(d.forwarded, forwarded{r, n.Job, owner})
@@ -112,10 +112,8 @@ type newSettings struct {
 }
 
 func (n newSettings) take(d *Driver, job *Job) error {
-	for _, r := range d.records[min(max(n.Seen, 0), len(d.records)):] {
-		if _, changed := r.Body.(event.Settings); changed { // and these would take that change back
-			return errSentBack
-		}
+	if d.landmarks.settings > n.Seen { // these would take that change back
+		return errSentBack
 	}
 	return Change(func(s *event.Settings) { *s = n.Settings }).take(d, job)
 }

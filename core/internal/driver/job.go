@@ -74,7 +74,7 @@ func (j *Job) Records(after int) iter.Seq2[event.Record, bool] {
 }
 
 // begin marks the records from here on as the job's own.
-func (j *Job) begin() { j.beginAt(len(j.driver.records) + 1) }
+func (j *Job) begin() { j.beginAt(j.driver.state.Seq + 1) }
 
 func (j *Job) beginAt(seq int) {
 	j.driver.mu.Lock()
@@ -142,7 +142,7 @@ func (j *Job) finish(err error) {
 		j.end = event.End{}
 	}
 	j.driver.mu.Lock()
-	j.last = cmp.Or(j.last, len(j.driver.records)) // a forwarded job has the owner's
+	j.last = cmp.Or(j.last, j.driver.state.Seq) // a forwarded job has the owner's
 	j.driver.mu.Unlock()
 	j.die()
 	j.tellSender()

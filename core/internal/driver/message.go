@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/machine"
@@ -178,7 +177,7 @@ func (d *Driver) acceptAs(job *Job, in machine.Input, sync bool) error {
 	if job != d.beside {
 		d.jobs = append(d.jobs, job)
 	}
-	job.accept(Receipt{Seq: len(d.records), Joined: joined})
+	job.accept(Receipt{Seq: d.state.Seq, Joined: joined})
 	return nil
 }
 
@@ -196,31 +195,26 @@ func (m Message) takeRepeat(d *Driver, job *Job) (bool, error) {
 		return false, nil
 	}
 	receipt := m.receipt()
-	var lastPrompt *event.Prompt // of those that have come since
-	for _, r := range slices.Backward(d.records) {
-		stored := event.ReceiptOf(r.Body)
-		if stored.Key != receipt.Key {
-			if prompt, ok := r.Body.(event.Prompt); ok && lastPrompt == nil {
-				lastPrompt = &prompt
-			}
-			continue
-		}
-		if stored != receipt {
-			return true, fmt.Errorf("%w, in record %d; give each prompt a key of its own", ErrKeyReused, r.Seq)
-		}
-		if err := d.sync(); err != nil { // whoever wrote it may have died before doing so
-			return true, err
-		}
-		job.accept(Receipt{Seq: r.Seq, Repeat: true})
-		switch {
-		case d.isQueued(r.Seq):
-			d.waiters = append(d.waiters, waiter{r.Seq, job})
-		case d.state.Busy() && (lastPrompt == nil || lastPrompt.Queued == r.Seq):
-			d.jobs = append(d.jobs, job)
-		default:
-			d.finishNow(job, nil)
-		}
-		return true, nil
+	earlier, found := d.landmarks.receipts[receipt.Key]
+	if !found {
+		return false, nil
 	}
-	return false, nil
+	seq := earlier.seq
+	if earlier.receipt != receipt {
+		return true, fmt.Errorf("%w, in record %d; give each prompt a key of its own", ErrKeyReused, seq)
+	}
+	if err := d.sync(); err != nil { // whoever wrote it may have died before doing so
+		return true, err
+	}
+	job.accept(Receipt{Seq: seq, Repeat: true})
+	inLastTurn := d.landmarks.promptOf(d.state.Seq) <= seq || d.landmarks.dequeued == seq
+	switch {
+	case d.isQueued(seq):
+		d.waiters = append(d.waiters, waiter{seq, job})
+	case d.state.Busy() && inLastTurn:
+		d.jobs = append(d.jobs, job)
+	default:
+		d.finishNow(job, nil)
+	}
+	return true, nil
 }

@@ -40,8 +40,8 @@ func (m Message) enqueue(d *Driver, job *Job, intent Intent) error {
 	if len(d.state.Queue) == 1 { // behind others, it moves when they do
 		d.queueMoves = true
 	}
-	d.waiters = append(d.waiters, waiter{len(d.records), job})
-	job.accept(Receipt{Seq: len(d.records)})
+	d.waiters = append(d.waiters, waiter{d.state.Seq, job})
+	job.accept(Receipt{Seq: d.state.Seq})
 	return nil
 }
 
@@ -95,7 +95,7 @@ func (d *Driver) noteDequeued(seq int) {
 		if i < 0 {
 			return
 		}
-		d.waiters[i].job.beginAt(len(d.records))
+		d.waiters[i].job.beginAt(d.state.Seq)
 		d.jobs = append(d.jobs, d.waiters[i].job)
 		d.waiters = slices.Delete(d.waiters, i, i+1)
 	}
@@ -119,17 +119,11 @@ func (l leftInQueue) take(d *Driver, job *Job) error {
 		if !d.state.Busy() && last != nil && last.End.Reason == event.Done {
 			d.queueMoves = true
 		}
-	case d.state.Running && d.queuedAt(last) == l.Seq:
+	case d.state.Running && last.Queued == l.Seq:
 		job.beginAt(last.Seq)
 		d.jobs = append(d.jobs, job)
 	default: // its turn is over, or it was dropped, and the records say which
 		d.finishNow(job, nil)
 	}
 	return nil
-}
-
-// queuedAt is the Seq of the Queued record that a turn came from, or 0.
-func (d *Driver) queuedAt(turn *machine.Turn) int {
-	prompt, _ := d.records[turn.Seq-1].Body.(event.Prompt)
-	return prompt.Queued
 }

@@ -86,7 +86,11 @@ func (d *Driver) catchUp(lock func() error) error {
 	if err := lock(); err != nil {
 		return err
 	}
-	if err := d.read(d.journal.Read); err != nil {
+	err := d.read(d.journal.Read)
+	if err == nil {
+		err = d.restore()
+	}
+	if err != nil {
 		d.unlock()
 		return err
 	}

@@ -33,7 +33,7 @@ func (d *Driver) joinPeers() {
 
 // tellPeers follows each change of the lock, and each write.
 func (d *Driver) tellPeers() {
-	d.peers.Announce(peer.State{Seq: len(d.records), Owner: d.journal.Locked()})
+	d.peers.Announce(peer.State{Seq: d.state.Seq, Owner: d.journal.Locked()})
 }
 
 func (d *Driver) unlock() {

@@ -128,13 +128,38 @@ func (s *Session) turnStart(ctx context.Context, task *driver.Task, env Env) (ho
 		ran = turn.Hooked == nil && len(turn.Steps) == 1
 		if ran {
 			h.event.Prompt = prompt.Typed(turn.Parts)
+			h.event.Turn = startingTurn(state)
 		}
 	})
-	if ran {
-		h.event.Records = s.Driver.Records()
-		s.watchHooks(ctx, h, env, func() { hooked.Told, _ = h.run(ctx) })
+	if !ran {
+		return hooked, false
 	}
-	return hooked, ran
+	for r := range s.Driver.Between(h.event.Turn.Seq-1, h.event.Turn.Seq) { // the state knows no time
+		h.event.Turn.Time = r.Time
+	}
+	if slices.ContainsFunc(h.hooks, func(one hook.Hook) bool { return one.Wants(h.event) && !one.NoRecords }) {
+		h.event.Records = slices.Collect(s.Driver.Between(0, s.Driver.Seq()))
+	}
+	s.watchHooks(ctx, h, env, func() { hooked.Told, _ = h.run(ctx) })
+	return hooked, true
+}
+
+// startingTurn describes the last turn to the hooks of its start.
+func startingTurn(state *machine.State) hook.Turn {
+	turn := hook.Turn{Seq: state.Last().Seq, Model: state.Last().Model}
+	from := state.Compaction().From
+	firstWhole := min(from.Turn+min(from.Step, 1), len(state.Turns))
+	for _, t := range state.Turns[firstWhole:] {
+		if t.Hooked != nil {
+			turn.Told = append(turn.Told, t.Hooked.Told...)
+		}
+		for _, step := range t.Steps {
+			for _, c := range step.Calls {
+				turn.Calls = append(turn.Calls, hook.Call{Call: c.Call, Result: c.Result})
+			}
+		}
+	}
+	return turn
 }
 
 // HasHooksFor implements driver.Effects. It goes by the project as the turn last saw it.

@@ -105,7 +105,7 @@ type ownWork struct {
 }
 
 func (s *Session) ownWork(env Env) ownWork {
-	own := ownWork{jail: env.Workspace.Jail, began: s.Driver.Records()[0].Time}
+	own := ownWork{jail: env.Workspace.Jail, began: s.Driver.Began()}
 	s.Driver.Read(func(state *machine.State) { own.versions = ownVersions(state) })
 	return own
 }

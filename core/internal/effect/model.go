@@ -8,7 +8,6 @@ import (
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/driver"
-	"github.com/tenon/tenon/core/internal/history"
 	"github.com/tenon/tenon/core/internal/llm"
 	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/core/internal/prompt"
@@ -119,15 +118,6 @@ func chainOf(env Env, state *machine.State) []string {
 	}
 	// Once a turn has fallen back, it does not wait for the first model again at every step.
 	return chain[max(slices.Index(chain, state.Answering()), 0):]
-}
-
-// history is what search_session reads for the agent that a task is for. A sub-agent gets only its own conversation.
-func (s *Session) history(task *driver.Task) history.History {
-	entries := func() (all []history.Entry) {
-		s.read(task, func(state *machine.State) { all = prompt.History(state) })
-		return all
-	}
-	return history.History{Entries: entries, Blob: s.Journal.Get, Mask: s.Clean}
 }
 
 // stream has the main agent's text recorded as it comes. Nobody is shown a sub-agent's,

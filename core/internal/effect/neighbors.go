@@ -68,7 +68,7 @@ func (s *Session) neighbors(task *driver.Task, told string) event.Context {
 }
 
 func (s *Session) othersWork() map[string]tool.OthersWork {
-	return s.Board().Work(s.Driver.Records()[0].Time)
+	return s.Board().Work(s.Driver.Began())
 }
 
 // namedWrites lists the paths that an action says it writes. A whole root says nothing.

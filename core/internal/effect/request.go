@@ -45,7 +45,7 @@ func (s *Session) request(ctx context.Context, task *driver.Task, action event.A
 		}
 	}
 
-	before := len(s.Driver.Records())
+	before := s.Driver.Seq()
 	if err := task.Commit(ctx, machine.Requested{Call: call, Action: action, Policy: s.requestPolicy(env)}); err != nil {
 		return "", err
 	}

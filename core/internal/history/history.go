@@ -4,6 +4,8 @@ package history
 
 import (
 	"context"
+	"fmt"
+	"iter"
 
 	"github.com/tenon/tenon/core/event"
 )
@@ -21,7 +23,7 @@ type Entry struct {
 
 // History is one agent's conversation.
 type History struct {
-	Entries func() []Entry // the oldest first
+	Entries iter.Seq2[Entry, error] // the latest first; an error ends them
 	Blob    func(name string) ([]byte, error)
 	// Mask hides secrets. An entry passes through it before it is matched or cut, since half a secret would pass.
 	Mask func(string) string
@@ -39,12 +41,15 @@ func From(ctx context.Context) (History, bool) {
 }
 
 // Open returns the entry that has an ID.
-func (h History) Open(id string) (Entry, bool) {
-	for _, e := range h.Entries() {
+func (h History) Open(id string) (Entry, error) {
+	for e, err := range h.Entries {
+		if err != nil {
+			return Entry{}, err
+		}
 		if e.ID == id {
 			e.Text = h.Mask(e.Text)
-			return e, true
+			return e, nil
 		}
 	}
-	return Entry{}, false
+	return Entry{}, fmt.Errorf("there is no entry %.80q; find its id with a query", id)
 }

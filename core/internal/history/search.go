@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -10,16 +11,30 @@ import (
 	"github.com/tenon/tenon/core/internal/text"
 )
 
-// Search returns the entries that hold the most words of a query, in any case, and whether that is all its words.
+// Matches is what a search has found.
+type Matches struct {
+	First    []Entry // as many as were asked for
+	Count    int     // of all
+	AllWords bool    // they hold every word of the query
+}
+
+func (m *Matches) add(e Entry, limit int) {
+	m.Count++
+	if len(m.First) < limit {
+		m.First = append(m.First, e)
+	}
+}
+
+// Search finds the entries that hold the most words of a query, in any case, and keeps up to limit of them.
 // Those that hold the query as it is written come first, and then the latest do.
-func (h History) Search(ctx context.Context, query string) (found []Entry, allWords bool, _ error) {
+func (h History) Search(ctx context.Context, query string, limit int) (Matches, error) {
 	phrase := strings.ToLower(strings.TrimSpace(query))
 	words := wordsOf(phrase)
 	most := 1
-	var exact, others []Entry
-	for _, e := range slices.Backward(h.Entries()) {
-		if err := ctx.Err(); err != nil {
-			return nil, false, err
+	var exact, others Matches
+	for e, err := range h.Entries {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return Matches{}, err
 		}
 		if countWords(strings.ToLower(e.Text), words) < most { // which spares most entries the masking
 			continue
@@ -29,16 +44,17 @@ func (h History) Search(ctx context.Context, query string) (found []Entry, allWo
 		count := countWords(lower, words)
 		if count > most {
 			most = count
-			others = nil
+			others = Matches{}
 		}
 		switch {
 		case strings.Contains(lower, phrase):
-			exact = append(exact, e)
+			exact.add(e, limit)
 		case count == most:
-			others = append(others, e)
+			others.add(e, limit)
 		}
 	}
-	return append(exact, others...), most >= len(words), nil
+	first := slices.Concat(exact.First, others.First)
+	return Matches{first[:min(len(first), limit)], exact.Count + others.Count, most >= len(words)}, nil
 }
 
 // wordsOf also splits at quotes and backslashes. Models put a phrase in quotes, and a call's JSON escapes both.

@@ -19,7 +19,7 @@ import (
 
 // Journal is one session's file. Read and Append need the lock, which is
 // held only while there is work, so an idle session is free for another process.
-// Only the blob methods are safe for concurrent use.
+// Only the blob methods and those of past.go are safe for concurrent use.
 type Journal struct {
 	ID    string
 	store *Store
@@ -37,6 +37,8 @@ type Journal struct {
 	seq     int
 	unended bool // the last record is whole but lacks its newline
 	torn    bool // there are bytes past size that are no record
+
+	past past
 }
 
 // Line is a line of the file with the record that it holds, or why it holds none.
@@ -98,6 +100,7 @@ func (j *Journal) Read(apply func(event.Record) error) error {
 		if err != nil {
 			return j.Damaged(line.Number, err)
 		}
+		j.past.add(j.size, j.size+int64(line.size), line.Record)
 		j.size += int64(line.size)
 		j.seq++
 		j.unended = !line.ended
@@ -141,6 +144,7 @@ func (j *Journal) Append(sync bool, bodies ...event.Body) ([]event.Record, error
 	if err != nil {
 		return nil, j.failed(err)
 	}
+	j.past.add(j.size, j.size+int64(len(data)), records...)
 	j.size += int64(len(data))
 	j.seq += len(records)
 	j.unended = false

@@ -74,7 +74,7 @@ func (s *Store) summary(id string, in *bufio.Reader) Summary {
 // lastPastTime stands in for a file's time that is in the future, as another machine's clock or a copy
 // leaves it. Such a session would pass for the latest however many were used after it.
 func (j *Journal) lastPastTime() (last time.Time) {
-	_ = j.Peek(func(r event.Record) error { // damage leaves the time of what came before it
+	_, _ = j.Peek(func(r event.Record) error { // damage leaves the time of what came before it
 		if r.Time.Before(time.Now()) {
 			last = r.Time
 		}

@@ -9,20 +9,21 @@ import (
 	"github.com/tenon/tenon/core/event"
 )
 
-// Peek is Read from the start and without the lock, so it works beside a writer and
-// changes nothing.
-func (j *Journal) Peek(apply func(event.Record) error) error {
+// Peek is Read from the start and without the lock, so it works beside a writer and changes nothing. It also returns
+// a journal from which to read again what it has read. That parses each record anew, so the caller may change them.
+func (j *Journal) Peek(apply func(event.Record) error) (*Journal, error) {
+	reader := j.store.journal(j.ID)
+	reader.past.maxTail = 0
 	f, err := os.Open(j.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return j.unknown()
+		return reader, j.unknown()
 	}
 	if err != nil {
-		return err
+		return reader, err
 	}
-	defer f.Close()
-	reader := j.store.journal(j.ID)
 	reader.file = f
-	return reader.Read(apply)
+	defer reader.closeFile()
+	return reader, reader.Read(apply)
 }
 
 // Follow is Read without the lock, so it works beside a writer. A line that is half written waits for the next call.

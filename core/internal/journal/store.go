@@ -83,6 +83,7 @@ func (s *Store) Create(id string, bodies ...event.Body) (*Journal, []event.Recor
 	}
 	j.size = int64(len(data))
 	j.seq = len(records)
+	j.past.add(0, j.size, records...)
 	return j, records, nil
 }
 
@@ -94,6 +95,7 @@ func (s *Store) fresh() *Journal {
 
 func (s *Store) journal(id string) *Journal {
 	j := &Journal{ID: id, store: s, path: filepath.Join(s.Dir, id+extension), dir: filepath.Join(s.Dir, id)}
+	j.past.maxTail = maxTail
 	j.checkpoints = sync.OnceValue(j.openCheckpoints)
 	return j
 }

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,6 +23,9 @@ func Apply(s *State, r event.Record) error {
 	}
 	if err := s.apply(r); err != nil {
 		return fmt.Errorf("a %s record does not fit here: %w", r.Body.Type(), err)
+	}
+	if s.Last() != nil && BelongsToTurn(r.Body) {
+		s.addToSpans(r.Seq)
 	}
 	s.Seq = r.Seq
 	s.Spent = s.Spent.Plus(event.UsageOf(r.Body))
@@ -59,7 +63,10 @@ func (s *State) apply(r event.Record) error {
 		for _, c := range reads.Calls {
 			c.Typed = b.Shell && b.Queued == 0 // a queue may have come with an import
 		}
-		s.Turns = append(s.Turns, &Turn{Seq: r.Seq, Parts: b.Parts, Steps: []*Step{reads}, Shell: b.Shell, Schema: b.Schema})
+		s.addTurn(&Turn{
+			Seq: r.Seq, Model: s.Settings.Model, Queued: b.Queued,
+			Parts: b.Parts, Steps: []*Step{reads}, Shell: b.Shell, Schema: b.Schema,
+		})
 		s.run(b.Steps)
 		s.leaveQueue(b)
 	case event.Queued:
@@ -90,7 +97,10 @@ func (s *State) apply(r event.Record) error {
 	case event.Rewind:
 		return s.beginRewind(b)
 	case event.Rewound:
-		return s.finishRewind()
+		if err := s.finishRewind(); err != nil {
+			return err
+		}
+		s.forgetFrom(0) // a redo may have brought a compaction back
 	case event.Result: // a stop can leave a call open, so its turn may have ended
 		return s.setResult(b)
 	case event.Text, event.Reply, event.Steer, event.Retry, event.Context, event.Nudge, event.Sub, event.End,
@@ -102,6 +112,15 @@ func (s *State) apply(r event.Record) error {
 	return nil
 }
 
+// addTurn also forgets what the turn before it has kept only for being the last.
+func (s *State) addTurn(t *Turn) {
+	before := s.Last()
+	s.Turns = append(s.Turns, t)
+	if before != nil { // only a compaction of its own can have reached it
+		s.forget(len(s.Turns)-2, *cmp.Or(before.Compaction, &event.Compacted{}))
+	}
+}
+
 func (s *State) compact(c event.Compacted) error {
 	if s.Last() == nil {
 		return errors.New("there is no turn")
@@ -109,8 +128,12 @@ func (s *State) compact(c event.Compacted) error {
 	if min(c.Clip, c.From.Turn, c.From.Step, c.At.Turn, c.At.Step) < 0 {
 		return errors.New("it has a negative size or position")
 	}
+	firstKept := s.Compaction().From.Turn
 	s.Last().Compaction = &c
 	s.Last().Usage = event.Usage{} // it counted what is now gone
+	if s.ParentCall == 0 {         // a sub-agent is forgotten whole, once it has reported
+		s.forgetFrom(firstKept)
+	}
 	return nil
 }
 
@@ -145,6 +168,7 @@ func (s *State) setResult(r event.Result) error {
 	c.Asked = 0
 	maps.Copy(caller.Seen, r.Files)
 	s.Last().Footprint.addCall(c)
+	s.Last().noteEntropy(c)
 	if r.Status != event.OK || c.Action == nil {
 		return nil
 	}

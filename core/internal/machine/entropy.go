@@ -124,19 +124,16 @@ func Feedback(s *State, bodies []event.Body) (event.Feedback, *event.Entropy) {
 			return event.Corrected, c.Entropy
 		case event.Rewound:
 			if !s.Rewind.Redo {
-				return event.Undone, s.Last().leastSure()
+				return event.Undone, s.Last().leastSure
 			}
 		}
 	}
 	return "", nil
 }
 
-// leastSure is the highest measure among the turn's changes that nobody was asked about, or nil.
-func (t *Turn) leastSure() (worst *event.Entropy) {
-	for c := range t.finishedCalls {
-		if e := c.Entropy; e != nil && !e.Asks() && c.Acted() && (worst == nil || e.Bits > worst.Bits) {
-			worst = e
-		}
+// noteEntropy keeps the turn's leastSure up to date with a call that has its result.
+func (t *Turn) noteEntropy(c *Call) {
+	if e := c.Entropy; e != nil && !e.Asks() && c.Acted() && (t.leastSure == nil || e.Bits > t.leastSure.Bits) {
+		t.leastSure = e
 	}
-	return worst
 }

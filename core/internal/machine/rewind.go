@@ -159,9 +159,11 @@ func (s *State) finishRewind() error {
 	// The model has seen only what the turns that are left show it.
 	clear(s.Seen)
 	for _, t := range s.Turns {
-		for c := range t.finishedCalls {
-			if c.ParentCall == 0 {
-				maps.Copy(s.Seen, c.Result.Files)
+		for _, step := range t.Steps {
+			for _, c := range step.Calls {
+				if c.Result != nil {
+					maps.Copy(s.Seen, c.Result.Files)
+				}
 			}
 		}
 	}
@@ -202,24 +204,6 @@ func (s *State) redo() {
 			restored.Reverted = was.Reverted
 			restored.PutBack = was.PutBack
 			s.Turns[first+i] = &restored
-		}
-	}
-}
-
-// finishedCalls yields the calls that have a result, in order, those of the turn's sub-agents too.
-func (t *Turn) finishedCalls(yield func(*Call) bool) {
-	for _, step := range t.Steps {
-		for _, c := range step.Calls {
-			if c.Agent != nil {
-				for inner := range c.Agent.Last().finishedCalls {
-					if !yield(inner) {
-						return
-					}
-				}
-			}
-			if c.Result != nil && !yield(c) {
-				return
-			}
 		}
 	}
 }

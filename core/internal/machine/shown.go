@@ -22,7 +22,7 @@ func (s *State) Shown(path string) (lines event.Lines) {
 				}
 				// The model wrote the calls of the last step before it saw the result of any of them.
 				unsent := t == s.Last() && j == len(t.Steps)-1 && c.Action != nil && len(c.Action.Changes) == 0
-				clipped := event.Position{Turn: i, Step: j}.Before(past.Clipped) && len(c.Result.Text) > past.Clip
+				clipped := event.Position{Turn: i, Step: j}.Before(past.Clipped) && c.ResultSize() > past.Clip
 				if !unsent && !clipped {
 					lines = lines.With(c.Result.Shown[path]...)
 				}

@@ -15,7 +15,7 @@ import (
 	"github.com/tenon/tenon/permissions"
 )
 
-// State is a session as its records leave it. Only Apply changes it.
+// State is a session as its records leave it. Only Apply changes it, and Restore gives back text that it has forgotten.
 type State struct {
 	Seq             int // the number of the last record
 	Header          event.Header
@@ -44,12 +44,16 @@ type State struct {
 	Spent    event.Usage       // over all replies, undone ones too
 	Warned   bool              // the user has been told what a partial sandbox does not cover
 	LastCall int               // the highest call ID in use
+
+	lastTurnRecord int // the Seq of the last record that belongs to a turn
 }
 
 // Turn runs from a prompt to a reason to stop.
 type Turn struct {
-	Seq   int          // of its prompt
-	Parts []event.Part // the prompt
+	Seq    int          // of its prompt
+	Model  string       // that the session had then
+	Queued int          // the Seq of the Queued record that it came from, or 0
+	Parts  []event.Part // the prompt
 	// Steps[0] is no reply of the model. It holds the reads of the files that the prompt mentions.
 	Steps     []*Step
 	FirstStep int // the index of the first step after the prompt or the last /continue
@@ -75,6 +79,12 @@ type Turn struct {
 	Requests []*Request // that wait for an answer, those of its sub-agents too
 	// RefusedHosts are not asked about again, until the user says something more.
 	RefusedHosts []string
+
+	// Abridged says that some of its text is forgotten, and is only in the journal (forget.go).
+	Abridged bool
+	spans    []Span // that have its records
+	// leastSure is the highest measure among its changes that nobody was asked about, or nil.
+	leastSure *event.Entropy
 }
 
 // Step is one reply of the model and its calls.
@@ -90,6 +100,8 @@ type Step struct {
 	Context []event.Context
 	Nudge   string
 	Steers  []event.Steer
+
+	forgotten bool // a summary stands for it, and its text is dropped
 }
 
 // Call is a call and how far it has come.
@@ -109,6 +121,8 @@ type Call struct {
 	Result       *event.Result
 	ParentCall   int    // the sub-agent that made it, or 0
 	Agent        *State // the sub-agent that it started
+
+	forgottenBytes int // of its result's text
 }
 
 // Last is the latest turn, or nil.

@@ -179,7 +179,7 @@ func (b *builder) addReply(step *machine.Step) {
 	for _, c := range step.Calls {
 		failed := c.Result == nil || c.Result.Status != event.OK
 		b.add(model.Message{Role: model.ToolResult, Call: c.ID, Failed: failed, Text: b.resultText(c)}, "")
-		b.entries[len(b.entries)-1].isSkill = loadsSkill(c)
+		b.entries[len(b.entries)-1].isSkill = c.LoadsSkill()
 	}
 }
 
@@ -200,7 +200,7 @@ func (b *builder) resultText(c *machine.Call) string {
 	if c.Tool == history.ToolName { // the history has no searches
 		id = ""
 	}
-	if c.ID <= b.past.Cleared && clearable(r.Text, len(r.Images)) {
+	if c.ID <= b.past.Cleared && clearable(c.ResultSize(), len(r.Images)) {
 		b.noteShortened(id)
 		if r.Status == event.Unknown {
 			return cleared + "\n" + machine.ToldUnknown

@@ -23,7 +23,8 @@ const (
 )
 
 // clearable reports whether a result is so much longer than the note in its place that removing it is worth while.
-func clearable(output string, images int) bool { return len(output) > 4*len(cleared) || images > 0 }
+// The machine counts on this: see its shortResult.
+func clearable(size, images int) bool { return size > 4*len(cleared) || images > 0 }
 
 func tokens(entries []entry) (n int) {
 	for _, e := range entries {
@@ -171,7 +172,7 @@ func (c *Conversation) clearing(entries []entry) (s Shortening, freed int) {
 	s = c.unchanged()
 	for i, e := range entries {
 		isResult := e.Role == model.ToolResult && !e.isSkill
-		if isResult && e.Call > c.past.Cleared && clearable(e.Text, len(e.images)) {
+		if isResult && e.Call > c.past.Cleared && clearable(len(e.Text), len(e.images)) {
 			s.Cleared = e.Call
 			freed += tokens(entries[i:i+1]) - len(cleared+reopenable)/bytesPerToken
 		}

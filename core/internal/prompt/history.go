@@ -32,33 +32,31 @@ func withID(ids []string, id string) []string {
 	return append(slices.Clip(ids), id)
 }
 
-// History lists all that an agent's conversation has held, with the work of the sub-agents that it started. A turn
-// that was undone is not in the state, so it stays forgotten. Earlier searches are left out, as they only repeat.
-func History(s *machine.State) (entries []history.Entry) {
-	for i, t := range s.Turns {
-		turn := fmt.Sprint(", turn ", i+1)
-		asker := "the user" + turn
-		if s.ParentCall != 0 {
-			asker = "the task"
-			turn = ""
+// History lists all that a turn has held, with the work of the sub-agents that it started. I is the turn's index.
+// Earlier searches are left out, as they only repeat.
+func History(t *machine.Turn, i int, ofSubAgent bool) []history.Entry {
+	turn := fmt.Sprint(", turn ", i+1)
+	asker := "the user" + turn
+	if ofSubAgent {
+		asker = "the task"
+		turn = ""
+	}
+	entries := []history.Entry{messageEntry(promptID(i), asker, t.Parts)}
+	for j, step := range t.Steps {
+		if said := strings.Join(step.Text, ""); said != "" {
+			id := fmt.Sprintf("reply-%d.%d", i+1, j)
+			entries = append(entries, history.Entry{ID: id, About: "a reply" + turn, Text: said})
 		}
-		entries = append(entries, messageEntry(promptID(i), asker, t.Parts))
-		for j, step := range t.Steps {
-			if said := strings.Join(step.Text, ""); said != "" {
-				id := fmt.Sprintf("reply-%d.%d", i+1, j)
-				entries = append(entries, history.Entry{ID: id, About: "a reply" + turn, Text: said})
-			}
-			for _, c := range step.Calls {
-				entries = append(entries, callEntries(c, turn)...)
-			}
-			if step.Nudge != "" {
-				id := fmt.Sprintf("note-%d.%d", i+1, j)
-				entries = append(entries, history.Entry{ID: id, About: "a note of tenon's" + turn, Text: step.Nudge})
-			}
-			for k, steer := range step.Steers {
-				id := steerID(event.Position{Turn: i, Step: j}, k)
-				entries = append(entries, messageEntry(id, "the user"+turn, steer.Parts))
-			}
+		for _, c := range step.Calls {
+			entries = append(entries, callEntries(c, turn)...)
+		}
+		if step.Nudge != "" {
+			id := fmt.Sprintf("note-%d.%d", i+1, j)
+			entries = append(entries, history.Entry{ID: id, About: "a note of tenon's" + turn, Text: step.Nudge})
+		}
+		for k, steer := range step.Steers {
+			id := steerID(event.Position{Turn: i, Step: j}, k)
+			entries = append(entries, messageEntry(id, "the user"+turn, steer.Parts))
 		}
 	}
 	return entries
@@ -83,7 +81,7 @@ func callEntries(c *machine.Call, turn string) []history.Entry {
 	id := fmt.Sprint("call-", c.ID)
 	entries := []history.Entry{{ID: id, About: fmt.Sprintf("a call of %.80s%s", c.Tool, turn), Text: c.Args}}
 	if c.Agent != nil {
-		for _, e := range History(c.Agent) {
+		for _, e := range History(c.Agent.Last(), 0, true) {
 			e.ID = id + "/" + e.ID
 			e.About = "in a sub-agent, " + e.About + turn
 			entries = append(entries, e)

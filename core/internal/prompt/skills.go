@@ -8,9 +8,6 @@ import (
 	"github.com/tenon/tenon/core/internal/machine"
 )
 
-// SkillTool is the tool whose results are instructions, which must outlast a compaction.
-const SkillTool = "skill"
-
 // maxSkills is how many bytes of skills outlast a compaction, however large the window is.
 const maxSkills = 128 << 10
 
@@ -25,10 +22,6 @@ type skillText struct {
 	text string
 }
 
-func loadsSkill(c *machine.Call) bool {
-	return c.Action != nil && c.Action.Tool == SkillTool && c.Result != nil && c.Result.Status == event.OK
-}
-
 // skillsInUse lists what skills had said by the time of a compaction. A pipeline ends with its turn, and so does a
 // skill that was only matched to the words of a prompt.
 func skillsInUse(s *machine.State, past event.Compacted) (texts []skillText) {
@@ -41,7 +34,7 @@ func skillsInUse(s *machine.State, past event.Compacted) (texts []skillText) {
 				return texts
 			}
 			for _, c := range step.Calls {
-				if loadsSkill(c) && (current || c.Origin != event.FromMatch && len(c.Action.Stages) == 0) {
+				if c.LoadsSkill() && (current || c.Origin != event.FromMatch && len(c.Action.Stages) == 0) {
 					texts = append(texts, skillText{name: c.Action.Name, call: c.ID, at: at, text: c.Result.Text})
 					stages = append(stages, c.Action.Stages...)
 				}

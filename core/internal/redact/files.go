@@ -1,8 +1,6 @@
 package redact
 
 import (
-	"slices"
-
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
@@ -17,79 +15,90 @@ func isSecret(path permissions.Path) bool {
 	return path.Zone == permissions.Secret || !path.Folder && jail.HasSecretName(path.Name)
 }
 
-// Snapshots returns the names of the blobs that hold a version of a secret file. They must be
-// left out whole, because the masker cannot recognise every secret in such a file.
-func Snapshots(records []event.Record) map[string]bool {
-	paths := map[string]bool{} // whether each path is secret
-	blobs := map[string]bool{} // whether each blob is
-	markBlobs := func(changes []event.Change) {
-		for _, change := range changes {
-			paths[change.Path] = paths[change.Path] || change.Secret
-			if paths[change.Path] {
-				blobs[change.Before] = true
-				blobs[change.After] = true
+// Survey is what must be known of a whole session before any of it is shown. The zero value is ready for the first record.
+type Survey struct {
+	paths map[string]bool     // that are secret
+	blobs map[string]bool     // that hold a version of one
+	calls map[int]*secretCall // that name one, by ID
+}
+
+type secretCall struct{ edits, finished bool }
+
+// Add takes the next record, and keeps no part of it that masking changes.
+func (s *Survey) Add(r event.Record) {
+	if s.paths == nil {
+		*s = Survey{map[string]bool{}, map[string]bool{}, map[int]*secretCall{}}
+	}
+	switch b := r.Body.(type) {
+	case event.Judged:
+		for _, path := range b.Action.Paths {
+			if isSecret(path) {
+				s.paths[path.Name] = true
+				s.calls[b.Call] = &secretCall{edits: b.Action.Kind == event.KindEdit}
+			}
+		}
+		s.addChanges(b.Action.Changes)
+		// A secret file that is moved to an ordinary name is still secret.
+		for _, change := range b.Action.Changes {
+			if change.Before == "" && s.IsSecret(change.After) {
+				s.paths[change.Path] = true
+			}
+		}
+	case event.Observed:
+		s.addChanges(b.Changes)
+	case event.Rewind:
+		s.addChanges(b.Changes)
+	case event.Result:
+		if call := s.calls[b.Call]; call != nil {
+			call.finished = true
+		}
+		for path, hash := range b.Files {
+			if s.paths[path] {
+				s.blobs[hash] = true
 			}
 		}
 	}
-	for _, r := range records {
-		switch b := r.Body.(type) {
-		case event.Judged:
-			for _, path := range b.Action.Paths {
-				paths[path.Name] = paths[path.Name] || isSecret(path)
-			}
-			markBlobs(b.Action.Changes)
-			// A secret file that is moved to an ordinary name is still secret.
-			for _, change := range b.Action.Changes {
-				created := change.Before == "" && change.After != ""
-				if created && blobs[change.After] && change.After != event.NoBytes {
-					paths[change.Path] = true
-				}
-			}
-		case event.Observed:
-			markBlobs(b.Changes)
-		case event.Rewind:
-			markBlobs(b.Changes)
-		case event.Result:
-			for path, hash := range b.Files {
-				blobs[hash] = blobs[hash] || paths[path]
-			}
+}
+
+func (s *Survey) addChanges(changes []event.Change) {
+	for _, change := range changes {
+		if change.Secret || s.paths[change.Path] {
+			s.paths[change.Path] = true
+			s.blobs[change.Before] = true
+			s.blobs[change.After] = true
 		}
 	}
-	delete(blobs, "")
-	delete(blobs, event.NoBytes) // a version of too many files to be a secret
-	return blobs
+}
+
+// IsSecret reports whether a blob holds a version of a secret file. It must then be left out whole, because the masker
+// cannot recognise every secret in such a file. The empty one is a version of too many files to be a secret.
+func (s *Survey) IsSecret(blob string) bool {
+	return s.blobs[blob] && blob != "" && blob != event.NoBytes
 }
 
 // leaveOutFiles takes from the records what calls showed of secret files, and what they wrote to them.
-func leaveOutFiles(records []event.Record) {
-	// By call: whether it names a secret file, is an edit, and has its result.
-	secret, edits, finished := map[int]bool{}, map[int]bool{}, map[int]bool{}
+func (s *Survey) leaveOutFiles(records []event.Record) {
 	for i, r := range records {
 		switch b := r.Body.(type) {
-		case event.Judged:
-			secret[b.Call] = slices.ContainsFunc(b.Action.Paths, isSecret)
-			edits[b.Call] = b.Action.Kind == event.KindEdit
 		case event.Output:
-			if secret[b.Call] {
+			if s.calls[b.Call] != nil {
 				b.Text = ""
 				records[i].Body = b
 			}
 		case event.Result:
-			finished[b.Call] = true
+			secret := s.calls[b.Call]
 			ran := b.Status == event.OK || b.Status == event.Error || b.Status == event.Unknown
-			onlyReports := b.Status == event.OK && edits[b.Call] // a successful edit quotes nothing of the file
-			if secret[b.Call] && ran && !onlyReports {
-				b.Text, b.Images = leftOut, nil
-				records[i].Body = b
+			if secret == nil || !ran || b.Status == event.OK && secret.edits { // a successful edit quotes nothing
+				continue
 			}
+			b.Text, b.Images = leftOut, nil
+			records[i].Body = b
 		}
-	}
-	for _, r := range records {
 		calls := event.Calls(r.Body)
-		for i, call := range calls {
+		for j, call := range calls {
 			// An open question keeps its arguments, for whoever answers it.
-			if secret[call.ID] && edits[call.ID] && finished[call.ID] {
-				calls[i].Args = "{}"
+			if secret := s.calls[call.ID]; secret != nil && secret.edits && secret.finished {
+				calls[j].Args = "{}"
 			}
 		}
 	}

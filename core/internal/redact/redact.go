@@ -4,6 +4,7 @@ package redact
 
 import (
 	"encoding/json"
+	"iter"
 	"reflect"
 	"strings"
 
@@ -12,9 +13,53 @@ import (
 	"github.com/tenon/tenon/permissions/secret"
 )
 
-// Records masks records in place, and leaves out what they hold of secret files.
+// Records masks a whole session's records in place, and leaves out what they hold of secret files.
 func Records(m *secret.Masker, records []event.Record) {
-	leaveOutFiles(records)
+	var survey Survey
+	for _, r := range records {
+		survey.Add(r)
+	}
+	survey.Mask(m, records)
+}
+
+// Masked is Records for a session that has been surveyed, and that comes in batches, which it changes.
+// It holds one step at a time, since no stream of text or of output goes on past a reply or a turn's end.
+func (s *Survey) Masked(m *secret.Masker, batches iter.Seq[[]event.Record]) iter.Seq[event.Record] {
+	return func(yield func(event.Record) bool) {
+		var step []event.Record
+		flush := func() (goOn bool) {
+			s.Mask(m, step)
+			for _, r := range step {
+				if !yield(r) {
+					return false
+				}
+			}
+			step = step[:0]
+			return true
+		}
+		for records := range batches {
+			for _, r := range records {
+				step = append(step, r)
+				if endsStreams(r.Body) && !flush() {
+					return
+				}
+			}
+		}
+		flush()
+	}
+}
+
+func endsStreams(body event.Body) bool {
+	switch body.(type) {
+	case event.Reply, event.End:
+		return true
+	}
+	return false
+}
+
+// Mask is Records for some whole steps of a session that has been surveyed.
+func (s *Survey) Mask(m *secret.Masker, records []event.Record) {
+	s.leaveOutFiles(records)
 	joinSplit(m, records)
 	Strings(records, func(s string) string { return mask(m, s) })
 }

@@ -45,7 +45,7 @@ type scrollback struct {
 
 // catchUp draws the records that have come since it was last called.
 func (t *scrollback) catchUp() {
-	for _, r := range t.session.Records()[t.transcript.Seq:] {
+	for r := range t.session.Between(t.transcript.Seq, t.session.Seq()) {
 		t.transcript.Add(r, t)
 		t.flushSteers()
 		t.flushAsides()
@@ -55,12 +55,8 @@ func (t *scrollback) catchUp() {
 // replay shows the last turns of a session that was opened again.
 func (t *scrollback) replay() {
 	t.replies = map[*transcript.Turn]string{}
-	records := t.session.Records()
-	turns := transcript.Read(records, nil).Turns
-	if earlier := len(turns) - replayedTurns; earlier > 0 {
-		for _, r := range records[:turns[earlier].Seq-1] {
-			t.transcript.Add(r, nil)
-		}
+	if earlier, before := t.session.TurnsBefore(replayedTurns); earlier > 0 {
+		t.transcript.Replay(t.session.Between(0, before), nil)
 		note := fmt.Sprintf("… %d earlier turns are in: tenon sessions show %s", earlier, t.session.ID())
 		t.block(t.wrapped(t.style.Dim, note))
 	}

@@ -110,7 +110,7 @@ func (e *exam) journals(ctx context.Context) (findings []finding) {
 		if !isJournal || ctx.Err() != nil {
 			continue
 		}
-		_, err := e.Host.Archive().Stat(id)
+		_, err := e.Host.Archive().Read(id)
 		if errors.Is(err, core.ErrUnknownSession) {
 			continue
 		}

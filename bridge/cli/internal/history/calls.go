@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"encoding/json"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -38,23 +39,37 @@ func (c *Call) text() string {
 	return strings.ToLower(c.Tool + "\n" + c.Title + "\n" + c.Args + "\n" + c.Result)
 }
 
-func callsOf(records []event.Record) map[int]*Call {
+// collector is the view that indexes each call once it has its result.
+type collector struct {
+	transcript.Ignore
+	calls map[int]*Call
+}
+
+func (v collector) Settled(c *transcript.Call) { v.calls[c.ID] = indexed(c) }
+
+func callsOf(records iter.Seq[event.Record]) map[int]*Call {
 	calls := map[int]*Call{}
-	for c := range transcript.Read(records, nil).Calls() {
-		var args any = c.Args
-		_ = json.Unmarshal([]byte(c.Args), &args) // what is not JSON is searched as it is
-		call := &Call{
-			ID: c.ID, Time: c.Time, Tool: c.Tool, Origin: c.Origin, Status: Open,
-			Title: clip(cmp.Or(c.Judged.Action.Command, c.Judged.Action.Title)),
-			Args:  clip(strings.Join(values(args), "\n")),
+	for _, c := range transcript.Read(records, collector{calls: calls}).Unsettled() {
+		if calls[c.ID] == nil {
+			calls[c.ID] = indexed(c)
 		}
-		if c.Result != nil {
-			call.Status = string(c.Result.Status)
-			call.Result = clip(c.Result.Text)
-		}
-		calls[c.ID] = call
 	}
 	return calls
+}
+
+func indexed(c *transcript.Call) *Call {
+	var args any = c.Args
+	_ = json.Unmarshal([]byte(c.Args), &args) // what is not JSON is searched as it is
+	call := &Call{
+		ID: c.ID, Time: c.Time, Tool: c.Tool, Origin: c.Origin, Status: Open,
+		Title: clip(cmp.Or(c.Judged.Action.Command, c.Judged.Action.Title)),
+		Args:  clip(strings.Join(values(args), "\n")),
+	}
+	if c.Result != nil {
+		call.Status = string(c.Result.Status)
+		call.Result = clip(c.Result.Text)
+	}
+	return call
 }
 
 // values lists the strings in a JSON value, so that a query need not know JSON's escapes.

@@ -3,6 +3,7 @@ package timeline
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -22,14 +23,14 @@ func facts(id string, s core.Stored) [][2]string {
 }
 
 // Text is the timeline for a terminal. What is not tenon's own is indented, so it cannot pass for an entry.
-func Text(id string, s core.Stored, all bool) string {
+// No write to out ends inside a character or a line break.
+func Text(out io.Writer, id string, s core.Stored, all bool) {
 	const indent = "\n                    "
-	var out strings.Builder
 	for _, fact := range facts(id, s) {
-		fmt.Fprintf(&out, "%-10s%s\n", fact[0], strings.ReplaceAll(fact[1], "\n", " "))
+		fmt.Fprintf(out, "%-10s%s\n", fact[0], strings.ReplaceAll(fact[1], "\n", " "))
 	}
-	out.WriteString("\n")
-	for _, e := range entriesOf(s.Records) {
+	fmt.Fprint(out, "\n")
+	for e := range entriesOf(s.Records) {
 		if e.optional && !all {
 			continue
 		}
@@ -37,14 +38,13 @@ func Text(id string, s core.Stored, all bool) string {
 			e.body = shorten(e.body)
 		}
 		if e.turn > 0 {
-			fmt.Fprintf(&out, "\nTurn %d, %s\n", e.turn, e.time.Local().Format(time.DateOnly))
+			fmt.Fprintf(out, "\nTurn %d, %s\n", e.turn, e.time.Local().Format(time.DateOnly))
 		}
 		text := strings.Trim(e.head+"\n"+e.body, "\r\n")
 		text = strings.ReplaceAll(text, "\n", indent)
 		line := fmt.Sprintf("%s  %-9s %s", e.time.Local().Format(time.TimeOnly), e.label, text)
-		out.WriteString(strings.ReplaceAll(line, indent+"\n", "\n\n") + "\n")
+		fmt.Fprint(out, strings.ReplaceAll(line, indent+"\n", "\n\n")+"\n")
 	}
-	return out.String()
 }
 
 // shorten keeps the first and last lines of a text, and the start of each.
@@ -64,31 +64,29 @@ func shorten(text string) string {
 
 // Markdown is the whole timeline as a page. All that is not tenon's own is quoted as
 // code, so the page loads nothing and has no heading or link but its own.
-func Markdown(id string, s core.Stored) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "# %s\n\n", markdown.Code(cmp.Or(s.Title, id)))
+func Markdown(out io.Writer, id string, s core.Stored) {
+	fmt.Fprintf(out, "# %s\n\n", markdown.Code(cmp.Or(s.Title, id)))
 	for _, fact := range facts(id, s) {
-		fmt.Fprintf(&out, "- %s: %s\n", fact[0], markdown.Code(fact[1]))
+		fmt.Fprintf(out, "- %s: %s\n", fact[0], markdown.Code(fact[1]))
 	}
-	for _, e := range entriesOf(s.Records) {
+	for e := range entriesOf(s.Records) {
 		if e.optional && e.label != "thought" {
 			continue
 		}
 		if e.turn > 0 {
-			fmt.Fprintf(&out, "\n## Turn %d, %s\n", e.turn, e.time.Format("2006-01-02 15:04 MST"))
+			fmt.Fprintf(out, "\n## Turn %d, %s\n", e.turn, e.time.Format("2006-01-02 15:04 MST"))
 		}
-		fmt.Fprintf(&out, "\n**%s%s**", strings.ToUpper(e.label[:1]), e.label[1:])
+		fmt.Fprintf(out, "\n**%s%s**", strings.ToUpper(e.label[:1]), e.label[1:])
 		if strings.Contains(e.head, "\n") {
 			e.body = e.head + "\n" + e.body
 		} else if e.head != "" {
-			out.WriteString(" " + markdown.Code(e.head))
+			fmt.Fprint(out, " "+markdown.Code(e.head))
 		}
-		out.WriteString("\n")
+		fmt.Fprint(out, "\n")
 		if strings.TrimSpace(e.body) != "" {
-			out.WriteString("\n" + markdown.Block(e.body) + "\n")
+			fmt.Fprint(out, "\n"+markdown.Block(e.body)+"\n")
 		}
 	}
-	return out.String()
 }
 
 // State is a session's state for a person, who wants to know which of the running ones need an answer.

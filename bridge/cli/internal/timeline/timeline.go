@@ -4,6 +4,8 @@ package timeline
 import (
 	"cmp"
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -62,22 +64,29 @@ func count(n int) string {
 // builder is the view that makes the entries.
 type builder struct {
 	transcript transcript.Transcript
-	entries    []entry
-	judged     int // the call that has the latest entry
+	entries    []entry // that are not yielded yet
+	judged     int     // the call that has the latest entry
 	printed    map[int]*strings.Builder
 	said       strings.Builder // of the last entry, while its pieces come
 }
 
-func entriesOf(records []event.Record) []entry {
-	t := &builder{printed: map[int]*strings.Builder{}}
-	for _, r := range records {
-		t.transcript.Add(r, t)
+func entriesOf(records iter.Seq[event.Record]) iter.Seq[entry] {
+	return func(yield func(entry) bool) {
+		t := &builder{printed: map[int]*strings.Builder{}}
+		for r := range records {
+			t.transcript.Add(r, t)
+			for ; len(t.entries) > 1; t.entries = t.entries[1:] { // the last may still get more text
+				if !yield(t.entries[0]) {
+					return
+				}
+			}
+		}
+		// A call that is still running has only what it printed so far.
+		if printed := t.printed[t.judged]; printed != nil {
+			t.add(entry{label: "output", body: printed.String(), long: true})
+		}
+		slices.Values(t.entries)(yield)
 	}
-	// A call that is still running has only what it printed so far.
-	if printed := t.printed[t.judged]; printed != nil {
-		t.add(entry{label: "output", body: printed.String(), long: true})
-	}
-	return t.entries
 }
 
 func (t *builder) add(e entry) {

@@ -1,6 +1,8 @@
 package timeline
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tenon/tenon/core"
@@ -9,7 +11,7 @@ import (
 )
 
 func TestATurnShowsItsCallsDetailsAndAllThatItSpent(t *testing.T) {
-	var s core.Stored
+	var records []event.Record
 	for _, body := range []event.Body{
 		event.Header{},
 		event.Prompt{},
@@ -18,7 +20,9 @@ func TestATurnShowsItsCallsDetailsAndAllThatItSpent(t *testing.T) {
 		event.Spent{On: "a summary", Usage: event.Usage{Input: 20, Output: 2, Cost: 0.5}},
 		event.End{Reason: event.Done},
 	} {
-		s.Records = append(s.Records, event.Record{Body: body})
+		records = append(records, event.Record{Body: body})
 	}
-	fake.Has(t, Text("id", s, false), "Mend the parser", "a summary; 20 in, 2 out, $0.50", "120 in, 12 out, $0.50")
+	var out strings.Builder
+	Text(&out, "id", core.Stored{Records: slices.Values(records)}, false)
+	fake.Has(t, out.String(), "Mend the parser", "a summary; 20 in, 2 out, $0.50", "120 in, 12 out, $0.50")
 }
