@@ -16,7 +16,7 @@ import (
 const maxCommands = 1000
 
 // chatCommands are names that the terminal takes before a session sees them.
-var chatCommands = []string{"help", "exit"}
+var chatCommands = []string{"new", "clear", "resume", "copy", "help", "detach", "exit"}
 
 // commands reads a folder of commands. The names of those in a subfolder begin with that folder's and a colon.
 func (r *reader) commands(dir, prefix string, depth int, ofCodex bool) {

@@ -34,15 +34,20 @@ func commands(s *core.Session) (all []command) {
 	for _, c := range s.Commands() {
 		all = append(all, command{name: "/" + c.Name, about: c.Description, anytime: c.Anytime, inLines: true})
 	}
-	return append(all,
-		command{name: "/new", about: "Start a new session; this one is kept", run: (*model).startNew},
-		command{name: "/clear", about: "The same as /new", run: (*model).startNew},
-		command{name: "/resume", about: "Go on in another session", takesWords: true, run: (*model).resume},
-		command{name: "/copy", about: "Copy the last reply", anytime: true, run: (*model).copyReply},
-		command{name: "/help", about: "List the commands and keys", anytime: true, inLines: true, run: (*model).help},
-		command{name: "/detach", about: "Leave, and let the turn go on", anytime: true, inLines: true, run: (*model).detach},
-		command{name: "/exit", about: "Leave; the session is kept", anytime: true, inLines: true, run: (*model).exit},
-	)
+	return append(all, ownCommands()...)
+}
+
+// ownCommands are those that no session sees. Package skills lists their names too.
+func ownCommands() []command {
+	return []command{
+		{name: "/new", about: "Start a new session; this one is kept", run: (*model).startNew},
+		{name: "/clear", about: "The same as /new", run: (*model).startNew},
+		{name: "/resume", about: "Go on in another session", takesWords: true, run: (*model).resume},
+		{name: "/copy", about: "Copy the last reply", anytime: true, run: (*model).copyReply},
+		{name: "/help", about: "List the commands and keys", anytime: true, inLines: true, run: (*model).help},
+		{name: "/detach", about: "Leave, and let the turn go on", anytime: true, inLines: true, run: (*model).detach},
+		{name: "/exit", about: "Leave; the session is kept", anytime: true, inLines: true, run: (*model).exit},
+	}
 }
 
 func (m *model) findCommand(name string) (command, bool) {
