@@ -10,7 +10,7 @@ import (
 )
 
 // Summary is what List says of the session.
-func (j *Journal) Summary() Summary { return summarise(j.path, bufio.NewReader(nil)) }
+func (j *Journal) Summary() Summary { return j.store.summary(j.ID, bufio.NewReader(nil)) }
 
 // Rewrite puts records in the place of the journal's, in one step, and keeps its age. The lock must be held.
 func (j *Journal) Rewrite(records []event.Record) error {
