@@ -76,11 +76,9 @@ type walker struct {
 
 // position is a folder in the walk.
 type position struct {
-	path  string // absolute, as a prefix with slashes
-	name  string // the same from the start of the walk, by way of any link
-	rules *rules
-	// ignored says that git ignores the folder, which was entered only for the tracked files in it.
-	ignored bool
+	path string // absolute, as a prefix with slashes
+	name string // the same from the start of the walk, by way of any link
+	folderRules
 }
 
 // walk calls visit for each file in scope, from several goroutines. It fails only if the first folder cannot be read.
@@ -104,7 +102,8 @@ func (w *walker) tree(place jail.Place, name string) error {
 		return err
 	}
 	path := asPrefix(place.Name)
-	w.folder(&folder{root}, position{path: path, name: name, rules: w.scope.rulesAbove(w.ctx, place)})
+	above := folderRules{rules: w.scope.rulesAbove(w.ctx, place)}
+	w.folder(&folder{root}, position{path: path, name: name, folderRules: above})
 	w.walked = append(w.walked, path)
 	return nil
 }
@@ -152,12 +151,10 @@ func (w *walker) folder(dir *folder, at position) {
 
 // withRules adds the folder's own ignore rules, and starts anew at the top of another repository.
 func (w *walker) withRules(at position, dir *folder, entries []fs.DirEntry) position {
-	if at.name != "" && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" }) {
-		if own := w.scope.repositoryRules(w.ctx, at.path); own != nil {
-			at.rules, at.ignored = own, false
-		}
+	if at.name != "" {
+		at.folderRules = at.withRepository(w.ctx, w.scope, at.path, entries)
 	}
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" && e.Type().IsRegular() }) {
+	if slices.ContainsFunc(entries, isIgnoreFile) {
 		at.rules = at.rules.with(readOpened(dir.open(".gitignore")), at.path)
 	}
 	return at
@@ -170,12 +167,7 @@ func (w *walker) subfolder(below *sync.WaitGroup, f file, at position) {
 	if !w.shouldSearch(f, at, "/") {
 		return
 	}
-	inside := position{
-		path:    f.path + "/",
-		name:    f.name + "/",
-		rules:   at.rules,
-		ignored: at.ignored || at.rules.ignore(f.path, true),
-	}
+	inside := position{path: f.path + "/", name: f.name + "/", folderRules: at.below(f.path)}
 	w.fork(below, func() {
 		if sub := f.in.sub(f.base); sub != nil {
 			w.folder(sub, inside)
@@ -212,7 +204,7 @@ func (w *walker) shouldSearch(f file, at position, suffix string) bool {
 		return false
 	case w.scope.Ignored, w.scope.ignoredFiles && !isDir:
 		return true
-	case (at.ignored || at.rules.ignore(f.path, isDir)) && !at.rules.index.tracks(f.path):
+	case at.ignores(f.path, isDir):
 		w.skip(Ignored, f.name+suffix)
 		return false
 	}
