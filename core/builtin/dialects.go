@@ -173,6 +173,7 @@ func commandLine(value any, args map[string]any) bool {
 		}
 		words[i] = word
 		if !bareWord.MatchString(word) {
+			// The quoting has no backslash, with which patch.InCommand would not take the word as plain text.
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
 		}
 	}
