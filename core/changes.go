@@ -2,8 +2,6 @@ package core
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/driver"
@@ -23,12 +21,10 @@ func (s *Session) Changes(turn int) ([]event.Change, error) {
 			err = driver.Invalid(fmt.Errorf("there is no turn %d; send /rewind to list the turns", turn))
 			return
 		}
-		changes, _ = state.Turns[turn-1].Footprint.Net()
+		changes, _ = state.Turns[turn-1].Footprint.Files()
 	})
-	changes = slices.DeleteFunc(changes, event.Change.OnlyFolder)
 	for i, change := range changes {
 		changes[i].Secret = change.Secret || env.Workspace.Jail.IsSecret(change.Path)
 	}
-	slices.SortFunc(changes, func(a, b event.Change) int { return strings.Compare(a.Path, b.Path) })
 	return changes, err
 }

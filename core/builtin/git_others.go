@@ -11,6 +11,8 @@ import (
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/phrase"
+	"github.com/tenon/tenon/internal/subpath"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
 )
@@ -35,10 +37,7 @@ func (c *gitChanges) noteOthers(ctx context.Context, action *event.Action) strin
 	if len(names) == 0 {
 		return ""
 	}
-	if more := len(names) - namedOthers; more > 0 {
-		names = append(names[:namedOthers], fmt.Sprintf("and %d more", more))
-	}
-	changes := "another session's changes to " + strings.Join(names, ", ")
+	changes := "another session's changes to " + strings.Join(phrase.First(names, namedOthers), ", ")
 	if concurrent {
 		action.Takes = changes
 	}
@@ -122,8 +121,7 @@ func selects(words []string, dir, path string) bool {
 			named = filepath.Join(dir, word)
 		}
 		matches, _ := filepath.Match(named, path) // a malformed pattern matches nothing
-		inside := strings.HasPrefix(path, named+string(filepath.Separator))
-		if word == "?" || everyFileFlag.MatchString(word) || matches || inside || named == path {
+		if word == "?" || everyFileFlag.MatchString(word) || matches || subpath.Holds(named, path) {
 			return true
 		}
 	}

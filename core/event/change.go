@@ -69,12 +69,14 @@ func (c Change) MadeFolders() (made []Change) {
 
 // OnlyFolder reports whether neither side is a file or a link.
 func (c Change) OnlyFolder() bool {
-	isFile := func(v Version) bool { return v.Exists() && !v.Mode.IsDir() }
-	return !isFile(c.From()) && !isFile(c.To())
+	return !c.From().HasContent() && !c.To().HasContent()
 }
 
 // Exists reports whether anything is there.
 func (v Version) Exists() bool { return v.Hash != "" }
+
+// HasContent reports whether it is a file or a link, and so has a blob.
+func (v Version) HasContent() bool { return v.Exists() && !v.Mode.IsDir() }
 
 // SameContent compares the type and the bytes, but not the permissions.
 func (v Version) SameContent(other Version) bool {

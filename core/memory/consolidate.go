@@ -72,11 +72,7 @@ type pieceLimits struct {
 }
 
 func limitsOf(ctx context.Context, m model.Model) pieceLimits {
-	described, ok := m.(model.Described)
-	if !ok {
-		return pieceLimits{bytes: maxPiece, vision: true}
-	}
-	info := described.Info(ctx)
+	info := model.InfoOf(ctx, m)
 	return pieceLimits{
 		bytes:  min(maxPiece, cmp.Or(info.Window, maxPiece)), // a byte for a token leaves room for all else
 		vision: info.Vision == nil || *info.Vision,

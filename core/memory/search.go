@@ -98,7 +98,7 @@ func (t *tx) byWords(terms []string) map[int64]float64 {
 	return sums
 }
 
-// best is the n IDs with the highest values, and inList equals the latest.
+// best is the n IDs with the highest values, and among equal values the latest.
 func best(values map[int64]float64, n int) []int64 {
 	ids := slices.SortedFunc(maps.Keys(values), func(a, b int64) int {
 		return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(b, a))

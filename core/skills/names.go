@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/core/internal/document"
+	"github.com/tenon/tenon/internal/phrase"
 )
 
 const maxName = 64 // characters
@@ -34,9 +35,5 @@ func inWord(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Digit, u
 
 // shorten makes one line of at most so many characters.
 func shorten(text string, most int) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > most {
-		runes = append(runes[:most-1], '…')
-	}
-	return string(runes)
+	return phrase.Shorten(strings.Join(strings.Fields(text), " "), most)
 }

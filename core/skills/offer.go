@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/text"
 )
 
 const maxCatalogue = 16 << 10 // bytes
@@ -69,7 +70,7 @@ func (s *Set) catalogue() string {
 	for _, k := range all {
 		about := k.Description
 		if len(about) > most {
-			about = strings.ToValidUTF8(about[:most], "") + "…"
+			about = text.Head(about, most) + "…"
 		}
 		out.WriteString("\n- " + k.Name + ": " + about)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/internal/durable"
 	"github.com/tenon/tenon/internal/setup"
+	"github.com/tenon/tenon/internal/subpath"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
 	"github.com/tenon/tenon/permissions/secret"
@@ -144,9 +145,8 @@ func (reg *Registry) read(workspace string, rules permissions.Policy, trusted []
 
 // addToLibrary adds a folder, unless the library holds it.
 func (s *Set) addToLibrary(dir string) {
-	const separator = string(filepath.Separator)
 	dir, err := filepath.EvalSymlinks(dir)
-	holds := func(parent string) bool { return strings.HasPrefix(dir+separator, parent+separator) }
+	holds := func(parent string) bool { return subpath.Holds(parent, dir) }
 	if err == nil && !slices.ContainsFunc(s.library, holds) {
 		s.library = append(s.library, dir)
 	}

@@ -81,6 +81,14 @@ func Exclusive(dir string, f func() error) error {
 	return f()
 }
 
+// IsLocked reports whether any process holds the lock on a file. To find out, it takes that lock for an instant.
+func IsLocked(path string) bool {
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
 // MakeDir creates a folder and those above it, and syncs the name of each.
 func MakeDir(dir string) error {
 	info, err := os.Stat(dir)

@@ -74,12 +74,6 @@ func locate(text string, line int, name string) (position, error) {
 		"line %d does not hold the name %.80q; read it again, and give a line where the name stands", line, name)
 }
 
-// oneLine keeps what a server says from passing for more than one result.
-func oneLine(text string) string {
-	breaks := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
-	return strings.Join(strings.FieldsFunc(text, breaks), " ")
-}
-
 // shownPath quotes a name that would pass for two results.
 func shownPath(name string) string {
 	if strings.ContainsFunc(name, unicode.IsControl) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/child"
+	"github.com/tenon/tenon/internal/phrase"
 )
 
 // errNoSandbox is why a server is not started: it may run a project's own code, and nobody was asked.
@@ -57,9 +58,9 @@ func launch(w *tool.Workspace, s Server) (io.ReadWriteCloser, func() string, err
 		process.Stop()
 		cleanup()
 		if code, _ := process.Wait(context.Background()); code > 0 {
-			return oneLine(fmt.Sprintf("%s [exit code %d]", stderr, code))
+			return phrase.OneLine(fmt.Sprintf("%s [exit code %d]", stderr, code))
 		}
-		return oneLine(stderr.String())
+		return phrase.OneLine(stderr.String())
 	}, nil
 }
 
@@ -67,7 +68,7 @@ func launch(w *tool.Workspace, s Server) (io.ReadWriteCloser, func() string, err
 func confine(w *tool.Workspace, s Server, spec *child.Spec) (cleanup func() []string, err error) {
 	if _, err := w.Sandbox.Kind(); err != nil {
 		return nil, fmt.Errorf("%w (%s); the user can set unconfined = true under [language_servers.%s]",
-			errNoSandbox, oneLine(err.Error()), s.Name)
+			errNoSandbox, phrase.OneLine(err.Error()), s.Name)
 	}
 	readable := append(installation(spec.Argv[0]), s.Readable...)
 	getenv := func(name string) string { return child.Getenv(spec.Env, name) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/phrase"
 	"github.com/tenon/tenon/permissions"
 )
 
@@ -117,7 +118,7 @@ func (c *client) toSpots(ctx context.Context, w *tool.Workspace, marks []mark) (
 
 // sanitize makes a server's text one short line. It masks before it cuts, since half a secret would not be recognised.
 func (c *client) sanitize(text string) string {
-	return fmt.Sprintf("%.*s", maxMessage, oneLine(c.secrets.Mask(text)))
+	return fmt.Sprintf("%.*s", maxMessage, phrase.OneLine(c.secrets.Mask(text)))
 }
 
 func (s spot) String() string {

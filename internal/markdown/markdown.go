@@ -8,7 +8,7 @@ import (
 
 // Code is text as a code span, on one line.
 func Code(text string) string {
-	text = cmp.Or(oneLine(text), " ")
+	text = cmp.Or(joinLines(text), " ")
 	ticks := fence(text, 1)
 	if len(ticks) > 1 || text[0] == ' ' && text[len(text)-1] == ' ' && strings.Trim(text, " ") != "" {
 		text = " " + text + " " // a Markdown parser strips one space from each end
@@ -16,7 +16,8 @@ func Code(text string) string {
 	return ticks + text + ticks
 }
 
-func oneLine(text string) string { return strings.NewReplacer("\r", " ", "\n", " ").Replace(text) }
+// joinLines puts a space for each line end, and keeps all other white space.
+func joinLines(text string) string { return strings.NewReplacer("\r", " ", "\n", " ").Replace(text) }
 
 // Block is text as a fenced code block.
 func Block(text string) string { return BlockOf("", text) }
@@ -44,7 +45,7 @@ func fence(text string, least int) string {
 // Escape is text as prose, to go inside a line.
 func Escape(text string) string {
 	var out strings.Builder
-	for _, r := range oneLine(text) {
+	for _, r := range joinLines(text) {
 		if strings.ContainsRune("\\`*_[]<>&!~#|", r) {
 			out.WriteByte('\\')
 		}

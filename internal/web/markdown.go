@@ -115,7 +115,7 @@ func renderRow(ctx converter.Context, w converter.Writer, row *html.Node) conver
 	text := "\n\n" + strings.Join(cells, "\n\n") + "\n\n"
 	if !layout {
 		for i, cell := range cells {
-			cells[i] = strings.ReplaceAll(oneLine(cell), "|", `\|`)
+			cells[i] = strings.ReplaceAll(collapseSpace(cell), "|", `\|`)
 		}
 		text = "| " + strings.Join(cells, " | ") + " |\n"
 		if row.PrevSibling == nil {

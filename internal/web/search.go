@@ -59,7 +59,7 @@ func (o Options) searchTool() *tool.Tool {
 		},
 	}
 	return tool.New(spec, func(_ context.Context, w *tool.Workspace, args searchArgs) (tool.Plan, error) {
-		query := oneLine(args.Query)
+		query := collapseSpace(args.Query)
 		e := o.engine()
 		u, err := parseURL(e.url)
 		if err != nil {
@@ -81,9 +81,9 @@ func (o Options) searchTool() *tool.Tool {
 			}
 			var list []string
 			for i, r := range results[:min(len(results), maxResults)] {
-				title := w.Secrets.Mask(oneLine(r.title))
-				snippet := w.Secrets.Mask(oneLine(r.snippet))
-				entry := fmt.Sprintf("%d. %.200s\n%s\n%.500s", i+1, title, oneLine(r.url), snippet)
+				title := w.Secrets.Mask(collapseSpace(r.title))
+				snippet := w.Secrets.Mask(collapseSpace(r.snippet))
+				entry := fmt.Sprintf("%d. %.200s\n%s\n%.500s", i+1, title, collapseSpace(r.url), snippet)
 				list = append(list, strings.TrimSpace(entry))
 			}
 			return tool.Result{Text: untrusted(strings.Join(list, "\n\n"))}, nil

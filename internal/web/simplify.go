@@ -74,7 +74,7 @@ func (s *simplePage) text(text, within string) {
 	switch within {
 	case "title":
 		if !s.inSVG {
-			s.title = cmp.Or(s.title, oneLine(text))
+			s.title = cmp.Or(s.title, collapseSpace(text))
 		}
 	case "script", "style", "iframe", "noembed", "noframes":
 	default:
@@ -142,4 +142,4 @@ func attribute(all []html.Attribute, key string) string {
 	return ""
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func collapseSpace(text string) string { return strings.Join(strings.Fields(text), " ") }

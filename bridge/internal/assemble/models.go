@@ -59,10 +59,7 @@ func (m *Models) Get(name string) (model.Model, error) {
 // Describe is what is known of the model of a name, which may be nothing.
 func (m *Models) Describe(ctx context.Context, name string) model.Info {
 	found, _ := m.Get(name) // a prompt reports the error
-	if described, ok := found.(model.Described); ok {
-		return described.Info(ctx)
-	}
-	return model.Info{}
+	return model.InfoOf(ctx, found)
 }
 
 // Embed returns a vector for each text, from the embedding model of a name.

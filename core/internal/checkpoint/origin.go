@@ -14,7 +14,7 @@ func (d *Difference) traceOrigins(before, after *snapshot, bornBefore int64) {
 	newHashes := map[string]bool{}
 	newInodes := map[int64]bool{} // without those that the first snapshot covered
 	for _, change := range d.Changes {
-		if hasContent(change.To()) {
+		if change.To().HasContent() {
 			newHashes[change.After] = true
 			newInodes[after.find(change.Path).Stamp.inode] = true
 		}
@@ -35,7 +35,7 @@ func (d *Difference) traceOrigins(before, after *snapshot, bornBefore int64) {
 
 	for i := range d.Changes {
 		change := &d.Changes[i]
-		if !hasContent(change.To()) {
+		if !change.To().HasContent() {
 			continue
 		}
 		inode := after.find(change.Path).Stamp.inode
@@ -48,5 +48,3 @@ func (d *Difference) traceOrigins(before, after *snapshot, bornBefore int64) {
 		change.MovedIn = newInodes[inode] && o.links == 1 && o.born != 0 && o.born < bornBefore
 	}
 }
-
-func hasContent(v event.Version) bool { return v.Exists() && !v.Mode.IsDir() }

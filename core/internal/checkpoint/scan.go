@@ -90,7 +90,7 @@ func (s *Store) Since(ctx context.Context, w Workspace, checkpoint string) (d Di
 
 // keep makes one side of a change the session's to Get.
 func (s *Store) keep(b *batch, version event.Version) error {
-	if !version.Exists() || version.Mode.IsDir() {
+	if !version.HasContent() {
 		return nil
 	}
 	if data, withheld := s.withheld.Load(version.Hash); withheld {

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io/fs"
@@ -162,10 +163,7 @@ func (e entry) isAbsent() bool { return e == entry{Path: e.Path} }
 
 // add notes the two sides of a path, if they differ. A side that is absent has only its path.
 func (d *Difference) add(was, now entry) {
-	skipped := was.Skipped
-	if skipped == "" {
-		skipped = now.Skipped
-	}
+	skipped := cmp.Or(was.Skipped, now.Skipped)
 	switch {
 	case skipped != "" && (was.Stamp != now.Stamp || was.Mode != now.Mode):
 		d.Uncovered = append(d.Uncovered, event.Uncovered{

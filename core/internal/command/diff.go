@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -15,6 +14,7 @@ import (
 	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/internal/phrase"
 	"github.com/tenon/tenon/permissions/jail"
 )
 
@@ -38,13 +38,11 @@ func showDiff(ctx context.Context, c call) machine.CommandDone {
 		report.Footprint = machine.FootprintOf(turns)
 	})
 	report.jail = env.Workspace.Jail
-	net, mixed := report.Footprint.Net()
-	net = withoutFolders(net)
-	slices.SortFunc(net, func(a, b event.Change) int { return strings.Compare(a.Path, b.Path) })
+	files, mixed := report.Footprint.Files()
 
 	var hunks strings.Builder
 	var notes []string
-	for _, change := range net {
+	for _, change := range files {
 		if ctx.Err() != nil {
 			return fail(ctx.Err())
 		}
@@ -62,7 +60,7 @@ func showDiff(ctx context.Context, c call) machine.CommandDone {
 		notes = append(notes, "what "+title+" changed is not known")
 	}
 
-	text := count(len(net), "file") + " changed.\n"
+	text := phrase.Count(len(files), "file") + " changed.\n"
 	if hunks.Len() > 0 {
 		text += "\n" + markdown.BlockOf("diff", hunks.String()) + "\n"
 	}
@@ -111,7 +109,7 @@ func unifiedDiff(c call, j *jail.Jail, change event.Change, room int) (unified, 
 }
 
 func textOf(c call, path string, v event.Version, encoding string) (string, error) {
-	if !v.Exists() || v.Mode.IsDir() {
+	if !v.HasContent() {
 		return "", nil
 	}
 	data, err := c.Journal.Get(v.Hash)

@@ -22,13 +22,18 @@ func servers(ctx context.Context, c call) machine.CommandDone {
 	if name, ok := strings.CutPrefix(c.arg, "login "); ok {
 		return loginToServer(ctx, c, strings.TrimSpace(name))
 	}
+	return describeServers(ctx, c, c.arg, "")
+}
+
+// describeServers answers with the state of one server, or of all if the name is empty, after the words of lead.
+func describeServers(ctx context.Context, c call, name, lead string) machine.CommandDone {
 	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
 	defer cancel()
-	described, err := c.Servers().Describe(ctx, c.arg)
+	described, err := c.Servers().Describe(ctx, name)
 	if err != nil {
 		return fail(err)
 	}
-	return answer(nil, "%s", described)
+	return answer(nil, "%s%s", lead, described)
 }
 
 // serverCalls returns the calls that fetch what a message wants of MCP servers: the prompt that it begins with,

@@ -18,11 +18,5 @@ func loginToServer(ctx context.Context, c call, name string) machine.CommandDone
 	if err != nil {
 		return fail(err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
-	defer cancel()
-	described, err := c.Servers().Describe(ctx, name)
-	if err != nil {
-		return fail(err)
-	}
-	return answer(nil, "You are signed in. %s", described)
+	return describeServers(ctx, c, name, "You are signed in. ")
 }

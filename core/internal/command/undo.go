@@ -14,6 +14,7 @@ import (
 	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/internal/phrase"
 )
 
 // The words that may follow /undo, /redo and /rewind N.
@@ -152,9 +153,8 @@ func listTurns(c call) machine.CommandDone {
 	c.Driver.Read(func(state *machine.State) {
 		for i, turn := range state.Turns {
 			line := fmt.Sprintf("%d. %s", i+1, markdown.Escape(machine.Summary(turn.Parts)))
-			net, _ := turn.Footprint.Net()
-			if files := len(withoutFolders(net)); files > 0 {
-				line += " (" + count(files, "file") + ")"
+			if files, _ := turn.Footprint.Files(); len(files) > 0 {
+				line += " (" + phrase.Count(len(files), "file") + ")"
 			}
 			lines = append(lines, line)
 		}

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/tenon/tenon/core/internal/effect"
 	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/internal/phrase"
 	"github.com/tenon/tenon/permissions/jail"
 )
 
@@ -85,7 +85,7 @@ func (r rewindReport) headline() string {
 		return verb + " part of " + what
 	}
 	if later := r.Intent.TurnCount() - 1; later > 0 {
-		what += " and " + count(later, "later turn")
+		what += " and " + phrase.Count(later, "later turn")
 	}
 	switch {
 	case r.Intent.Only == event.ChatOnly:
@@ -97,7 +97,7 @@ func (r rewindReport) headline() string {
 }
 
 func (r rewindReport) done() (items []string) {
-	changes := withoutFolders(r.Intent.Changes)
+	changes := slices.DeleteFunc(slices.Clone(r.Intent.Changes), event.Change.OnlyFolder)
 	if len(changes) == 0 {
 		changes = slices.DeleteFunc(slices.Clone(r.Intent.Changes), func(c event.Change) bool {
 			return slices.Contains(r.keptFolders, c.Path)
@@ -150,11 +150,6 @@ func (r rewindReport) uncovered() (items []string) {
 
 func (r rewindReport) path(path string) string { return markdown.Code(effect.Short(r.jail, path)) }
 
-// withoutFolders leaves the changes that have a file or a link on either side.
-func withoutFolders(changes []event.Change) []event.Change {
-	return slices.DeleteFunc(slices.Clone(changes), event.Change.OnlyFolder)
-}
-
 func asCode(titles []string) (items []string) {
 	for _, title := range titles {
 		if item := markdown.Code(title); !slices.Contains(items, item) {
@@ -166,16 +161,6 @@ func asCode(titles []string) (items []string) {
 
 func quoted(summary string) string { return "“" + markdown.Escape(summary) + "”" }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 func bullets(items []string) string {
-	if more := len(items) - maxBullets; more > 0 {
-		items = append(items[:maxBullets:maxBullets], fmt.Sprintf("and %d more", more))
-	}
-	return ":\n\n- " + strings.Join(items, "\n- ") + "\n"
+	return ":\n\n- " + strings.Join(phrase.First(items, maxBullets), "\n- ") + "\n"
 }

@@ -16,8 +16,8 @@ import (
 
 const maxFront = 16 << 10 // bytes
 
-// ErrNoFrontMatter is Parse's error for a file that is only text.
-var ErrNoFrontMatter = errors.New("it has no front matter; " +
+// errNoFrontMatter is Parse's error for a file that is only text.
+var errNoFrontMatter = errors.New("it has no front matter; " +
 	`begin it with a name and a description between two lines of "---"`)
 
 // knownKeys end a description that runs over bare lines. Every key that tenon acts on must be among them.
@@ -46,7 +46,7 @@ type Document struct {
 // ParseOptional is Parse for a file that need not have front matter.
 func ParseOptional(text string) (*Document, error) {
 	d, err := Parse(text)
-	if errors.Is(err, ErrNoFrontMatter) {
+	if errors.Is(err, errNoFrontMatter) {
 		text = strings.ReplaceAll(text, "\r\n", "\n")
 		return &Document{Source: text, Body: strings.TrimRightFunc(text, unicode.IsSpace), Line: 1}, nil
 	}
@@ -60,7 +60,7 @@ func Parse(text string) (*Document, error) {
 	isRule := func(line string) bool { return strings.TrimRightFunc(line, unicode.IsSpace) == "---" }
 	start := skipBlank(lines, 0)
 	if start == len(lines) || !isRule(lines[start]) {
-		return nil, ErrNoFrontMatter
+		return nil, errNoFrontMatter
 	}
 	end := start + 1
 	for end < len(lines) && !isRule(lines[end]) {

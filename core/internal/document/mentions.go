@@ -22,8 +22,8 @@ const punctuation = `,.:;?!)*_"'`
 // Span is a part of a text, in bytes.
 type Span struct{ Start, End int }
 
-// Fenced lists the blocks of code, with their fences. One that is not closed runs to the end.
-func Fenced(text string) (blocks []Span) {
+// fenced lists the blocks of code, with their fences. One that is not closed runs to the end.
+func fenced(text string) (blocks []Span) {
 	var open string
 	var start, at int
 	for line := range strings.Lines(text) {
@@ -46,7 +46,7 @@ func Fenced(text string) (blocks []Span) {
 
 // Code lists all that is not prose, in order: blocks of code, code spans and comments.
 func Code(text string) []Span {
-	spans := Fenced(text)
+	spans := fenced(text)
 	for _, at := range literal.FindAllStringIndex(blanked(text, spans), -1) {
 		spans = append(spans, Span{at[0], at[1]})
 	}

@@ -4,22 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/checkpoint"
 	"github.com/tenon/tenon/core/internal/driver"
 	"github.com/tenon/tenon/core/internal/machine"
-	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/internal/markdown"
-	"github.com/tenon/tenon/internal/subpath"
 	"github.com/tenon/tenon/permissions"
-	"github.com/tenon/tenon/permissions/jail"
 )
 
 // A command, a hook or another program's tool declares no changes, so they are observed: a checkpoint before the work,
@@ -30,8 +22,6 @@ const (
 		"asks before each. The cause: %s."
 	toldDropped = "The checkpoints of this project outgrew their budget, so the oldest were dropped. " +
 		"Those turns can no longer be undone."
-
-	maxNamedFiles = 20 // that the model is told a call has changed
 )
 
 // coverage is what the session knows of its checkpoints.
@@ -73,7 +63,7 @@ func (w watch) finish(ctx context.Context, declared []event.Change) event.Observ
 	}
 	var secretPaths map[string]bool
 	w.session.Driver.Read(func(state *machine.State) { secretPaths = state.SecretPaths() })
-	observed := w.session.observe(context.WithoutCancel(ctx), w.env, w.checkpoint, declared, secretPaths)
+	observed := w.session.changesSince(context.WithoutCancel(ctx), w.env, w.checkpoint, declared, secretPaths)
 	w.task.Post(observed)
 	return observed
 }
@@ -143,78 +133,6 @@ func (s *Session) trim(ctx context.Context, task *driver.Task) {
 	}
 }
 
-func (s *Session) observe(
-	ctx context.Context, env Env, since event.Checkpoint, declared []event.Change, secretPaths map[string]bool,
-) event.Observed {
-	observed := event.Observed{Call: since.Call}
-	var askGit sync.WaitGroup
-	askGit.Go(func() { observed.Head = env.Head(ctx) })
-	covered := env.covered()
-	covered.Moved = since.Moved
-	found, err := s.Journal.Checkpoints().Since(ctx, covered, since.Files)
-	askGit.Wait()
-	if err != nil {
-		s.Board().EndUnseen()
-		observed.Error = s.Clean(err.Error())
-		return observed
-	}
-	for _, change := range declared {
-		declared = slices.Concat(declared, change.MadeFolders())
-	}
-	for _, change := range found.Changes {
-		if slices.ContainsFunc(declared, func(d event.Change) bool { return d.Path == change.Path }) {
-			continue
-		}
-		// JSON would mangle such a name, and an undo would then write to another.
-		if !utf8.ValidString(change.Path) {
-			found.Uncovered = append(found.Uncovered, event.Uncovered{Path: change.Path, Why: event.OddName})
-			continue
-		}
-		observed.Changes = append(observed.Changes, change)
-	}
-	own, theirs := s.Board().Split(observed.Changes)
-	s.Board().End(own)
-	observed.Changes = own
-	for _, change := range theirs {
-		if !change.OnlyFolder() {
-			found.Uncovered = append(found.Uncovered, event.Uncovered{Path: change.Path, Why: event.Theirs})
-		}
-	}
-	for _, uncovered := range found.Uncovered {
-		uncovered.Path = text.Escape(uncovered.Path)
-		observed.Uncovered = append(observed.Uncovered, uncovered)
-	}
-	isSecret := func(path string) bool { return secretPaths[path] || env.Workspace.Jail.IsSecret(path) }
-	s.markSecrets(observed.Changes, found.Originals, isSecret)
-	return observed
-}
-
-// markSecrets marks the changes to secret files, and follows their content through a copy or a move.
-func (s *Session) markSecrets(changes []event.Change, originals map[string]string, isSecret func(path string) bool) {
-	secretHashes := map[string]bool{}
-	for path, hash := range originals {
-		secretHashes[hash] = secretHashes[hash] || isSecret(path)
-	}
-	for i := range changes {
-		change := &changes[i]
-		change.Secret = isSecret(change.Path) || secretHashes[change.After] || s.wasSecret(*change)
-	}
-}
-
-// wasSecret is for a file that is secret by its content, such as an .npmrc with a login, which may be gone by now.
-func (s *Session) wasSecret(change event.Change) bool {
-	pattern := jail.SecretContent(change.Path)
-	if pattern == "" || change.Before == "" || change.BeforeMode.IsDir() {
-		return false
-	}
-	before, err := s.Journal.Checkpoints().Get(change.Before)
-	if err != nil {
-		return true
-	}
-	matches, err := regexp.Match("(?im)"+pattern, before)
-	return matches || err != nil
-}
-
 func (env Env) covered() checkpoint.Workspace {
 	w := env.Workspace
 	return checkpoint.Workspace{Jail: w.Jail, Environ: w.Environ, Withhold: w.Secrets.HoldsLogin}
@@ -222,35 +140,3 @@ func (env Env) covered() checkpoint.Workspace {
 
 // Head is where git's HEAD is now, or zero with no repository.
 func (env Env) Head(ctx context.Context) event.Head { return env.covered().Head(ctx) }
-
-// describeObserved tells the model what a call has changed, so that it need not look.
-func describeObserved(j *jail.Jail, o event.Observed) string {
-	var files []string
-	for _, change := range o.Changes {
-		switch {
-		case change.OnlyFolder(): // its files say more
-		case change.Before == "":
-			files = append(files, Short(j, change.Path)+" (new)")
-		case change.After == "":
-			files = append(files, Short(j, change.Path)+" (deleted)")
-		default:
-			files = append(files, Short(j, change.Path))
-		}
-	}
-	if len(files) == 0 {
-		return ""
-	}
-	if more := len(files) - maxNamedFiles; more > 0 {
-		files = append(files[:maxNamedFiles], fmt.Sprintf("and %d more", more))
-	}
-	return "[Files changed: " + strings.Join(files, ", ") + "]"
-}
-
-// Short is a journaled path as the user knows it: relative to the workspace, if it is inside.
-func Short(j *jail.Jail, path string) string {
-	rel, inside := subpath.Rel(j.Folders().Roots[0], path)
-	if !inside {
-		return path
-	}
-	return filepath.ToSlash(rel)
-}

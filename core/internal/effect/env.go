@@ -2,7 +2,6 @@ package effect
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +14,6 @@ import (
 	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/defaults"
-	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
 	"github.com/tenon/tenon/permissions/sandbox"
 )
@@ -155,37 +153,4 @@ func (env Env) Place(path string) (jail.Place, error) {
 		err = fmt.Errorf("%s is now a link to %s", path, place.Name)
 	}
 	return place, err
-}
-
-// tools lists those that the agent at work has now.
-func (s *Session) tools(ctx context.Context, task *driver.Task, env Env) []*tool.Tool {
-	var more []*tool.Tool
-	if s.Source != nil {
-		var problems []string
-		more, problems = s.Source.Tools(ctx)
-		for _, problem := range problems {
-			task.Post(event.Notice{Text: s.Clean(problem)})
-		}
-	}
-	var tools []*tool.Tool
-	if env.Tools == nil {
-		tools = slices.Concat(s.UsableTools(), more)
-	} else {
-		tools = slices.Clone(env.Tools(slices.Concat(s.Tools, more)))
-	}
-	return slices.DeleteFunc(tools, func(t *tool.Tool) bool { return !env.offers(t) })
-}
-
-func (env Env) offers(t *tool.Tool) bool {
-	switch {
-	case t.Mode != "" && t.Mode != env.Policy.Mode:
-		return false
-	case env.agent == nil:
-		return true
-	case t.MainAgentOnly:
-		return false
-	case len(env.agent.Tools) > 0:
-		return slices.Contains(env.agent.Tools, t.Name) || slices.Contains(env.agent.Tools, t.DependsOn)
-	}
-	return !env.agent.ReadOnly || t.Risk == permissions.Read
 }

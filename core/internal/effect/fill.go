@@ -18,8 +18,5 @@ func (s *Session) Fill(ctx context.Context, task *driver.Task, env Env) (shares 
 		shares = prompt.Build(state, s.Journal).Shares(tools)
 	})
 	m, _ := s.Model(name) // the next step reports a failure
-	if described, ok := m.(model.Described); ok {
-		window = described.Info(ctx).Window
-	}
-	return shares, window
+	return shares, model.InfoOf(ctx, m).Window
 }

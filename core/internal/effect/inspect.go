@@ -43,7 +43,7 @@ func (s *Session) Inspect(state *machine.State, stop *machine.Stop) {
 		}
 	}
 	if state.Checkpoint != nil {
-		observed := s.observe(context.Background(), env, *state.Checkpoint, declared, state.SecretPaths())
+		observed := s.changesSince(context.Background(), env, *state.Checkpoint, declared, state.SecretPaths())
 		observed.Late = stop.End.Reason == event.Interrupted
 		stop.Observed = &observed
 	}

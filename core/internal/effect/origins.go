@@ -1,9 +1,7 @@
 package effect
 
 import (
-	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/machine"
@@ -17,10 +15,8 @@ func ownVersions(s *machine.State) map[string]event.Version {
 	for _, t := range s.Turns {
 		origins.follow(t.Footprint)
 		for _, change := range t.Footprint.Changes {
-			folder := change.Path
-			for range change.Folders {
-				folder = filepath.Dir(folder)
-				own[folder] = event.Version{Hash: event.NoBytes, Mode: fs.ModeDir}
+			for _, folder := range change.MadeFolders() {
+				own[folder.Path] = folder.To()
 			}
 		}
 	}

@@ -10,8 +10,6 @@ import (
 	"github.com/tenon/tenon/core/internal/driver"
 	"github.com/tenon/tenon/core/internal/machine"
 	"github.com/tenon/tenon/core/internal/text"
-	"github.com/tenon/tenon/core/internal/toolsearch"
-	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/core/tool"
 )
 
@@ -41,29 +39,6 @@ func (s *Session) Commands(env Env) []Command {
 		commands = append(commands, Command{Name: s.Clean(p.Name), Description: about, Hint: s.Clean(p.Hint)})
 	}
 	return commands
-}
-
-// offered picks the tools that the model of a task's agent is told of.
-func (s *Session) offered(ctx context.Context, task *driver.Task, env Env, tools []*tool.Tool) []*tool.Tool {
-	var name string
-	var loaded []string
-	hasServers := slices.ContainsFunc(tools, func(t *tool.Tool) bool { return t.Server != nil })
-	s.read(task, func(state *machine.State) {
-		name = chainOf(env, state)[0]
-		if hasServers {
-			loaded = toolsearch.Loaded(state)
-		}
-	})
-	tools = tool.Offered(tools, name)
-	if !hasServers {
-		return tools
-	}
-	var window int
-	m, _ := s.Model(name) // the step reports a failure
-	if described, ok := m.(model.Described); ok {
-		window = described.Info(ctx).Window
-	}
-	return toolsearch.Offer(tools, loaded, window)
 }
 
 // recordServers records the instructions of the servers whose tools an agent has, unless it has been told them.

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tenon/tenon/internal/durable"
 )
 
 // lockTimeout outlasts another process that holds the lock only for an instant, as to change a setting.
@@ -120,9 +122,4 @@ func (j *Journal) closeFile() {
 }
 
 // Busy reports whether a process holds the lock. It takes the lock for an instant, which lockTimeout covers.
-func (j *Journal) Busy() bool {
-	lock := flock.New(filepath.Join(j.dir, "lock"), flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
-}
+func (j *Journal) Busy() bool { return durable.IsLocked(filepath.Join(j.dir, "lock")) }

@@ -52,11 +52,7 @@ func (c *Caller) find(ctx context.Context, name string) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	t := target{Model: m, name: name}
-	if described, ok := m.(model.Described); ok {
-		t.info = described.Info(ctx)
-	}
-	return t, nil
+	return target{Model: m, name: name, info: model.InfoOf(ctx, m)}, nil
 }
 
 func (c *Caller) announce(format string, args ...any) {

@@ -163,6 +163,14 @@ func (f Footprint) Net() (net []event.Change, mixed map[string]bool) {
 	return slices.DeleteFunc(net, unchanged), mixed
 }
 
+// Files is Net without the folders, in the order of the paths.
+func (f Footprint) Files() (files []event.Change, mixed map[string]bool) {
+	net, mixed := f.Net()
+	files = slices.DeleteFunc(net, event.Change.OnlyFolder)
+	slices.SortFunc(files, func(a, b event.Change) int { return cmp.Compare(a.Path, b.Path) })
+	return files, mixed
+}
+
 // movedIn has the paths that hold a file that was moved in from where no checkpoint looks.
 func (f Footprint) movedIn() map[string]bool {
 	paths := map[string]bool{}

@@ -82,17 +82,10 @@ func (b *Board) sweep() {
 	for _, file := range files {
 		path := filepath.Join(b.dir, file.Name())
 		info, err := file.Info()
-		if err == nil && time.Since(info.ModTime()) > keepFor && !isLocked(path) {
+		if err == nil && time.Since(info.ModTime()) > keepFor && !durable.IsLocked(path) {
 			_ = os.Remove(path)
 		}
 	}
-}
-
-func isLocked(path string) bool {
-	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
 }
 
 // Neighbor is another session.
@@ -118,7 +111,7 @@ func (b *Board) Neighbors() (all []Neighbor) {
 		}
 		n := &all[len(all)-1]
 		if strings.HasSuffix(file.Name(), presenceSuffix) {
-			n.Open = n.Open || isLocked(filepath.Join(b.dir, file.Name()))
+			n.Open = n.Open || durable.IsLocked(filepath.Join(b.dir, file.Name()))
 		} else if info, err := file.Info(); err == nil {
 			n.LastWrote = info.ModTime()
 		}

@@ -1,13 +1,12 @@
 package neighbor
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/subpath"
 )
 
 // fileTimeSlack covers how far a file's time may lag behind the clock.
@@ -86,9 +85,7 @@ func (o *overlap) judge(change event.Change, named bool) (isTheirs, mayBe bool) 
 
 // covers reports whether a path is among some, or in a folder that is.
 func covers(paths []string, path string) bool {
-	return slices.ContainsFunc(paths, func(named string) bool {
-		return path == named || strings.HasPrefix(path, named+string(filepath.Separator))
-	})
+	return slices.ContainsFunc(paths, func(named string) bool { return subpath.Holds(named, path) })
 }
 
 // Work returns the files that other sessions have changed, by path. This session began at a time.

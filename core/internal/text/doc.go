@@ -3,7 +3,7 @@
 // is spliced into the original bytes, so every byte outside it stays as it was.
 // No encoding is guessed: a file is in the one that its BOM or the caller names, or else in UTF-8.
 //
-// It imports nothing else of ours.
+// It imports nothing else of the core.
 package text
 
 import (

@@ -477,7 +477,7 @@ func TestAllThatIsDrawnFitsTheWindowAndIsPrintable(t *testing.T) {
 				} {
 					step()
 					title := r.model.View().WindowTitle
-					fake.Equal(r, "the title", title, oneLine(title))
+					fake.Equal(r, "the title", title, plainLine(title))
 					screen := r.screen()
 					if r.color {
 						screen = colour.ReplaceAllString(screen, "")

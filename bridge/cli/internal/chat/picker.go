@@ -94,7 +94,7 @@ func (m *model) pickerLines(room int) (lines []string, y, x int) {
 	for i, c := range p.matches[top:min(top+limit, len(p.matches))] {
 		note := ""
 		if c.note != "" {
-			note = " · " + oneLine(c.note)
+			note = " · " + plainLine(c.note)
 		}
 		text := ansi.Truncate(excerpt(c.text), max(s.Width-2-cells(note), s.Width/2), "…")
 		if top+i == p.at {

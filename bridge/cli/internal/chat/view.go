@@ -94,11 +94,11 @@ func (m *model) above() (lines []string) {
 	return lines
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(plain(text)), " ") }
+func plainLine(text string) string { return strings.Join(strings.Fields(plain(text)), " ") }
 
-// excerpt is oneLine for text of any length.
+// excerpt is plainLine for text of any length.
 func excerpt(text string) string {
-	return oneLine(strings.ToValidUTF8(text[:min(len(text), maxLine)], ""))
+	return plainLine(strings.ToValidUTF8(text[:min(len(text), maxLine)], ""))
 }
 
 func (m *model) spinner() string {
@@ -110,7 +110,7 @@ func (m *model) spinner() string {
 	if m.stopping {
 		doing, more = "Stopping", "Ctrl-D leaves"
 	} else if m.thought != "" {
-		doing, more = "Thinking", oneLine(m.thought)
+		doing, more = "Thinking", plainLine(m.thought)
 		more = ansi.TruncateLeft(more, cells(more)-m.style.Width+24, "…")
 	}
 	frame := string(frames[int(elapsed/spinEvery)%len(frames)])
@@ -147,7 +147,7 @@ func (m *model) below(limit int) (lines []string) {
 	}
 	top := max(m.menu.picked-limit, 0)
 	for i, e := range entries[top:min(top+limit, len(entries))] {
-		line := fmt.Sprintf("%-*s ", maxNameColumn, oneLine(e.name))
+		line := fmt.Sprintf("%-*s ", maxNameColumn, plainLine(e.name))
 		if top+i+1 == m.menu.picked {
 			lines = append(lines, m.style.Accent("› "+line)+e.about)
 		} else {
@@ -176,7 +176,7 @@ func (m *model) status() string {
 	if st.Spent.Cost > 0 {
 		rest += gap + dollars(st.Spent.Cost)
 	}
-	name := oneLine(st.Settings.Model)
+	name := plainLine(st.Settings.Model)
 	mode := string(st.Settings.Mode)
 	look := m.style.Warn
 	if over := cells(name+gap+mode+rest) - m.style.Width; over > 0 {
