@@ -44,6 +44,7 @@ const showsTheFirstCommit = `
 	git log -p --follow -- sub/renamed
 	git log -L1,1:sub/renamed
 	git log $X
+	git for-each-ref --format='%(raw)' refs/tags
 	git show HEAD~2
 	git show first
 	git show --stat first:sub/NAME

@@ -14,10 +14,30 @@ const (
 		// gitRuns are the flags that make git run a program or write a file of the caller's choosing.
 	gitRuns = "--ext-diff --textconv --output --open-files-in-pager --filters --exec --upload-pack --receive-pack " +
 		"--template --config"
-	// gitValued are the flags that take a value.
-	gitValued = "-m -n -e -S -G -L -U --message --author --since --until --grep --format --contains --merged " +
-		"--no-merged --sort --points-at"
+	// gitLongValued are the flags that take a value in each subcommand that has them.
+	gitLongValued = "--message --author --since --until --grep --format --contains --merged --no-merged --sort " +
+		"--points-at"
 )
+
+// gitValued lists the flags of a subcommand that take a value. A letter that does so in one is a switch in another,
+// and to take a switch for one of these would hide the flag after it.
+func gitValued(sub string) string {
+	switch {
+	case among(sub, "log show whatchanged reflog rev-list diff diff-tree diff-index diff-files"):
+		return gitLongValued + " -n -S -G -L"
+	case among(sub, "commit commit-tree tag merge stash notes revert cherry-pick subtree symbolic-ref update-ref"):
+		return gitLongValued + " -m"
+	case among(sub, "blame annotate"):
+		return gitLongValued + " -L -S"
+	case sub == "grep":
+		return "-e -m"
+	case sub == "clean":
+		return "-e --exclude"
+	case sub == "config":
+		return "-t --type --default --comment"
+	}
+	return gitLongValued
+}
 
 // git judges a run of git: first the options before the subcommand, which it strips, then the subcommand.
 func (r *run) git() {
@@ -60,15 +80,20 @@ func (r *run) git() {
 		}
 		return
 	}
-	sub, args := r.words[0].text, parse(r.words[1:], gitValued)
+	sub := r.words[0].text
+	args := parse(r.words[1:], gitValued(sub))
 	plain := !hidden && !literal
 	r.part.Prefix = 2
 	if among(sub, "remote stash worktree") && len(r.part.Words) > 2 {
 		r.part.Prefix++
 	}
 	switch {
-	case among(sub, gitReaders) || sub == "--version" || gitLists(sub, args):
+	case among(sub, gitReaders) || sub == "--version" || gitLists(sub, r.words[1:], args):
 		r.markReadOnly()
+		// A value may be a flag after all, if the flag before it was itself the value of one that is not listed.
+		for _, value := range args.values {
+			hidden = hidden || gitRunsMore(sub, parse([]word{value}, ""))
+		}
 		r.part.Wide = args.unknown || sub == "grep" || args.has("--no-index --contents")
 		r.gitPaths(sub, args)
 	case among(sub, "config submodule bisect difftool mergetool filter-repo"): // each can be made to run a program
@@ -80,9 +105,7 @@ func (r *run) git() {
 	if r.part.Risk != permissions.Read {
 		r.part.NoSandbox = r.gitNeedsNoSandbox(sub, args)
 	}
-	// --text is a flag of its own, and no short form of --textconv.
-	args.flags = slices.DeleteFunc(args.flags, func(flag string) bool { return flag == "--text" || flag == "--filter" })
-	if hidden || args.has(gitRuns) || sub == "grep" && args.has("-O") || sub == "rebase" && args.has("-x") {
+	if hidden || gitRunsMore(sub, args) {
 		r.markDisguised()
 	}
 	if does, capable := r.gitDestroys(sub, args); capable && r.part.Risk != permissions.Read {
@@ -90,33 +113,51 @@ func (r *run) git() {
 	}
 }
 
+// gitRunsMore reports whether a flag makes git run a program or write a file of the caller's choosing.
+func gitRunsMore(sub string, args arguments) bool {
+	// --text is a flag of its own, and no short form of --textconv.
+	isOwn := func(flag string) bool { return flag == "--text" || flag == "--filter" }
+	args.flags = slices.DeleteFunc(slices.Clone(args.flags), isOwn)
+	return args.has(gitRuns) || sub == "grep" && args.has("-O") || sub == "rebase" && args.has("-x")
+}
+
 // gitLists reports whether a subcommand that can change things is here only listing them.
-func gitLists(sub string, args arguments) bool {
+func gitLists(sub string, words []word, args arguments) bool {
 	first := args.operand(0)
 	switch sub {
 	case "branch", "tag":
 		const changing = "-d -D -m -M -c -C -f -u --delete --move --copy --force --set-upstream-to --unset-upstream " +
-			"--edit-description"
-		return !args.has(changing) && (first == "" || args.has("-l --list"))
+			"--edit-description --no-list"
+		return !args.has(changing) && (first == "" || args.has("-l --list -n"))
 	case "remote":
 		return first == "" || first == "get-url"
-	case "stash", "worktree":
-		return first == "list" || first == "show"
+	case "stash", "worktree": // after a flag or "--", either word is a file to stash
+		return len(words) > 0 && among(words[0].String(), "list show")
 	case "symbolic-ref":
 		return len(args.operands) == 1 && !args.has("-d --delete")
 	case "submodule":
 		return first == "status"
 	case "reflog":
-		return !among(first, "expire delete drop ?")
+		return !among(first, "expire delete drop write ?")
 	case "config":
-		const changing = "-f --file -e --edit --unset --unset-all --add --replace-all --remove-section --rename-section"
-		oneKey := len(args.operands) == 1 && strings.Contains(first, ".")
-		getting := args.has("-l --list --get --get-all --get-regexp") || among(first, "get list") || oneKey
-		return getting && !args.has(changing)
+		return gitConfigGets(words, args)
 	case "clean":
-		return args.has("-n --dry-run") && !args.has("-f --force --no-dry-run")
+		return args.has("-n --dry-run") && !parse(words, "").has("-f --force --no-dry-run")
 	}
 	return false
+}
+
+// gitConfigGets reports whether git config only prints. Its flags end at the key: what follows that is a value.
+func gitConfigGets(words []word, args arguments) bool {
+	const changing = "-f --file -e --edit --unset --unset-all --add --replace-all --remove-section --rename-section"
+	end := len(words)
+	if len(args.operands) > 0 {
+		end = slices.Index(words, args.operands[0])
+	}
+	first := args.operand(0)
+	oneKey := end == len(words)-1 && strings.Contains(first, ".")
+	hasGetFlag := parse(words[:end], gitValued("config")).has("-l --list --get --get-all --get-regexp")
+	return (hasGetFlag || oneKey || among(first, "get list")) && !args.has(changing)
 }
 
 // gitPaths notes the operands that are paths, and the file in REV:FILE, which need not exist now.
@@ -164,7 +205,7 @@ func (r *run) gitDestroys(sub string, args arguments) (does, capable bool) {
 		}
 		return len(args.operands) > 1 || r.at == nil || slices.ContainsFunc(args.operands, isFile), capable
 	case "restore":
-		return !args.has("-S --staged") && !slices.Contains(r.part.Words, "-S") || args.has("-W --worktree"), true
+		return !args.has("-S --staged") || args.has("-W --worktree"), true
 	case "switch":
 		return args.has("-f -C --force --discard-changes --force-create"), true
 	case "stash":

@@ -86,6 +86,8 @@ var (
 	gitCountOption = regexp.MustCompile(`^(-n|--max-count=)[0-9]+$`)
 	// gitRedirect matches a variable that can point git at another repository, or change what its words mean.
 	gitRedirect = regexp.MustCompile(`\bGIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|CONFIG\w*|\w*OBJECT\w*|\w+_PATHSPECS)=`)
+	// gitRawFormat matches the field of a format that stands for a whole object.
+	gitRawFormat = regexp.MustCompile(`%\(\*?raw\)`)
 	// gitShowsPatch matches a word that makes a log print content, also among other short flags.
 	gitShowsPatch = regexp.MustCompile(`^(-[^-SGn]*[puUcWL]|--(patch|unified|cc|dd|check|binary|word-diff|color-words|` +
 		`diff-merges|remerge-diff|function-context)([-=]|$))`)
@@ -161,6 +163,8 @@ func gitScope(sub string, words []word, args arguments) GitCall {
 			return GitCall{Scope: GitDiff, Operands: []string{"HEAD"}}
 		}
 		return GitCall{}
+	case "for-each-ref", "tag", "branch": // a ref may point to a file's content, which this format prints
+		return anythingIf(slices.ContainsFunc(words, func(w word) bool { return gitRawFormat.MatchString(w.text) }))
 	case "config":
 		return anythingIf(args.has("--blob"))
 	case "worktree": // a copy of the files is at paths that no rule names
@@ -305,7 +309,7 @@ func gitBlame(args arguments, unknown bool) GitCall {
 		return GitCall{Scope: GitAnything}
 	}
 	call := GitCall{Scope: GitShow}
-	for _, w := range slices.Concat(args.operands, args.values) { // -e and -n take no value here
+	for _, w := range slices.Concat(args.operands, args.values) {
 		call.Operands = append(call.Operands, ":./"+w.text)
 	}
 	return call
