@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,7 +36,7 @@ var discard = log.New(io.Discard, "", 0)
 type Proxy struct {
 	Guard address.Guard
 	// Upstream picks the user's own proxy for a request, as that of an http.Transport does. If it is nil,
-	// HTTP_PROXY, HTTPS_PROXY and NO_PROXY do.
+	// HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY do.
 	Upstream func(*http.Request) (*url.URL, error)
 	// Admit says why a host is refused. It may wait for the user, until the client leaves and so ends ctx.
 	// Nothing has been sent to the host by then, not even its name to a resolver.
@@ -64,6 +65,8 @@ func (t target) String() string { return net.JoinHostPort(t.host, t.port) }
 func targetOf(r *http.Request) (target, error) {
 	t := target{scheme: "http", port: cmp.Or(r.URL.Port(), "80")}
 	switch {
+	case r.Method == http.MethodConnect && r.URL.Port() == "":
+		return t, errors.New("CONNECT needs a port")
 	case r.Method == http.MethodConnect && t.port != "80":
 		t.scheme = "https"
 	case r.Method == http.MethodConnect:
@@ -127,15 +130,13 @@ func forward(w http.ResponseWriter, r *http.Request, way route) (err error) {
 	}
 	relay := httputil.ReverseProxy{
 		Transport: transport, FlushInterval: -1, ErrorLog: discard,
-		Rewrite: func(req *httputil.ProxyRequest) {
-			req.Out.URL.RawQuery = req.In.URL.RawQuery // which the library would tidy
-			req.Out.URL.Host = way.to.authority()
-			req.Out.Host = ""
-		},
+		Rewrite: way.rewrite,
 		ModifyResponse: func(resp *http.Response) error {
 			if resp.StatusCode == http.StatusProxyAuthRequired {
 				return upstreamRefusal(resp.StatusCode)
 			}
+			resp.Header.Add("Via", via(resp.Proto))
+			w.Header()["Content-Type"] = nil // or the server would guess one for an answer that has none
 			return nil
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, failure error) { err = failure },
@@ -143,6 +144,32 @@ func forward(w http.ResponseWriter, r *http.Request, way route) (err error) {
 	relay.ServeHTTP(w, r)
 	return err
 }
+
+// rewrite aims a request at the host that was admitted, and puts back what the library tidies away.
+func (r route) rewrite(req *httputil.ProxyRequest) {
+	in, out := req.In, req.Out
+	out.Host = ""
+	out.URL.Host = r.to.authority()
+	out.URL.RawQuery = in.URL.RawQuery
+	// A path with a character such as "|" would be escaped anew, which makes a slash of each "%2F" in it.
+	if path := in.URL.RawPath; path != "" && path != in.URL.EscapedPath() {
+		out.URL.Opaque = path
+		if r.upstream != nil && !r.isSOCKS() || strings.HasPrefix(path, "//") {
+			out.URL.Opaque = "//" + out.URL.Host + path
+		}
+	}
+	hopByHop := strings.Split(strings.Join(in.Header.Values("Connection"), ","), ",")
+	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
+		isName := func(option string) bool { return strings.EqualFold(strings.TrimSpace(option), name) }
+		if !slices.ContainsFunc(hopByHop, isName) {
+			out.Header[name] = in.Header[name]
+		}
+	}
+	out.Header.Add("Via", via(in.Proto))
+}
+
+// via is what a proxy must add to each message that it passes on (RFC 9110, 7.6.3).
+func via(proto string) string { return strings.TrimPrefix(proto, "HTTP/") + " sandbox" }
 
 // authority is the target as a Host header has it.
 func (t target) authority() string { return strings.TrimSuffix(t.String(), ":80") }

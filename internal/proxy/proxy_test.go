@@ -133,10 +133,10 @@ func TestWhatIsNoProxyRequestGoesNowhere(t *testing.T) {
 	r := newRig(t, echo)
 	for _, line := range []string{
 		"GET /", "GET https://a.example/", "TRACE http://a.example/", "CONNECT 0x7f.1:443", "CONNECT a.example:0",
-		"CONNECT a.example:70000", "GET http://" + strings.Repeat("a.", 200) + "example/",
+		"CONNECT a.example", "CONNECT a.example:", "CONNECT a.example:70000", "GET http://" + strings.Repeat("a.", 200) + "example/",
 	} {
 		method, target, _ := strings.Cut(line, " ")
-		answer, did := r.send(request(method, target))
+		answer, did := r.send(request(method, target) + request("GET", "/")) // which ends a tunnel that is wrongly made
 		fake.Has(t, answer, "400")
 		fake.Lacks(t, did, "admit", "lookup", "dial")
 	}
@@ -152,7 +152,7 @@ func TestTheUsersProxyGetsTheirLoginAndTheCommandDoesNot(t *testing.T) {
 		case req.Method == http.MethodConnect:
 			conn, _, _ := http.NewResponseController(w).Hijack()
 			defer conn.Close()
-			fmt.Fprint(conn, "HTTP/1.1 200 OK\r\n\r\nthe target speaks first")
+			fmt.Fprint(conn, "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n\r\nthe target speaks first")
 			_, _ = http.ReadRequest(bufio.NewReader(conn))
 		default:
 			echo(w, req)
@@ -172,4 +172,44 @@ func TestTheUsersProxyGetsTheirLoginAndTheCommandDoesNot(t *testing.T) {
 	}
 	_, did := r.send(request("GET", "http://inner.example/"))
 	fake.Lacks(t, did, "dial")
+}
+
+func TestARequestAndItsAnswerArePassedOnAsTheyCame(t *testing.T) {
+	r := newRig(t, func(w http.ResponseWriter, req *http.Request) {
+		w.Header()["Content-Type"] = nil
+		w.Header().Set("Keep-Alive", "timeout=5")
+		fmt.Fprint(w, "<html>", req.RequestURI, " ", req.Header)
+	})
+	const fields = "X-Forwarded-For: 192.0.2.1\r\nForwarded: for=a\r\nX-Forwarded-Host: hop\r\n" +
+		"Connection: close, x-forwarded-host\r\nProxy-Connection: keep-alive\r\nProxy-Authorization: Basic eA==\r\n\r\n"
+	answer, _ := r.send("GET http://a.example/a%2Fb|{c}?d HTTP/1.1\r\nHost: a.example\r\n" + fields)
+	fake.Has(t, answer, "<html>/a%2Fb|{c}?d ", "X-Forwarded-For:[192.0.2.1]", " Forwarded:[for=a]")
+	fake.Has(t, answer, "Via:[1.1 sandbox]", "Via: 1.1 sandbox")
+	fake.Lacks(t, answer, "Content-Type", "Keep-Alive", "Proxy-", "X-Forwarded-Host")
+
+	answer, _ = r.send(request("GET", "http://a.example//b|"))
+	fake.Has(t, answer, "<html>http://a.example//b| ")
+	r.Upstream = http.ProxyURL(&url.URL{Scheme: "http", Host: "proxy.example:3128"})
+	answer, _ = r.send(request("GET", "http://a.example/%2F|"))
+	fake.Has(t, answer, "<html>http://a.example/%2F| ")
+}
+
+func TestAllProxyServesWhereNoOtherIsSet(t *testing.T) {
+	for _, name := range []string{"http_proxy", "https_proxy", "all_proxy", "no_proxy"} {
+		t.Setenv(name, "")
+		t.Setenv(strings.ToUpper(name), "")
+	}
+	t.Setenv("ALL_PROXY", "all.example:1")
+	t.Setenv("HTTPS_PROXY", "secure.example:2")
+	t.Setenv("NO_PROXY", ".near.example")
+	r := newRig(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+	r.Upstream = nil
+	for text, want := range map[string]string{
+		request("GET", "http://a.example/"):      "dial all.example:1",
+		request("CONNECT", "a.example:443"):      "dial secure.example:2",
+		request("GET", "http://a.near.example/"): "dial " + publicIP,
+	} {
+		_, did := r.send(text)
+		fake.Has(t, did, want)
+	}
 }

@@ -13,9 +13,11 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
+	"golang.org/x/net/http/httpproxy"
 	socks "golang.org/x/net/proxy"
 
 	"github.com/tenon/tenon/internal/address"
@@ -36,7 +38,7 @@ type route struct {
 func (p Proxy) findRoute(ctx context.Context, to target) (route, error) {
 	pick := p.Upstream
 	if pick == nil {
-		pick = http.ProxyFromEnvironment
+		pick = upstreamFromEnvironment
 	}
 	upstream, err := pick(&http.Request{URL: &url.URL{Scheme: to.scheme, Host: to.String()}})
 	if err != nil { // which quotes the address, with its password
@@ -53,6 +55,17 @@ func (p Proxy) findRoute(ctx context.Context, to target) (route, error) {
 	}
 	return route{p.Guard, to, upstream, ips}, nil
 }
+
+// upstreamFromEnvironment falls back on ALL_PROXY, as curl and git would outside the sandbox and net/http does not.
+func upstreamFromEnvironment(req *http.Request) (*url.URL, error) {
+	config := httpproxy.FromEnvironment()
+	all := cmp.Or(os.Getenv("ALL_PROXY"), os.Getenv("all_proxy"))
+	config.HTTPProxy = cmp.Or(config.HTTPProxy, all)
+	config.HTTPSProxy = cmp.Or(config.HTTPSProxy, all)
+	return config.ProxyFunc()(req.URL)
+}
+
+func (r route) isSOCKS() bool { return strings.HasPrefix(r.upstream.Scheme, "socks5") }
 
 // dial makes the first hop, to the user's proxy at hop or else to the target.
 func (r route) dial(ctx context.Context, network, hop string) (net.Conn, error) {
@@ -71,7 +84,7 @@ func (r route) connect(ctx context.Context) (net.Conn, error) {
 	switch {
 	case r.upstream == nil:
 		return r.dial(ctx, "tcp", r.to.String())
-	case strings.HasPrefix(r.upstream.Scheme, "socks5"):
+	case r.isSOCKS():
 		dialer, err := socks.FromURL(r.upstream, socks.Direct)
 		if err != nil {
 			return nil, err
@@ -117,6 +130,9 @@ func (r route) askForTunnel(conn net.Conn) error {
 	// What follows the header is the target's, so no byte is read ahead.
 	header := bufio.NewReader(byteByByte{io.LimitReader(conn, maxHeader)})
 	resp, err := http.ReadResponse(header, req) //nolint:bodyclose // the body is the tunnel
+	for err == nil && resp.StatusCode/100 == 1 {
+		resp, err = http.ReadResponse(header, req) //nolint:bodyclose // an interim answer has no body
+	}
 	if err != nil {
 		return errors.New("the user's proxy gave no HTTP answer") // err may quote what the proxy was sent
 	}
