@@ -19,7 +19,10 @@ import (
 	"github.com/tenon/tenon/protocol/internal/schema"
 )
 
-const maxFields = 50 // in a form
+const (
+	maxFields       = 50 // in a form
+	maxChoiceCommas = 20 // in one choice of a field that takes several
+)
 
 // clearField is the answer that leaves out a field which is not required.
 const clearField = "-"
@@ -221,9 +224,17 @@ func (f field) pick(answer string) (any, error) {
 	return f.options[i].value, nil
 }
 
+// pickSeveral takes the longest choice that fits each time, since a choice may have a comma of its own.
 func (f field) pickSeveral(answer string) (values []any, err error) {
-	for word := range strings.SplitSeq(answer, ",") {
-		value, err := f.pick(strings.TrimSpace(word))
+	for rest := strings.Split(answer, ","); len(rest) > 0; {
+		var value any
+		for end := min(len(rest), maxChoiceCommas+1); end > 0; end-- {
+			value, err = f.pick(strings.TrimSpace(strings.Join(rest[:end], ",")))
+			if err == nil {
+				rest = rest[end:]
+				break
+			}
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -243,23 +254,28 @@ func parseFlag(answer string) (flag, isFlag bool) {
 }
 
 // checkFormat knows the four formats that a form may ask for.
-func checkFormat(format, answer string) (err error) {
+func checkFormat(format, answer string) error {
 	var example string
+	fits := true
 	switch format {
 	case "email":
 		example = "name@example.com"
-		_, err = mail.ParseAddress(answer)
+		address, err := mail.ParseAddress(answer)
+		fits = err == nil && address.Address == answer // and so has no name beside it
 	case "uri":
 		example = "https://example.com/page"
-		_, err = url.ParseRequestURI(answer)
+		u, err := url.Parse(answer)
+		fits = err == nil && u.IsAbs()
 	case "date":
 		example = "2026-12-31"
-		_, err = time.Parse(time.DateOnly, answer)
+		_, err := time.Parse(time.DateOnly, answer)
+		fits = err == nil
 	case "date-time":
 		example = "2026-12-31T09:30:00Z"
-		_, err = time.Parse(time.RFC3339, answer)
+		_, err := time.Parse(time.RFC3339, answer)
+		fits = err == nil
 	}
-	if err != nil {
+	if !fits {
 		return errors.New("write it like " + example)
 	}
 	return nil

@@ -41,10 +41,12 @@ type guarded struct {
 	down            bool   // the token endpoint
 	movedTo         string
 	revoked         string
+	revokedBy       string // the client that HTTP's Basic scheme named
+	challenged      string // the scope that a 401 names
 }
 
 func guard(t *testing.T, mcp http.Handler) *guarded {
-	g := &guarded{t: t, dir: filepath.Join(t.TempDir(), "logins"), mcp: mcp, lifetime: 3600}
+	g := &guarded{t: t, dir: filepath.Join(t.TempDir(), "logins"), mcp: mcp, lifetime: 3600, challenged: "read"}
 	g.Server = httptest.NewServer(g)
 	t.Cleanup(g.Close)
 	g.resource = g.URL + "/mcp"
@@ -92,6 +94,7 @@ func (g *guarded) answer(w http.ResponseWriter, r *http.Request) (admitted bool)
 		g.issue(w, r)
 	case "/auth/revoke":
 		g.revoked = r.FormValue("token")
+		g.revokedBy, _, _ = r.BasicAuth()
 	default:
 		return g.admit(w, r)
 	}
@@ -120,7 +123,8 @@ func (g *guarded) admit(w http.ResponseWriter, r *http.Request) bool {
 	case r.Method == http.MethodGet && r.URL.Path == "/mcp": // so that no listener refreshes behind a test's back
 		w.WriteHeader(http.StatusMethodNotAllowed)
 	case g.access == "" || r.Header.Get("Authorization") != "Bearer "+g.access:
-		w.Header().Set("WWW-Authenticate", `Basic scope="no", Bearer realm="a, b", scope=read, resource_metadata="`+g.URL+`/about"`)
+		w.Header().Set("WWW-Authenticate", `Basic scope="no", Bearer realm="a, b", scope=`+g.challenged+
+			`, resource_metadata="`+g.URL+`\/about"`)
 		w.WriteHeader(http.StatusUnauthorized)
 	case !strings.Contains(g.asked.Get("scope"), g.needs):
 		w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="`+g.needs+`"`)
@@ -359,4 +363,26 @@ func TestALogoutRevokesAndHoldsInSessionsThatAreOpen(t *testing.T) {
 		t.Errorf("the logout gave %t, %v, and revoked %q", revoked, err, g.revoked)
 	}
 	_ = wantRefusal(t, s, "needs you to sign in")
+}
+
+func TestASecondSignInKeepsTheScopesOfTheFirst(t *testing.T) {
+	g, _ := signedIn(t)
+	g.with(func() { g.access, g.refresh, g.challenged = "", "", "write" })
+	g.signIn(g.server())
+	wantIn(t, g.asked.Get("scope"), "read", "write")
+}
+
+func TestALogoutNamesTheClientInAWayThatTheServerTakes(t *testing.T) {
+	t.Parallel()
+	for _, key := range []string{"token_endpoint_auth_methods_supported", "revocation_endpoint_auth_methods_supported"} {
+		g := guardedEcho(t)
+		g.with(func() { g.metadata[key] = []string{"client_secret_basic"} })
+		server := g.server()
+		server.OAuth = oauth.Client{ID: "mine", Secret: "of-the-users-client"}
+		g.signIn(server)
+		account, _ := server.Account(g.process())
+		if _, err := account.Logout(t.Context()); err != nil || g.revokedBy != "mine" {
+			t.Errorf("with %s, the logout gave %v and named %q", key, err, g.revokedBy)
+		}
+	}
 }

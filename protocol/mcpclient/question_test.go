@@ -40,6 +40,8 @@ func TestElicitationsAreQuestions(t *testing.T) {
 		"news":{"type":"boolean","default":true},"note":{"type":"string"},
 		"tints":{"type":"array","items":{"anyOf":[{"const":"#f00","title":"Red"},{"const":"#00f","title":"Blue"}]}}}}`
 	const single = `"requestedSchema":{"properties":{"sure":{"type":"boolean"}}}`
+	const link = `"requestedSchema":{"properties":{"link":{"type":"string","format":"uri"}}}`
+	const towns = `"requestedSchema":{"properties":{"towns":{"type":"array","items":{"enum":["Paris","Paris, Texas","Oslo"]}}}}`
 	const page = `"mode":"url","url":"https://xn--bank.example/pay?id=1"`
 	for _, tt := range []struct{ params, answers, want, shown string }{
 		{form, "a@b.c|30|Send", `{"action":"accept","content":{"age":30,"mail":"a@b.c","news":true}}`, "`note`: left out"},
@@ -51,6 +53,9 @@ func TestElicitationsAreQuestions(t *testing.T) {
 		{form, "a@b.c|", `{"action":"decline"}`, "`age`"},
 		{form, "a@b.c", `{"action":"cancel"}`, "`age`"},
 		{form, "x|y|z|a@b.c|30|Send", `{"action":"cancel"}`, "does not fit"},
+		{form, "Ada <a@b.c>|a@b.c|30|Send", `{"action":"accept","content":{"age":30,"mail":"a@b.c","news":true}}`, "does not fit"},
+		{link, "/path|https://a.example#top", `{"action":"accept","content":{"link":"https://a.example#top"}}`, "does not fit"},
+		{towns, "Oslo, Paris, Texas,Paris", `{"action":"accept","content":{"towns":["Oslo","Paris, Texas","Paris"]}}`, ""},
 		{single, "No", `{"action":"accept","content":{"sure":false}}`, "[Yes No]"},
 		{`"requestedSchema":{"type":"object"}`, "Send", `{"action":"accept","content":{}}`, "[Send Decline]"},
 		{page, "Done", `{"action":"accept"}`, "`https://xn--bank.example/pay?id=1`"},

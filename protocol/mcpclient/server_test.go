@@ -74,7 +74,7 @@ func (f *fake) answer(r rpc) []string {
 	result := func(value string) []string { return reply("result", value) }
 	const tools = `"capabilities":{"tools":{"listChanged":true}}`
 	switch what := strings.TrimSpace(r.Method + " " + r.Params.Name); {
-	case f.quirk == "mute" || f.quirk == "shy" && what == "tools/list" || what == "tools/call hang" || what == "notifications/cancelled":
+	case f.quirk == "mute" || f.quirk == "shy" && what == "tools/list" || r.Params.Name == "hang" || what == "notifications/cancelled":
 		f.note(what)
 	case r.ID == nil:
 	case what == "initialize" && f.quirk == "newest":

@@ -16,6 +16,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/permissions"
 )
@@ -457,6 +459,22 @@ func TestACancelReachesTheServerWhichStaysUsable(t *testing.T) {
 		if wantEcho(t, s, "s__echo"); s.links[0].conn != before {
 			t.Error("the server was restarted")
 		}
+	})
+}
+
+func TestACancelOfAPromptReachesTheServerToo(t *testing.T) {
+	eachWire(t, func(t *testing.T, over wire) {
+		s, told := one(t, over, "")
+		ctx, cancel := context.WithCancel(t.Context())
+		var getting sync.WaitGroup
+		defer getting.Wait()
+		defer cancel()
+		getting.Go(func() {
+			_, _ = s.links[0].conn.client.GetPrompt(ctx, mcp.GetPromptRequest{Params: mcp.GetPromptParams{Name: "hang"}})
+		})
+		told.await(t, "prompts/get hang")
+		cancel()
+		told.await(t, "notifications/cancelled")
 	})
 }
 

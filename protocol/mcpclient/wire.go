@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +21,9 @@ const cancelTimeout = time.Second
 
 // emptyCursor stands for the cursor "" inside mcp-go, which takes that for none.
 const emptyCursor = "tenon:empty-cursor"
+
+// callMethods are the requests that a call makes, and that the user can cancel.
+var callMethods = []mcp.MCPMethod{mcp.MethodToolsCall, mcp.MethodPromptsGet, mcp.MethodResourcesRead}
 
 // errNoSession says that a request was turned away, and so had no effect.
 var errNoSession = errors.New("it answered 404, as for a session that has ended")
@@ -53,7 +57,8 @@ func (w httpWire) SendRequest(ctx context.Context, req transport.JSONRPCRequest)
 	if errors.Is(err, transport.ErrSessionTerminated) && strings.HasPrefix(err.Error(), "failed to send request") {
 		return nil, errNoSession
 	}
-	if err != nil && ctx.Err() != nil && req.Method == string(mcp.MethodToolsCall) && w.GetSessionId() != "" {
+	cancelled := err != nil && ctx.Err() != nil
+	if cancelled && slices.Contains(callMethods, mcp.MCPMethod(req.Method)) && w.GetSessionId() != "" {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 		defer cancel()
 		note := mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION}

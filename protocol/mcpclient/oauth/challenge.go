@@ -14,6 +14,9 @@ const maxScopes = 200 // that are kept of one server's challenges
 // authPart matches a scheme, or a parameter with its value in quotes or bare.
 var authPart = regexp.MustCompile(`([^\s,="]+)(\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?`)
 
+// quotedPair matches a character that a backslash escapes in a value in quotes.
+var quotedPair = regexp.MustCompile(`\\(.)`)
+
 // challenge is what a WWW-Authenticate header says of the scheme Bearer.
 type challenge struct {
 	MetadataURL string   `json:"metadata_url,omitempty"`
@@ -24,7 +27,7 @@ type challenge struct {
 func challengeOf(header http.Header) (c challenge) {
 	var scheme string
 	for _, part := range authPart.FindAllStringSubmatch(strings.Join(header.Values("WWW-Authenticate"), ","), -1) {
-		name, value := strings.ToLower(part[1]), part[3]+part[4]
+		name, value := strings.ToLower(part[1]), quotedPair.ReplaceAllString(part[3], "$1")+part[4]
 		switch {
 		case part[2] == "":
 			scheme = name

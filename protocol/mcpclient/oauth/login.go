@@ -65,15 +65,13 @@ func (a *Account) Begin(ctx context.Context, client Client) (*Login, error) {
 	if found.ID == "" && stored.Challenge == nil {
 		return nil, ErrNotAsked
 	}
-	scopes := client.Scopes
-	if len(scopes) == 0 {
-		scopes = asked.Scopes
-	}
-	if len(scopes) == 0 {
-		scopes = found.scopes
-	}
 
 	l := &Login{account: a, tokens: transport.NewMemoryTokenStore(), grant: grant{Resource: found}}
+	scopes := client.Scopes
+	if len(scopes) == 0 {
+		scopes = serversScopes(*asked, found, stored.Grant)
+		l.grant.Scopes = scopes
+	}
 	l.redirect, err = listen(client.RedirectURL, rand.Text())
 	if err != nil {
 		return nil, err
@@ -90,6 +88,18 @@ func (a *Account) Begin(ctx context.Context, client Client) (*Login, error) {
 		return nil, err
 	}
 	return l, nil
+}
+
+// serversScopes keeps those of the last sign-in, since a challenge may name only what one request needs.
+func serversScopes(asked challenge, found resource, before *grant) []string {
+	scopes := asked.Scopes
+	if len(scopes) == 0 {
+		scopes = found.scopes
+	}
+	if before == nil {
+		return scopes
+	}
+	return union(before.Scopes, scopes)
 }
 
 // discover sets up the handler, and refuses an authorization server that is not safe to use.
@@ -123,6 +133,7 @@ func (l *Login) discover(ctx context.Context, client Client, scopes []string) er
 	l.grant.Issuer = metadata.Issuer
 	l.grant.TokenURL = metadata.TokenEndpoint
 	l.grant.RevocationURL = metadata.RevocationEndpoint
+	l.grant.RevokesWithBasic = revokesWithBasic(metadata)
 	return nil
 }
 

@@ -8,8 +8,26 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
+
+	"github.com/mark3labs/mcp-go/client/transport"
 )
+
+// The ways in which a client gives its secret.
+const (
+	secretInHeader = "client_secret_basic"
+	secretInBody   = "client_secret_post"
+)
+
+// revokesWithBasic goes by the token endpoint's ways where the revocation endpoint lists none.
+func revokesWithBasic(metadata *transport.AuthServerMetadata) bool {
+	ways := metadata.RevocationEndpointAuthMethodsSupported
+	if ways == nil {
+		ways = metadata.TokenEndpointAuthMethodsSupported
+	}
+	return slices.Contains(ways, secretInHeader) && !slices.Contains(ways, secretInBody)
+}
 
 // Logout forgets all that is stored of the server. Revoked says that its authorization server has ended the login too.
 func (a *Account) Logout(ctx context.Context) (revoked bool, err error) {
@@ -29,7 +47,7 @@ func (a *Account) Logout(ctx context.Context) (revoked bool, err error) {
 
 // revoke follows RFC 7009, by which the end of a refresh token should be that of its access tokens too.
 func (a *Account) revoke(ctx context.Context, g *grant, token string) bool {
-	basic := g.AuthMethod == "client_secret_basic"
+	basic := g.AuthMethod == secretInHeader || g.RevokesWithBasic && g.ClientSecret != ""
 	form := url.Values{"token": {token}, "client_id": {g.ClientID}}
 	if g.ClientSecret != "" && !basic {
 		form.Set("client_secret", g.ClientSecret)

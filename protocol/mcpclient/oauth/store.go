@@ -55,6 +55,10 @@ type grant struct {
 	ClientID      string   `json:"client_id"`
 	ClientSecret  string   `json:"client_secret,omitempty"`
 	AuthMethod    string   `json:"auth_method,omitempty"`
+	// RevokesWithBasic says that the revocation endpoint takes the client's secret only in a header.
+	RevokesWithBasic bool `json:"revokes_with_basic,omitempty"`
+	// Scopes are those that were asked for at the server's word, and not the settings'.
+	Scopes []string `json:"scopes,omitempty"`
 }
 
 // Account is the user's login to one server. It goes by the server's whole URL and not by its
