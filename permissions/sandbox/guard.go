@@ -16,10 +16,10 @@ type guards struct {
 }
 
 // guardStartup picks the guards for some paths. Git's own data stays writable, so that a command can commit.
-func guardStartup(paths, roots []string) guards {
+func guardStartup(paths, gitDirs, roots []string) guards {
 	var g guards
 	for _, path := range paths {
-		if filepath.Base(path) == ".git" && isDir(path) {
+		if filepath.Base(path) == ".git" && isDir(path) || slices.Contains(gitDirs, path) {
 			g.addGitDir(path)
 		} else {
 			g.addPath(path, roots)
@@ -44,23 +44,54 @@ func (g *guards) addPath(path string, roots []string) {
 // addGitDir freezes the hooks and the settings of a repository, its worktrees and its submodules.
 func (g *guards) addGitDir(gitDir string) {
 	_ = os.Mkdir(filepath.Join(gitDir, "hooks"), 0o755) // only what exists can be frozen
-	dirs := []string{gitDir}
-	for _, group := range []string{"worktrees", "modules"} {
-		entries, _ := os.ReadDir(filepath.Join(gitDir, group)) // most repositories have neither
-		for _, entry := range entries {
-			dirs = append(dirs, filepath.Join(gitDir, group, entry.Name()))
+	g.pinned = append(g.pinned, gitDir)
+	g.addSettings(gitDir)
+	g.addNested(filepath.Join(gitDir, "worktrees"))
+	g.addNested(filepath.Join(gitDir, "modules"))
+}
+
+// gitDataFolders are the large ones in a git folder, which hold no other git folder.
+var gitDataFolders = []string{"objects", "refs", "logs", "lfs", "rr-cache"}
+
+// addNested guards the git folders at or below dir, and reports whether there are any. A submodule's is at its name,
+// which may have slashes, and a submodule or a worktree has submodules of its own.
+func (g *guards) addNested(dir string) (found bool) {
+	isGitDir := hasGitSettings(dir)
+	if isGitDir {
+		g.addSettings(dir)
+	}
+	found = isGitDir
+	entries, _ := os.ReadDir(dir) // most repositories have no such folder
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		isData := isGitDir && slices.Contains(gitDataFolders, entry.Name()) && !hasGitSettings(path)
+		if entry.IsDir() && !isData && g.addNested(path) {
+			found = true
 		}
 	}
-	for _, dir := range dirs {
+	if found {
 		g.pinned = append(g.pinned, dir)
-		for _, name := range []string{"hooks", "config", "config.worktree", "commondir", "gitdir"} {
-			path := filepath.Join(dir, name)
-			if exists(path) {
-				g.frozen = append(g.frozen, path)
-			} else if name == "commondir" || name == "config.worktree" {
-				// Either would give git a config of the command's choosing.
-				g.missing = append(g.missing, path)
-			}
+	}
+	return found
+}
+
+// hasGitSettings tells a git folder by files that are frozen, so that no command can make it pass for another folder.
+func hasGitSettings(dir string) bool {
+	return slices.ContainsFunc([]string{"config", "commondir"}, func(name string) bool {
+		path := filepath.Join(dir, name)
+		return exists(path) && !isDir(path) // a submodule may be called "config"
+	})
+}
+
+// addSettings freezes the hooks and the settings in one git folder.
+func (g *guards) addSettings(dir string) {
+	for _, name := range []string{"hooks", "config", "config.worktree", "commondir", "gitdir"} {
+		path := filepath.Join(dir, name)
+		if exists(path) {
+			g.frozen = append(g.frozen, path)
+		} else if name == "commondir" || name == "config.worktree" {
+			// Either would give git a config of the command's choosing.
+			g.missing = append(g.missing, path)
 		}
 	}
 }

@@ -60,13 +60,29 @@ func findRepository(root, home string) (repository, bool) {
 func linkedRepository(top, own string) (repository, bool) {
 	owner, _, ok := strings.Cut(own, "/.git/")
 	if !ok {
-		return repository{}, false
+		return worktreeOfBare(top, own)
 	}
 	isInsideOwner := subtree.Holds([]string{owner}, top)
 	if !isInsideOwner && readPathFile(filepath.Join(own, "gitdir")) != filepath.Join(top, ".git") {
 		return repository{}, false
 	}
 	return repository{top: top, own: own, common: owner + "/.git"}, true
+}
+
+// worktreeOfBare is for a repository whose git folder has another name than .git. It must point back, and must hold
+// no worktree, whose files would be opened with it.
+func worktreeOfBare(top, own string) (repository, bool) {
+	list := filepath.Dir(own)
+	common := filepath.Dir(list)
+	pointsBack := readPathFile(filepath.Join(own, "gitdir")) == filepath.Join(top, ".git")
+	if !pointsBack || filepath.Base(list) != "worktrees" || !isDir(filepath.Join(common, "objects")) {
+		return repository{}, false
+	}
+	entries, err := os.ReadDir(list)
+	holdsWorktree := slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return subtree.Holds([]string{common}, readPathFile(filepath.Join(list, entry.Name(), "gitdir")))
+	})
+	return repository{top: top, own: own, common: common}, err == nil && !holdsWorktree
 }
 
 // tops lists the roots, and the working trees that they are in.

@@ -279,7 +279,7 @@ func (s *Sandbox) allowWriting(l *limits, r request) (mustNotAppear []string) {
 			guarded = append(guarded, path)
 		}
 	}
-	guards := guardStartup(within(l.writable, append(guarded, gitDirs...)), folders.Roots)
+	guards := guardStartup(within(l.writable, append(guarded, gitDirs...)), gitDirs, folders.Roots)
 	l.frozen = guards.frozen
 	l.pinned = guards.pinned
 	return guards.missing
