@@ -90,8 +90,7 @@ func (r *gitRepo) setsUpstream(ctx context.Context, sub string, flags, operands 
 }
 
 func (r *gitRepo) hasBranch(ctx context.Context, name string) bool {
-	_, err := r.output(ctx, "show-ref", "--verify", "--quiet", "refs/heads/"+name)
-	return err == nil
+	return r.hasRef(ctx, "refs/heads/"+name)
 }
 
 // remotes gives the address of each remote by its name.

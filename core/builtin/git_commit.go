@@ -78,10 +78,13 @@ func (c *gitChanges) inGitDir(name string) bool {
 }
 
 // operation names the merge, cherry-pick or revert that the next commit would conclude, or is "".
-func (c *gitChanges) operation() string {
-	byFile := map[string]string{"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
-	for file, name := range byFile {
-		if c.inGitDir(file) {
+func (c *gitChanges) operation(ctx context.Context) string {
+	if c.inGitDir("MERGE_HEAD") {
+		return "merge"
+	}
+	// These two are refs, which a reftable keeps in no file of their own.
+	for ref, name := range map[string]string{"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"} {
+		if c.inGitDir(ref) || c.inGitDir("reftable") && c.repo.hasRef(ctx, ref) {
 			return name
 		}
 	}
@@ -91,7 +94,7 @@ func (c *gitChanges) operation() string {
 // checkCommittable finds what would stop git, before the user or the model is asked for anything.
 func (c *gitChanges) checkCommittable(ctx context.Context) error {
 	conflict := slices.IndexFunc(c.files, gitFile.conflicted)
-	operation := c.operation()
+	operation := c.operation(ctx)
 	switch {
 	case c.inGitDir("rebase-apply") || c.inGitDir("rebase-merge/stopped-sha") && !c.inGitDir("rebase-merge/amend"):
 		return errors.New(`git has stopped in replaying a commit, whose author and message a new one would lose; ` +

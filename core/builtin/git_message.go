@@ -24,16 +24,17 @@ const (
 )
 
 var (
-	commentLine    = regexp.MustCompile(`(?m)^#.*\n?`)
 	codeFence      = regexp.MustCompile("(?s)^```[a-z]*\n(.*)```$")
 	trailingSpaces = regexp.MustCompile(` +\n`)
 )
 
 // message is the one that git has ready for a merge, or else the model's, or else one made of the files' names.
 func (c *gitChanges) message(ctx context.Context) (string, error) {
-	if ready, _ := os.ReadFile(filepath.Join(c.gitDir, "MERGE_MSG")); c.operation() != "" && len(ready) > 0 {
-		message := text.Head(text.Valid(string(ready)), maxMessage)
-		return strings.TrimSpace(commentLine.ReplaceAllString(message, "")), nil
+	if ready, _ := os.ReadFile(filepath.Join(c.gitDir, "MERGE_MSG")); len(ready) > 0 && c.operation(ctx) != "" {
+		var message strings.Builder // git knows which character the user's comments begin with
+		commented := text.Head(text.Valid(string(ready)), maxMessage)
+		err := c.repo.stream(ctx, commented, &message, "stripspace", "--strip-comments")
+		return strings.TrimSpace(message.String()), err
 	}
 	if compose := c.repo.w.Compose; compose != nil {
 		material, err := c.material(ctx)

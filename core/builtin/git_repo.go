@@ -51,7 +51,7 @@ func gitEnviron(w *tool.Workspace, pass ...string) []string {
 	})
 }
 
-// open finds the repository, and the filters that must be turned off in it.
+// open finds the repository, and the filters and hooks that must be turned off in it.
 func (r *gitRepo) open(ctx context.Context) error {
 	r.env = append(gitEnviron(r.w), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1",
 		"GIT_NO_LAZY_FETCH=1",
@@ -75,7 +75,7 @@ func (r *gitRepo) open(ctx context.Context) error {
 	if !inside {
 		return fmt.Errorf("%s is %w; if one is in a folder below, give that in paths", r.dir.Shown, errNoWorkTree)
 	}
-	// Git has no switch for all filters, so each is turned off by name.
+	// Git has no switch for all filters, nor for all the hooks that its config defines, so each is turned off by name.
 	entries, err := r.output(ctx, "config", "--list", "-z")
 	r.config = map[string]string{}
 	for entry := range strings.SplitSeq(entries, "\x00") {
@@ -84,14 +84,15 @@ func (r *gitRepo) open(ctx context.Context) error {
 			value = "true"
 		}
 		r.config[key] = value
-		if !strings.HasPrefix(key, "filter.") {
+		isHook := strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".event")
+		if !isHook && !strings.HasPrefix(key, "filter.") {
 			continue
 		}
 		if strings.Contains(key, "=") { // -c would split it there
 			return fmt.Errorf("git's config has %q, which cannot be turned off because of its name; "+
 				"use run_command", key)
 		}
-		r.settings = append(r.settings, key+"=") // no command, and for "required" it means false
+		r.settings = append(r.settings, key+"=") // no command or event, and for "required" it means false
 	}
 	return err
 }
@@ -243,6 +244,12 @@ func (r *gitRepo) resolveCommit(ctx context.Context, ref string) (string, error)
 	}
 	return "", fmt.Errorf("ref %q names no commit; "+
 		"take a branch, a tag or a hash from log, and name a file by its path", ref)
+}
+
+// hasRef reports whether there is a ref of exactly this name.
+func (r *gitRepo) hasRef(ctx context.Context, name string) bool {
+	_, err := r.output(ctx, "show-ref", "--verify", "--quiet", name)
+	return err == nil
 }
 
 // emptyTree is the hash of what comes before a first commit.

@@ -334,7 +334,8 @@ func TestAnInstallRunsNothingAndKeepsInsideItsFolder(t *testing.T) {
 	r.Write(
 		"../home/.gitconfig",
 		fmt.Sprintf(
-			"[url %q]\ninsteadOf = https://github.com/team/kit.git\n[core]\nhooksPath = %q\n[filter \"mark\"]\nsmudge = %q\n[submodule]\nrecurse = true\n",
+			"[url %q]\ninsteadOf = https://github.com/team/kit.git\n[core]\nhooksPath = %q\n[filter \"mark\"]\nsmudge = %q\n[submodule]\nrecurse = true\n"+
+				"[hook \"mark\"]\ncommand = %[3]q\nevent = post-index-change\nevent = reference-transaction\n",
 			"file://"+r.Path("src"),
 			r.Path("hooks"),
 			mark,

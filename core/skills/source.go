@@ -63,10 +63,14 @@ func clone(ctx context.Context, url, branch, dir string, environ func() []string
 		name, _, _ := strings.Cut(pair, "=")
 		return slices.Contains(inherited, name)
 	})
+	argv := []string{"git", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}
+	for _, event := range []string{"post-index-change", "reference-transaction"} { // for hooks that the config defines
+		argv = append(argv, "-c", "hook."+event+".enabled=false")
+	}
 	git := func(args ...string) error {
 		var out bytes.Buffer
 		p, err := child.Start(child.Spec{
-			Argv: append([]string{"git", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}, args...),
+			Argv: slices.Concat(argv, args),
 			Env:  append(env, "GIT_TERMINAL_PROMPT=0"), Stdout: &out, Stderr: &out,
 		})
 		if err != nil {

@@ -23,12 +23,13 @@ var hookNames = []string{
 	"commit-msg", "post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "pre-receive", "update",
 	"proc-receive", "post-receive", "post-update", "reference-transaction", "push-to-checkout", "pre-auto-gc",
 	"post-rewrite", "sendemail-validate", "fsmonitor-watchman", "post-index-change",
+	"p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit",
 }
 
 // GitStartup is what git runs or obeys in one repository, wherever its config puts that. The paths need not exist.
 type GitStartup struct {
 	Hooks    []string // folders
-	Scripts  []string // the files elsewhere that are hooks, or that hooks are links to
+	Scripts  []string // the files elsewhere that are hooks, that hooks are links to, or that the config runs as hooks
 	Settings []string // the files of its config
 	Personal []string // the user's own settings, and the files that those have git read
 }
@@ -109,30 +110,32 @@ func readGitStartup(top, home string) *gitStartupEntry {
 			found.Personal = append(found.Personal, filepath.Join(dir, "git", name))
 		}
 	}
-	watched := filepath.Join(top, ".git") // if git cannot open the repository now, it may once this changes
+	watched := []string{filepath.Join(top, ".git")} // if git cannot open the repository now, it may once this changes
 
 	dirs := strings.Split(runGit(top, home, "rev-parse", "--git-dir", "--git-common-dir"), "\n")
 	if len(dirs) > 2 { // two lines, and the nothing after the second
 		own, common := configPath(dirs[0], top, home), configPath(dirs[1], top, home)
 		found.Hooks = append(found.Hooks, filepath.Join(common, "hooks"))
 		found.Settings = append(found.Settings, filepath.Join(common, "config"), filepath.Join(own, "config.worktree"))
-		watched = filepath.Join(own, "HEAD") // an include may depend on the branch
+		// An include may depend on the branch, which is in one of these.
+		watched = []string{filepath.Join(own, "HEAD"), filepath.Join(own, "reftable", "tables.list")}
 	}
 	found.addConfig(top, home)
 	slices.Sort(found.Settings)
 	found.Settings = slices.Compact(found.Settings)
 
-	entry := &gitStartupEntry{sources: slices.Concat([]string{watched}, found.Settings, found.Hooks)}
+	entry := &gitStartupEntry{sources: slices.Concat(watched, found.Settings, found.Hooks)}
 	entry.fingerprint = fingerprint(entry.sources)
 	entry.Settings = realPaths(found.Settings)
 	entry.Personal = realPaths(found.Personal)
+	entry.Scripts = realPaths(found.Scripts)
 	for _, folder := range realPaths(found.Hooks) {
 		entry.addHookFolder(folder, top)
 	}
 	return entry
 }
 
-// addConfig adds each file that git's config comes from or includes, and each value of core.hooksPath.
+// addConfig adds each file that git's config comes from or includes, its hooks, and each core.hooksPath.
 // Git obeys only the last of those values, but another becomes the last once a branch or a file changes.
 func (g *GitStartup) addConfig(top, home string) {
 	// The fields come in pairs: an origin, then a key and its value on two lines.
@@ -152,6 +155,10 @@ func (g *GitStartup) addConfig(top, home string) {
 			continue
 		case key == "core.hookspath":
 			g.Hooks = append(g.Hooks, configPath(value, top, home))
+		case strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".command"):
+			if program, _, _ := strings.Cut(value, " "); strings.Contains(program, "/") { // any other is on the PATH
+				g.Scripts = append(g.Scripts, configPath(strings.Trim(program, `"'`), top, home))
+			}
 		case isPersonal && (key == "core.excludesfile" || key == "core.attributesfile"):
 			g.Personal = append(g.Personal, configPath(value, top, home))
 		case key == "include.path", strings.HasPrefix(key, "includeif.") && strings.HasSuffix(key, ".path"):
@@ -182,6 +189,7 @@ func (g *GitStartup) addHookFolder(folder, top string) {
 
 // configPath makes a path from git's config absolute. A relative one starts at dir.
 func configPath(name, dir, home string) string {
+	name = strings.TrimPrefix(name, ":(optional)")
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
 		return filepath.Join(home, rest)
 	}

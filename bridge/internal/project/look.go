@@ -1,16 +1,25 @@
 package project
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 )
 
-const maxLine = 8 << 10 // bytes that are read of one of git's files
+const (
+	maxLine       = 8 << 10 // bytes that are read of one of git's files
+	reflogTimeout = 5 * time.Second
+)
+
+// reflogDate matches the time of an entry as git log prints it.
+var reflogDate = regexp.MustCompile(`HEAD@\{(\d+ [+-]\d+)\}\t`)
 
 // stamp tells a file from every other that is or was there. It has no device, whose number may change at each boot.
 type stamp struct {
@@ -75,7 +84,7 @@ func look(top string) sighting {
 	}
 
 	// A line of the reflog is "OLD NEW NAME <MAIL> SECONDS ZONE", a tab, and what was done.
-	line := firstLine(filepath.Join(top, ".git", "logs", "HEAD"))
+	line := firstReflogLine(filepath.Join(top, ".git"))
 	who, what, _ := strings.Cut(line, "\t")
 	fields := strings.Fields(who)
 	if len(fields) < 4 {
@@ -91,6 +100,26 @@ func look(top string) sighting {
 		s.began = time.Unix(seconds+1, 0).UTC()
 	}
 	return s
+}
+
+// firstReflogLine is the oldest entry of HEAD's log. Only git can read a reftable, and gives no OLD for it.
+func firstReflogLine(gitDir string) string {
+	if !isDir(filepath.Join(gitDir, "reftable")) {
+		return firstLine(filepath.Join(gitDir, "logs", "HEAD"))
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), reflogTimeout)
+	defer cancel()
+	// Whatever the repository's config says, this starts no program and fetches nothing.
+	git := exec.CommandContext(ctx, "git", "--no-pager", "--git-dir="+gitDir, "log", "--walk-reflogs",
+		"--no-show-signature", "--date=raw", "--format=%H %gn <%ge> %gd%x09%gs", "HEAD", "--")
+	git.Env = []string{"GIT_ALLOW_PROTOCOL=none"}
+	out, err := git.Output()
+	if err != nil {
+		return ""
+	}
+	entries := strings.TrimSuffix(string(out), "\n")
+	oldest := entries[strings.LastIndexByte(entries, '\n')+1:]
+	return reflogDate.ReplaceAllString(oldest, "$1\t")
 }
 
 // repositoryOf returns the git folder that top is a worktree of. The .git file at top proves nothing, since

@@ -185,3 +185,22 @@ func TestAProjectRenamedInACrowdedFolderIsFoundOnceItIsUsed(t *testing.T) {
 		t.Errorf("after its use it is in %q, want %q", got, top)
 	}
 }
+
+func TestACloneIsKnownWhereTheReflogIsNoFile(t *testing.T) {
+	t.Parallel()
+	d, _ := newDisk(t)
+	d.sh("mkdir empty")
+	empty := d.keep("empty")
+	d.sh("git clone -q --ref-format=reftable a empty || true")
+	if !isDir(filepath.Join(d.root, "empty", ".git")) {
+		t.Skip("it needs git 2.45")
+	}
+	clone := d.keep("empty")
+	if clone.Key == empty.Key {
+		t.Error("a clone inherits from the folder that it was made in")
+	}
+	d.sh("git -C empty commit -q --allow-empty -m more; cp -R empty b; rm -rf empty; mv b empty")
+	if d.keep("empty").Notes != clone.Notes {
+		t.Error("a restored backup has lost its notes")
+	}
+}

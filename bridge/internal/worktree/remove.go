@@ -20,7 +20,11 @@ type Work struct {
 
 // Work finds out what would be lost with a worktree.
 func (r *Repository) Work(ctx context.Context, w Worktree) (work Work, err error) {
-	args := []string{"rev-list", "--count", w.head, "--not"}
+	args := []string{"rev-list", "--count"}
+	if unborn := strings.Trim(w.head, "0") == ""; !unborn {
+		args = append(args, w.head)
+	}
+	args = append(args, "--not")
 	if w.Branch != "" {
 		args = append(args, "--exclude="+w.Branch)
 	}

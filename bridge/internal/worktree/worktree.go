@@ -134,7 +134,10 @@ func pathBeside(main, name string) string { return filepath.Join(main+".worktree
 func isCutOff(w Worktree) bool {
 	link, err := os.ReadFile(filepath.Join(w.Path, ".git"))
 	to := strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))
-	return err == nil && filepath.IsAbs(to) && !exists(to)
+	if !filepath.IsAbs(to) { // as with worktree.useRelativePaths
+		to = filepath.Join(w.Path, to)
+	}
+	return err == nil && !exists(to)
 }
 
 func exists(path string) bool {

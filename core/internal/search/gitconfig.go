@@ -16,10 +16,12 @@ type gitConfig struct {
 	excludesFile string
 	ignoreCase   bool
 
+	// needsGit says that the excludes file may depend on what only git works out, such as a condition.
+	needsGit bool
 	included int // how many files have been included
 }
 
-// read lays a file over the settings so far. It follows [include] but not [includeIf].
+// read lays a file over the settings so far. It follows [include], and leaves [includeIf] to git.
 func (c *gitConfig) read(path string, locate func(from, name string) string) {
 	section := ""
 	for line := range strings.Lines(bom.Trim(readGitFile(path))) {
@@ -28,9 +30,14 @@ func (c *gitConfig) read(path string, locate func(from, name string) string) {
 		}
 		key, value, hasValue := strings.Cut(line, "=")
 		value = unquote(value)
-		switch lower(section + "." + unquote(key)) {
+		name := lower(section + "." + unquote(key))
+		if strings.HasPrefix(name, "includeif") || name == "extensions.worktreeconfig" {
+			c.needsGit = true
+		}
+		switch name {
 		case "core.excludesfile":
 			c.excludesFile = value
+			c.needsGit = c.needsGit || strings.HasPrefix(value, ":(optional)")
 		case "core.ignorecase":
 			c.ignoreCase = !hasValue || slices.Contains([]string{"true", "yes", "on", "1"}, lower(value))
 		case "include.path":

@@ -111,6 +111,8 @@ func TestIgnoreSources(t *testing.T) {
 		"quoted":          {"~/.gitconfig": "[Core] excludesfile = \"~/a #1\" ; why\r\n", "~/a #1": "*.a"},
 		"emptied":         {"~/.gitconfig": core + "\n", "~/.config/git/ignore": "*.a"},
 		"included":        {"~/.gitconfig": "[include]\npath = more", "~/more": core + "~/mine", "~/mine": "*.a"},
+		"included if":     {"~/.gitconfig": "[includeIf \"gitdir:**\"]\npath = more", "~/more": core + "~/mine", "~/mine": "*.a"},
+		"of the worktree": {".git/config": "[core]\nrepositoryFormatVersion = 1\n[extensions]\nworktreeConfig", ".git/config.worktree": core + "ours", "ours": "*.b"},
 		"repository wins": {"~/.gitconfig": core + "~/mine", "~/mine": "*.a", ".git/config": core + "ours", "ours": "*.b"},
 		"ignore case":     {".git/config": "[core]\nignorecase", ".gitignore": "*.A\n/D/X.[B-B]\ny.c", "d/Y.C": ""},
 		"no repository":   {".gitignore": "*.a", "d/.git/junk": ""},

@@ -70,6 +70,12 @@ func (s Scope) repositoryRules(ctx context.Context, top string) *rules {
 	for _, name := range append(files, git+"/config") {
 		config.read(s.locate(top, name), s.locate)
 	}
+	if config.needsGit {
+		asked := s.askGit(ctx, top, "config", "--default="+user+"ignore", "--type=path", "--get", "core.excludesFile")
+		if name, answered := strings.CutSuffix(asked, "\n"); answered {
+			config.excludesFile = name
+		}
+	}
 	r := &rules{fold: config.ignoreCase, index: s.indexOf(ctx, top, config.ignoreCase)}
 	r = r.with(readGitFile(s.locate(top, config.excludesFile)), top)
 	return r.with(readGitFile(git+"/info/exclude"), top)

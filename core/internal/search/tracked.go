@@ -23,7 +23,7 @@ type index struct {
 
 func (s Scope) indexOf(ctx context.Context, top string, fold bool) *index {
 	return &index{top: top, fold: fold, names: sync.OnceValue(func() []string {
-		listed := s.listTracked(ctx, top)
+		listed := s.askGit(ctx, top, "ls-files", "-z") // without git, tracked files may be reported as ignored
 		if fold {
 			listed = lower(listed)
 		}
@@ -33,15 +33,18 @@ func (s Scope) indexOf(ctx context.Context, top string, fold bool) *index {
 	})}
 }
 
-// listTracked is empty if git is missing or refuses. The search then reports those files as ignored.
-func (s Scope) listTracked(ctx context.Context, top string) string {
+// askGit returns what git prints, which is nothing if it is missing or refuses.
+func (s Scope) askGit(ctx context.Context, top string, args ...string) string {
 	if s.Environ == nil {
 		return ""
 	}
 	// Whatever the repository's config says, git starts no monitor and fetches nothing.
 	env := slices.DeleteFunc(slices.Clone(s.Environ()), otherRepository.MatchString)
 	env = append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
-	argv := []string{"git", "--no-pager", "-c", "core.fsmonitor=", "ls-files", "-z"}
+	if home := s.Jail.Home(); home != "" {
+		env = append(env, "HOME="+home)
+	}
+	argv := append([]string{"git", "--no-pager", "-c", "core.fsmonitor="}, args...)
 	var out bytes.Buffer
 	git, err := child.Start(child.Spec{Argv: argv, Dir: top, Env: env, Stdout: &out})
 	if err != nil {
