@@ -70,7 +70,7 @@ func (m *Memory) audit(name, format string, args ...any) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxAudit {
 		_ = os.Rename(path, path+".1") // or else it grows on
 	}
-	what := oneLine(m.Secrets.Mask(fmt.Sprintf(format, args...)))
+	what := safeLine(m.Secrets.Mask(fmt.Sprintf(format, args...)))
 	if err := durable.AppendLine(path, time.Now().UTC().Format(time.RFC3339)+" "+name+" "+what); err != nil {
 		m.Log.Warn("memory: the audit log lacks a line", "line", what, "error", err)
 	}

@@ -95,7 +95,7 @@ func (r *reader) add(e entry) {
 }
 
 func (r *reader) addText(who, text string) {
-	if line := oneLine(text); line != "" {
+	if line := safeLine(text); line != "" {
 		r.add(entry{text: who + ": " + line})
 	}
 }

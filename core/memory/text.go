@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/permissions/secret"
+	"github.com/tenon/tenon/internal/phrase"
 )
 
 const (
@@ -17,11 +18,11 @@ const (
 	maxTerms = 32      // different words of those
 )
 
-// oneLine leaves text no way to start a line of its own or to steer a terminal.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
-	}), " ")
+
+// safeLine leaves text no way to start a line of its own, or to steer a terminal or the direction of writing.
+func safeLine(text string) string {
+isBidi := func(r rune) bool { return unicode.Is(unicode.Bidi_Control, r) }
+return phrase.OneLine(strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), isBidi), " "))
 }
 
 // head is at most so many bytes of text, in whole characters.
@@ -31,7 +32,7 @@ func head(text string, bytes int) string {
 
 // checkNote returns text as a note holds it, or why it cannot be one.
 func checkNote(secrets *secret.Masker, text string) (string, error) {
-	switch note := oneLine(text); {
+	switch note := safeLine(text); {
 	case len(words(head(note, maxNote))) == 0:
 		return "", errors.New("the note has no words; state one fact")
 	case len(note) > maxNote:

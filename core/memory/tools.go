@@ -72,7 +72,7 @@ func (m *Memory) prepareRemember(_ context.Context, w *tool.Workspace, args stru
 }
 
 func (m *Memory) prepareRecall(_ context.Context, w *tool.Workspace, args struct{ Query string }) (tool.Plan, error) {
-	query := oneLine(m.Secrets.Mask(args.Query))
+	query := safeLine(m.Secrets.Mask(args.Query))
 	if query == "" || len(query) > maxQuery {
 		return tool.Plan{}, errors.New("the query is empty or over 8 KiB; give a few words")
 	}

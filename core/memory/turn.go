@@ -92,7 +92,7 @@ func knownNotes(turn hook.Turn) string {
 		case c.Tool == recallTool && c.Result != nil:
 			known.WriteString(c.Result.Text + "\n")
 		case c.Tool == rememberTool && json.Unmarshal([]byte(c.Args), &args) == nil:
-			known.WriteString(": " + escapeTags(oneLine(args.Text)) + "\n")
+			known.WriteString(": " + escapeTags(safeLine(args.Text)) + "\n")
 		}
 	}
 	return known.String()
