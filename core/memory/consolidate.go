@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/model"
 	"github.com/tenon/tenon/internal/awake"
 )
@@ -206,17 +207,17 @@ func (s *sweep) keep(ctx context.Context, st Store, session string, through int,
 
 // request holds as many whole records' entries as fit, and at least one record's. Through is the last of them.
 func (s *sweep) request(ctx context.Context, st Store, p part, limits pieceLimits) (req model.Request, through int) {
-	var text strings.Builder
+	var lines strings.Builder
 	var images []model.Image
 	for _, e := range p.entries {
-		line := head(s.Secrets.Mask(e.text), min(maxEntry, limits.bytes))
+		line := text.Head(s.Secrets.Mask(e.text), min(maxEntry, limits.bytes))
 		shown := limits.vision && e.image.Image != ""
-		full := text.Len()+len(line) > limits.bytes || shown && len(images) >= maxImages
+		full := lines.Len()+len(line) > limits.bytes || shown && len(images) >= maxImages
 		if full && through != 0 && e.seq != through {
 			break
 		}
 		through = e.seq
-		text.WriteString(line + "\n")
+		lines.WriteString(line + "\n")
 		if shown && len(images) < 2*maxImages {
 			if data, err := s.Host.Archive().Blob(p.session, e.image.Image); err == nil {
 				images = append(images, model.Image{MIME: e.image.MIME, Data: data})
@@ -224,13 +225,13 @@ func (s *sweep) request(ctx context.Context, st Store, p part, limits pieceLimit
 		}
 	}
 	known := ""
-	found, _ := st.search(ctx, text.String(), maxFacts, nil) // a fault in the file shows when the facts are stored
+	found, _ := st.search(ctx, lines.String(), maxFacts, nil) // a fault in the file shows when the facts are stored
 	for _, n := range found.Notes {
 		if len(known)+len(n.Text) < limits.bytes/4 {
 			known += "Already known: " + s.Secrets.Mask(n.Text) + "\n"
 		}
 	}
-	prompt := known + "Transcript:\n" + text.String() + "\nNow give the lasting facts, or NONE."
+	prompt := known + "Transcript:\n" + lines.String() + "\nNow give the lasting facts, or NONE."
 	message := model.Message{Role: model.User, Text: prompt, Images: images}
 	return model.Request{System: instructions, Messages: []model.Message{message}}, through
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/transcript"
 )
 
@@ -151,7 +152,7 @@ func (r *reader) Note(n transcript.Note) {
 	}
 }
 
-func (r *reader) Judged(c *transcript.Call)   { r.addText("Tool", head(c.Judged.Action.Title, 200)) }
+func (r *reader) Judged(c *transcript.Call)   { r.addText("Tool", text.Head(c.Judged.Action.Title, 200)) }
 func (r *reader) Answered(c *transcript.Call) { r.addText("User", c.Answer.Text) }
 
 func (r *reader) Settled(c *transcript.Call) {

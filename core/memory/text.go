@@ -8,8 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tenon/tenon/permissions/secret"
+	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/internal/phrase"
+	"github.com/tenon/tenon/permissions/secret"
 )
 
 const (
@@ -18,22 +19,16 @@ const (
 	maxTerms = 32      // different words of those
 )
 
-
-// safeLine leaves text no way to start a line of its own, or to steer a terminal or the direction of writing.
-func safeLine(text string) string {
-isBidi := func(r rune) bool { return unicode.Is(unicode.Bidi_Control, r) }
-return phrase.OneLine(strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), isBidi), " "))
+// safeLine leaves a text no way to start a line of its own, or to steer a terminal or the direction of writing.
+func safeLine(s string) string {
+	isBidi := func(r rune) bool { return unicode.Is(unicode.Bidi_Control, r) }
+	return phrase.OneLine(strings.Join(strings.FieldsFunc(text.Valid(s), isBidi), " "))
 }
 
-// head is at most so many bytes of text, in whole characters.
-func head(text string, bytes int) string {
-	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
-}
-
-// checkNote returns text as a note holds it, or why it cannot be one.
-func checkNote(secrets *secret.Masker, text string) (string, error) {
-	switch note := safeLine(text); {
-	case len(words(head(note, maxNote))) == 0:
+// checkNote returns a text as a note holds it, or why it cannot be one.
+func checkNote(secrets *secret.Masker, given string) (string, error) {
+	switch note := safeLine(given); {
+	case len(words(text.Head(note, maxNote))) == 0:
 		return "", errors.New("the note has no words; state one fact")
 	case len(note) > maxNote:
 		return "", fmt.Errorf("a note has at most %d bytes; state one fact, briefly", maxNote)
@@ -102,7 +97,7 @@ const stopWords = " a about after again ahead all also am an and any are as at b
 
 // terms are the words of a query that say what it is about.
 func terms(query string) (kept []string) {
-	all := append(words(head(query, maxQuery)), "")
+	all := append(words(text.Head(query, maxQuery)), "")
 	for i, word := range all[:len(all)-1] {
 		urging := word == "go" && (all[i+1] == "on" || all[i+1] == "ahead") // elsewhere it may be the language
 		if !urging && len(kept) < maxTerms && !strings.Contains(stopWords, " "+word+" ") && !slices.Contains(kept, word) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/markdown"
 	"github.com/tenon/tenon/permissions"
@@ -93,7 +94,7 @@ func (m *Memory) prepareRecall(_ context.Context, w *tool.Workspace, args struct
 		}
 		return tool.Result{Text: text}, nil
 	}
-	return tool.Plan{Action: event.Action{Title: "Recall: " + markdown.Code(head(query, 200))}, Run: run}, err
+	return tool.Plan{Action: event.Action{Title: "Recall: " + markdown.Code(text.Head(query, 200))}, Run: run}, err
 }
 
 // ByWordsAlone explains the EmbedErr of a search.

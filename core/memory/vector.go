@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tenon/tenon/core/internal/text"
 	"github.com/tenon/tenon/core/model"
 )
 
@@ -40,8 +41,8 @@ func (t *tx) space(name string) (s space) {
 func (st Store) embed(ctx context.Context, texts []string) ([][]float32, error) {
 	ask := func(bytes int) ([][]float32, error) {
 		sent := make([]string, len(texts))
-		for i, text := range texts {
-			sent[i] = head(st.m.Secrets.Mask(text), bytes)
+		for i, whole := range texts {
+			sent[i] = text.Head(st.m.Secrets.Mask(whole), bytes)
 		}
 		return st.m.Embed(ctx, st.Embedding, sent)
 	}
