@@ -40,7 +40,7 @@ type Driver struct {
 	reports   []report      // the effects' inputs, in order
 	paused    bool          // the last request is not through yet, so the next must wait
 	closed    bool
-	heard     []func() // what peers have said of the forwarded inputs, in order
+	heard     []func() // news from peers and from background commands, in order
 	behind    bool     // the journal may have records from another process
 	stalled   bool     // the state has work open that nobody is doing, because the journal has failed
 

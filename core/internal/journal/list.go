@@ -121,3 +121,6 @@ func summarise(path string, in *bufio.Reader) (s Summary) {
 		}
 	}
 }
+
+// Summary is what List says of the session.
+func (j *Journal) Summary() Summary { return j.store.summary(j.ID, bufio.NewReader(nil)) }

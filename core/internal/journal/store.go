@@ -4,7 +4,6 @@
 package journal
 
 import (
-	"bufio"
 	"bytes"
 	"crypto/rand"
 	"encoding/hex"
@@ -16,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/internal/durable"
@@ -149,6 +149,16 @@ func (j *Journal) Replace(records []event.Record) (kept string, err error) {
 	return kept, j.writeWhole(records)
 }
 
+// Rewrite puts records in the place of the journal's, in one step, and keeps its age. The lock must be held.
+func (j *Journal) Rewrite(records []event.Record) error {
+	updated := j.Summary().Updated
+	j.closeFile() // Windows replaces no file that is open
+	if err := j.writeWhole(records); err != nil {
+		return j.failed(err)
+	}
+	return os.Chtimes(j.path, time.Time{}, updated)
+}
+
 func (j *Journal) writeWhole(records []event.Record) error {
 	for i := range records {
 		records[i].Seq = i + 1
@@ -179,9 +189,15 @@ func encodeAll(records []event.Record) ([]byte, error) {
 // IndexDir is for what is made from the journals, and can be made again.
 func (s *Store) IndexDir() string { return filepath.Join(s.Dir, ".index") }
 
+// BoardsDir is where the sessions of each checkout tell each other of their work.
+func (j *Journal) BoardsDir() string { return filepath.Join(j.store.Dir, ".boards") }
+
+// Sibling is another session of the same store. It need not exist.
+func (j *Journal) Sibling(id string) *Journal { return j.store.journal(id) }
+
 // Delete removes the session, whose lock must be held, and lets go of that.
 func (j *Journal) Delete() error {
-	prompted := summarise(j.path, bufio.NewReader(nil)).Title != ""
+	prompted := j.Summary().Title != ""
 	checkpoints := j.Checkpoints() // while the header is there to say which they are
 	j.closeFile()
 	err := os.Remove(j.path)
