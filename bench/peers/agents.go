@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 )
 
 const (
-	rounds    = 5
 	deltas    = 10_000
 	idleDelay = 500 * time.Millisecond // after a turn, before a process counts as idle
 )
@@ -35,22 +33,47 @@ var (
 	request   = measure{"First request", " KB", 3}
 	installed = measure{"Installed", " MiB", 4}
 	measures  = []measure{firstText, memory, heap, relay, toolStep, cancel, request, installed}
+
+	firstChange = measure{"First turn with a command, among 20,000 files", " ms", 0}
+	laterChange = measure{"A later one", " ms", 0}
+	load        = measure{"Load a session of 200 calls", " ms", 0}
+	join        = measure{"Join it while its turn runs", " ms", 0}
+	taskBytes   = measure{"Sent to the model over one task", " KB", 0}
+	lastRequest = measure{"Of that, the last request", " KB", 0}
+	everyday    = []measure{firstChange, laterChange, load, join, taskBytes, lastRequest}
 )
 
+// prepare starts an agent for the first time, which warms the caches and lets it set up its home.
+// It does the work that is measured only once, and leaves a long session behind.
+func (b *bench) prepare(a agent, dir, repository string) (map[measure]float64, history) {
+	p := a.start(dir)
+	defer p.stop()
+	b.open(p.initialize(), dir).greet()
+	took := map[measure]float64{}
+	took[taskBytes], took[lastRequest] = b.task(a, p)
+	took[firstChange], took[laterChange] = b.change(a, p, repository)
+	return took, b.open(p, dir).fill(a)
+}
+
 // try starts an agent, and gives it each piece of work in a session of its own.
-func (b *bench) try(a agent, dir string, words *script) map[measure]float64 {
+func (b *bench) try(a agent, dir string, words *script, long history) map[measure]float64 {
 	p := a.start(dir)
 	defer p.stop()
 	at, greeting := b.open(p.initialize(), dir).greet()
 	time.Sleep(idleDelay)
 	took := map[measure]float64{
 		firstText: ms(at.Sub(p.started)), memory: resident(p.cmd.Process.Pid), heap: held(p.cmd.Process.Pid, "Pss_Anon"),
-		request: float64(greeting.sizes[0]) / 1000, installed: size(a.installed),
+		request: float64(greeting.sizes[0]) / 1000, installed: size(a.installed...),
 	}
 	s := b.open(p, dir)
 	steps, _ := s.work(s.reads(a.read, 7, 1000)...)
 	took[toolStep] = median(steps)
 	took[cancel] = s.cancel()
+	s = session{p, b.model, long.id, dir}
+	took[load] = s.load(long)
+	if a.joins {
+		took[join] = s.join(a, long)
+	}
 	s = b.open(p, dir)
 	s.greet()
 	took[relay] = timed(func() { s.play(words) })
@@ -62,24 +85,29 @@ func (b *bench) agents() []table {
 	agents := []agent{b.tenon("", "tenon", "acp"), b.tenon("", "tenon-acp")}
 	ours := len(agents)
 	if b.peers {
-		agents = append(agents, b.codex(), b.opencode(), b.gemini())
+		agents = append(agents, b.codex(), b.opencode(), b.gemini(), b.pi())
 	}
 	dir := b.folder()
 	words := flood(deltas)
 	taken := map[measure][][]float64{} // for each agent, a value a round
-	for _, m := range measures {
+	for _, m := range slices.Concat(measures, everyday) {
 		taken[m] = make([][]float64, len(agents))
 	}
-	for _, a := range agents { // this warms the caches, and lets each set up its home
-		p := a.start(dir)
-		b.open(p.initialize(), dir).greet()
-		p.stop()
+	keep := func(i int, took map[measure]float64) {
+		for m, value := range took {
+			taken[m][i] = append(taken[m][i], value)
+		}
 	}
-	for range rounds {
+	repository := b.repository()
+	var histories []history
+	for i, a := range agents {
+		took, long := b.prepare(a, dir, repository)
+		keep(i, took)
+		histories = append(histories, long)
+	}
+	for range b.rounds {
 		for i, a := range agents {
-			for m, value := range b.try(a, dir, words()) {
-				taken[m][i] = append(taken[m][i], value)
-			}
+			keep(i, b.try(a, dir, words(), histories[i]))
 		}
 	}
 	figures := table{{"Over ACP"}}
@@ -109,7 +137,31 @@ func (b *bench) agents() []table {
 	if b.write {
 		must(os.WriteFile("bench/peers.svg", []byte(bars.SVG()), 0o644))
 	}
-	return []table{figures, leads}
+	return []table{figures, leads, everydayTable(agents, taken)}
+}
+
+func everydayTable(agents []agent, taken map[measure][][]float64) table {
+	t := table{{"Everyday work"}, {"Keeps what a command changes, for undo"}}
+	for _, a := range agents {
+		t[0] = append(t[0], a.name)
+		if a.checkUndo != nil {
+			t[1] = append(t[1], "yes")
+		} else {
+			t[1] = append(t[1], "no")
+		}
+	}
+	for _, m := range everyday {
+		row := []string{m.name}
+		for _, values := range taken[m] {
+			if len(values) == 0 {
+				row = append(row, "not measured")
+			} else {
+				row = append(row, figure(median(values), m.unit))
+			}
+		}
+		t = append(t, row)
+	}
+	return t
 }
 
 func (m measure) lead(ours, peers []float64, under floor) []string {
@@ -118,7 +170,7 @@ func (m measure) lead(ours, peers []float64, under floor) []string {
 		if len(peers) == 0 {
 			row = append(row, "not measured")
 		} else if lead := slices.Min(peers) / value; lead < m.goal {
-			row = append(row, figure(math.Floor(lead*10)/10, "×, **short**")) // never rounded up to the goal
+			row = append(row, figure(min(lead, m.goal-0.1), "×, **short**")) // never rounded up to the goal
 		} else {
 			row = append(row, figure(lead, "×"))
 		}

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 )
@@ -12,7 +11,7 @@ import (
 type api struct {
 	path string // how its path ends
 	text func(pieces []string, whole bool) []byte
-	call func(id string, c call) []byte
+	call func(id string, calls []call) []byte
 }
 
 var apis = []*api{
@@ -34,7 +33,7 @@ func event(stream []byte, data object) []byte {
 	if name, ok := data["type"]; ok {
 		stream = fmt.Appendf(stream, "event: %s\n", name)
 	}
-	return fmt.Appendf(stream, "data: %s\n\n", get(json.Marshal(data)))
+	return fmt.Appendf(stream, "data: %s\n\n", toJSON(data))
 }
 
 func chatChunk(delta object, finish any) object {
@@ -60,26 +59,32 @@ func chatText(pieces []string, whole bool) (stream []byte) {
 	return chatEnd(stream, "stop")
 }
 
-func chatCall(id string, c call) []byte {
-	function := object{"name": c.tool, "arguments": string(get(json.Marshal(c.args)))}
-	delta := object{"tool_calls": []object{{"index": 0, "id": id, "type": "function", "function": function}}}
-	return chatEnd(event(nil, chatChunk(delta, nil)), "tool_calls")
+func chatCall(id string, calls []call) (stream []byte) {
+	for i, c := range calls {
+		function := object{"name": c.tool, "arguments": toJSON(c.args)}
+		item := object{"index": i, "id": fmt.Sprint(id, "_", i), "type": "function", "function": function}
+		stream = event(stream, chatChunk(object{"tool_calls": []object{item}}, nil))
+	}
+	return chatEnd(stream, "tool_calls")
 }
 
-func responsesStart(item object) []byte {
-	stream := event(nil, object{"type": "response.created", "response": object{"id": "resp_1"}})
-	return event(stream, object{"type": "response.output_item.added", "output_index": 0, "item": item})
+func responsesStart() []byte {
+	return event(nil, object{"type": "response.created", "response": object{"id": "resp_1"}})
 }
 
-func responsesEnd(stream []byte, item object) []byte {
-	stream = event(stream, object{"type": "response.output_item.done", "output_index": 0, "item": item})
+// responsesItem says that an item is "added" or "done".
+func responsesItem(stream []byte, state string, index int, item object) []byte {
+	return event(stream, object{"type": "response.output_item." + state, "output_index": index, "item": item})
+}
+
+func responsesEnd(stream []byte) []byte {
 	usage := object{"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
 	return event(stream, object{"type": "response.completed", "response": object{"id": "resp_1", "usage": usage}})
 }
 
 func responsesText(pieces []string, whole bool) []byte {
 	item := object{"type": "message", "id": "msg_1", "role": "assistant", "content": []object{}}
-	stream := responsesStart(item)
+	stream := responsesItem(responsesStart(), "added", 0, item)
 	for _, piece := range pieces {
 		stream = event(stream, object{
 			"type": "response.output_text.delta", "item_id": "msg_1",
@@ -90,12 +95,18 @@ func responsesText(pieces []string, whole bool) []byte {
 		return stream
 	}
 	item["content"] = []object{{"type": "output_text", "text": strings.Join(pieces, "")}}
-	return responsesEnd(stream, item)
+	return responsesEnd(responsesItem(stream, "done", 0, item))
 }
 
-func responsesCall(id string, c call) []byte {
-	item := object{"type": "function_call", "call_id": id, "name": c.tool, "arguments": string(get(json.Marshal(c.args)))}
-	return responsesEnd(responsesStart(item), item)
+// responsesCall makes calls that take free text, as Codex's do.
+func responsesCall(id string, calls []call) []byte {
+	stream := responsesStart()
+	for i, c := range calls {
+		item := object{"type": "custom_tool_call", "call_id": fmt.Sprint(id, "_", i), "name": c.tool, "input": c.args}
+		stream = responsesItem(stream, "added", i, item)
+		stream = responsesItem(stream, "done", i, item)
+	}
+	return responsesEnd(stream)
 }
 
 func geminiPart(stream []byte, part object, last bool) []byte {
@@ -115,6 +126,9 @@ func geminiText(pieces []string, whole bool) (stream []byte) {
 	return stream
 }
 
-func geminiCall(_ string, c call) []byte {
-	return geminiPart(nil, object{"functionCall": object{"name": c.tool, "args": c.args}}, true)
+func geminiCall(_ string, calls []call) (stream []byte) {
+	for i, c := range calls {
+		stream = geminiPart(stream, object{"functionCall": object{"name": c.tool, "args": c.args}}, i == len(calls)-1)
+	}
+	return stream
 }

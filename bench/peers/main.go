@@ -22,6 +22,7 @@ import (
 type bench struct {
 	scratch, bin, npm string
 	peers, write      bool
+	rounds            int
 	model             *model
 }
 
@@ -31,13 +32,17 @@ func main() {
 	flag.StringVar(&b.scratch, "scratch", "", "an empty folder on a disk")
 	flag.StringVar(&b.npm, "npm", "", "the node_modules that holds the peers")
 	flag.BoolVar(&b.peers, "peers", false, "measure the peers too")
-	flag.BoolVar(&b.write, "write", false, "put the tables and the chart in docs/")
+	flag.BoolVar(&b.write, "write", false, "put the tables and the chart in bench/")
+	flag.IntVar(&b.rounds, "rounds", 5, "how many figures a median is taken of")
 	flag.Parse()
 	if slices.ContainsFunc(get(net.InterfaceAddrs()), reachesOut) {
 		log.Fatal("there is a network here; run bench/peers/run")
 	}
 	if b.write && !b.peers {
 		log.Fatal("the page compares with the peers, so -write needs -peers")
+	}
+	if b.rounds < 1 {
+		log.Fatal("-rounds must be 1 or more")
 	}
 	b.model = newModel()
 	sections := map[string]func() []table{"agents": b.agents, "scale": b.scale, "search": b.search, "parts": b.parts}

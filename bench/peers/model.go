@@ -11,19 +11,26 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // call is a tool call, with a text that the next request must hold.
 type call struct {
 	tool string
-	args object
+	args any // an object, or a string for a tool that takes free text
 	want string
 }
 
-// script is a turn: one call a step, and then a text.
+// wanting is the call with the text that its result must hold.
+func (c call) wanting(text string) call {
+	c.want = text
+	return c
+}
+
+// script is a turn: the calls of each step, and then a text.
 type script struct {
-	calls []call
+	calls [][]call
 	say   []string
 	stall bool // the reply never ends
 
@@ -37,7 +44,8 @@ type script struct {
 // model answers at once, in the API that it is asked in. It parses no request, so
 // that a long one costs it only the reading.
 type model struct {
-	url string
+	url      string
+	received atomic.Int64 // bytes in the bodies of all requests
 
 	mu      sync.Mutex
 	scripts []*script
@@ -63,6 +71,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
 	_, err := io.Copy(body, r.Body)
 	arrived := time.Now()
+	m.received.Add(int64(body.Len()))
 	api := apiOf(r.URL.Path)
 	if strings.HasSuffix(r.URL.Path, "/v1/models") {
 		_, _ = io.WriteString(w, `{"object":"list","data":[{"id":"scripted","object":"model"}]}`)
@@ -82,6 +91,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (m *model) reply(api *api, request []byte, arrived time.Time) (stream []byte, stall bool) {
+	// Codex asks for a title as JSON, and the others in a request with no tools.
+	if api.path == "/responses" && bytes.Contains(request, []byte(`"codex_output_schema"`)) {
+		return api.text([]string{`{"title":"A title"}`}, true), false
+	}
 	at := bytes.LastIndex(request, []byte(marker))
 	if at < 0 || !bytes.Contains(request, []byte(`"tools":[{`)) {
 		return api.text([]string{"A title"}, true), false
@@ -94,9 +107,11 @@ func (m *model) reply(api *api, request []byte, arrived time.Time) (stream []byt
 	s.sizes = append(s.sizes, len(request))
 	if s.played > 0 && s.played <= len(s.calls) {
 		s.steps = append(s.steps, ms(arrived.Sub(s.replied)))
-		if c := s.calls[s.played-1]; bytes.LastIndex(request[at:], []byte(c.want)) < 0 {
-			//nolint:gocritic // the lock ends with the program
-			log.Fatalf("the result of %s %v lacks %q: %.2000s", c.tool, c.args, c.want, request[at:])
+		for _, c := range s.calls[s.played-1] {
+			if bytes.LastIndex(request[at:], []byte(c.want)) < 0 {
+				//nolint:gocritic // the lock ends with the program
+				log.Fatalf("the result of %s %v lacks %q: %.2000s", c.tool, c.args, c.want, request[at:])
+			}
 		}
 	}
 	if s.played < len(s.calls) {

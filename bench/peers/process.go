@@ -4,7 +4,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,6 +24,8 @@ const answerTimeout = 3 * time.Minute
 
 type object = map[string]any
 
+func toJSON(value any) string { return string(get(json.Marshal(value))) }
+
 // program is a command line, with all of its environment but PATH and HOME.
 type program struct {
 	argv, env []string
@@ -33,12 +35,14 @@ type program struct {
 // process is a program that speaks JSON-RPC on stdio. It is allowed whatever it asks for.
 type process struct {
 	cmd       *exec.Cmd
+	home      string
 	stdin     io.WriteCloser
 	started   time.Time
 	lastID    atomic.Int64
 	asked     atomic.Bool
-	waiting   sync.Map // by request, a chan message
-	listeners sync.Map // by session, a func(string) for the agent's text
+	calls     atomic.Int64 // how many tool calls it has shown
+	waiting   sync.Map     // by request, a chan message
+	listeners sync.Map     // by session, a func(string) for the agent's text
 }
 
 type message struct {
@@ -65,7 +69,7 @@ func (p program) start(dir string) *process {
 	cmd.Stderr = stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	stdin, stdout := get(cmd.StdinPipe()), get(cmd.StdoutPipe())
-	running := &process{cmd: cmd, stdin: stdin, started: time.Now()}
+	running := &process{cmd: cmd, home: p.home, stdin: stdin, started: time.Now()}
 	must(cmd.Start())
 	go running.read(stdout)
 	return running
@@ -84,6 +88,8 @@ func (p *process) read(stdout io.Reader) {
 			if listener, ok := p.listeners.Load(m.Params.SessionID); ok {
 				listener.(func(string))(content.Text)
 			}
+		case m.Params.Update.SessionUpdate == "tool_call":
+			p.calls.Add(1)
 		case m.Method == "":
 			if answer, ok := p.waiting.LoadAndDelete(string(m.ID)); ok {
 				answer.(chan message) <- m
@@ -136,25 +142,36 @@ func (p *process) fail(format string, args ...any) {
 	log.Fatalf("%s %s\n%s", p.cmd, fmt.Sprintf(format, args...), stderr[max(len(stderr)-2000, 0):])
 }
 
+// stop kills the process group, and the children that have left it, as opencode's server has.
 func (p *process) stop() {
-	_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL)
+	for _, pid := range append(family(p.cmd.Process.Pid), -p.cmd.Process.Pid) {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // it may have just ended
+	}
 	_ = p.cmd.Wait() // it reports the signal
+}
+
+// family is a process and all below it.
+func family(pid int) []int {
+	pids := []int{pid}
+	for _, list := range get(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))) {
+		children, _ := os.ReadFile(list) // the thread may have just ended
+		for child := range strings.FieldsSeq(string(children)) {
+			pids = append(pids, family(get(strconv.Atoi(child)))...)
+		}
+	}
+	return pids
 }
 
 // resident is the MiB that a process and those below it hold, with a page that they share counted once.
 func resident(pid int) float64 { return held(pid, "Pss") }
 
 func held(pid int, field string) (mib float64) {
-	rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid)) // a child may have just ended
-	if _, rest, ok := strings.Cut(string(rollup), "\n"+field+":"); ok {
-		get(fmt.Sscan(rest, &mib))
-	}
-	mib /= 1024
-	for _, list := range get(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))) {
-		children, _ := os.ReadFile(list)
-		for child := range bytes.FieldsSeq(children) {
-			get(fmt.Sscan(string(child), &pid))
-			mib += held(pid, field)
+	for _, member := range family(pid) {
+		rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", member)) // a child may have just ended
+		if _, rest, ok := strings.Cut(string(rollup), "\n"+field+":"); ok {
+			var kib float64
+			get(fmt.Sscan(rest, &kib))
+			mib += kib / 1024
 		}
 	}
 	return mib

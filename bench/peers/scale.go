@@ -22,7 +22,7 @@ func (b *bench) longTurn() table {
 	t := table{{"One turn of reads", "A step", "Its request"}}
 	turn := func(n, size int) func(name string, step int) {
 		s := b.open(p, dir)
-		steps, played := s.work(s.reads(readFile, n+10, size)...)
+		steps, played := s.work(s.reads(tenonTools{}.read, n+10, size)...)
 		return func(name string, step int) {
 			took := figure(median(steps[step-10:step+10]), " ms")
 			t = append(t, []string{name, took, figure(float64(played.sizes[step])/1000, " KB")})
@@ -40,7 +40,7 @@ func (b *bench) manySessions() table {
 	for _, n := range []int{1, 10, 100} {
 		dir := b.folder()
 		p := b.tenon("", "tenon", "acp").start(dir).initialize()
-		calls := session{dir: dir}.reads(readFile, 10, 1000)
+		calls := session{dir: dir}.reads(tenonTools{}.read, 10, 1000)
 		took := timed(func() {
 			var all sync.WaitGroup
 			for range n {
@@ -76,7 +76,7 @@ func (b *bench) largeRepository() table {
 		}
 		time.Sleep(2 * time.Second) // tenon reads a folder again until its time is too old to hide a change
 		a := b.tenon(`mode = "auto"`, "tenon", "acp")
-		start := inTurn(rounds, func() float64 {
+		start := inTurn(b.rounds, func() float64 {
 			p := a.start(dir)
 			defer p.stop()
 			at, _ := b.open(p.initialize(), dir).greet()
@@ -85,13 +85,13 @@ func (b *bench) largeRepository() table {
 		p := a.start(dir).initialize()
 		s := b.open(p, dir)
 		var globs, commands []call
-		for i := range rounds {
+		for i := range b.rounds + 1 {
 			name := fmt.Sprintf("f%d", files-1-i)
 			globs = append(globs, call{"glob", object{"pattern": "**/" + name + ".*"}, "/" + name + ".go"})
 			line := fmt.Sprintf("mkdir -p out && printf ran%%s %d", i)
-			commands = append(commands, call{"run_command", object{"command": line}, fmt.Sprint("ran", i)})
+			commands = append(commands, tenonTools{}.run(line).wanting(fmt.Sprint("ran", i)))
 		}
-		read, _ := s.work(s.reads(readFile, 11, 1000)...)
+		read, _ := s.work(s.reads(tenonTools{}.read, 11, 1000)...)
 		glob, _ := s.work(globs...)
 		command, _ := s.work(commands...)
 		if p.asked.Load() {

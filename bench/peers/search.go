@@ -55,7 +55,7 @@ func (b *bench) search() []table {
 			return ms(time.Since(p.started))
 		}
 	}
-	add("Spawn to the answer to `initialize`", reference, " ms", inTurn(rounds, start(ours), start(theirs)))
+	add("Spawn to the answer to `initialize`", reference, " ms", inTurn(b.rounds, start(ours), start(theirs)))
 	tenon, peer := ours.start(root).initializeMCP(), theirs.start(root).initializeMCP()
 	defer tenon.stop()
 	defer peer.stop()
@@ -63,7 +63,7 @@ func (b *bench) search() []table {
 
 	compare := func(tool string, args object, other func() int) []float64 {
 		var found, want int
-		took := inTurn(rounds, func() float64 {
+		took := inTurn(b.rounds, func() float64 {
 			return timed(func() {
 				r := tenon.use(tool, args).StructuredContent
 				found = len(r.Lines) + len(r.Paths) + r.Omitted

@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -70,9 +71,9 @@ func (s session) greet() (firstText time.Time, played *script) {
 	return s.play(played), played
 }
 
-// work is a turn of calls. It returns the ms from each reply of the model to the next request.
+// work is a turn of one call a step. It returns the ms from each reply of the model to the next request.
 func (s session) work(calls ...call) (steps []float64, played *script) {
-	played = &script{calls: calls, say: []string{"Done.\n"}}
+	played = &script{calls: slices.Collect(slices.Chunk(calls, 1)), say: []string{"Done.\n"}}
 	s.play(played)
 	s.model.mu.Lock()
 	defer s.model.mu.Unlock()
@@ -85,9 +86,7 @@ func (s session) reads(read func(path string) call, n, size int) (calls []call) 
 		path := filepath.Join(s.dir, fmt.Sprintf("notes%d.txt", i))
 		mark := fmt.Sprintf("mark-%d-%d-end", time.Now().UnixNano(), i)
 		writeFile(path, strings.Repeat("A line of the file, which is of no interest to any reader.\n", size/59)+mark+"\n")
-		c := read(path)
-		c.want = mark
-		calls = append(calls, c)
+		calls = append(calls, read(path).wanting(mark))
 	}
 	return calls
 }

@@ -48,8 +48,8 @@ func (c Bars) SVG() string {
 	}
 	label(start, 20, `font-weight="bold"`, c.Title)
 	for i, name := range c.Series {
-		box(start+float64(i)*105, 34, pitch-2, i)
-		label(start+float64(i)*105+16, 44, "", name)
+		box(start+float64(i)*95, 34, pitch-2, i)
+		label(start+float64(i)*95+16, 44, "", name)
 	}
 	for power := least; power <= most; power++ {
 		fmt.Fprintf(&b, "<path d=\"M%.0f %dV%d\" stroke=\"#ddd\"/>\n", x(power), first-6, last+4)

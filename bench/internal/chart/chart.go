@@ -45,7 +45,7 @@ func page(width, height int, content string) string {
 }
 
 func colour(series int) string {
-	return []string{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000"}[series%5]
+	return []string{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#000000", "#e69f00"}[series%6]
 }
 
 // step is a round distance between the ticks of an axis.
