@@ -142,7 +142,7 @@ func listWorktreesCommand() *cobra.Command {
 				}
 				rows = append(rows, []string{w.Name, cmp.Or(w.Branch, "-"), commits, files, w.Path})
 			}
-			return errors.Join(printTable(cmd.OutOrStdout(), rows, "BRANCH"), err)
+			return errors.Join(printColumns(cmd, rows), err)
 		}),
 	}
 }
