@@ -93,8 +93,8 @@ func permissionContent(j event.Judged, call sdk.SessionUpdateToolCall) []sdk.Too
 	if len(content) == 0 && j.Action.Command == "" && len(j.Action.Paths) == 0 {
 		content = textContent(markdown.Block(string(call.RawInput))) // all there is to judge it by
 	}
-	if unusual(j) {
-		content = append(textContent(markdown.Escape(display.Reason(j.Decision))), content...)
+	if needsReason(j.Action) {
+		content = append(textContent(markdown.Escape(display.Reason(j))), content...)
 	}
 	return content
 }
@@ -151,18 +151,14 @@ func (v *view) askWithButtons(seq int, j event.Judged, call sdk.SessionUpdateToo
 	})
 }
 
-// unusual reports whether a question has a reason that its title does not show.
-func unusual(j event.Judged) bool {
-	a := j.Action
-	if a.Command != "" && !j.Decision.OffersAuto { // more than the mode stands in its way
-		return true
-	}
+// needsReason is false only for a plain change to the workspace, whose title and diff say all.
+func needsReason(a event.Action) bool {
 	for _, path := range a.Paths {
 		if path.Zone != permissions.Workspace || path.Startup {
 			return true
 		}
 	}
-	return a.Risk != permissions.Write || a.Host != ""
+	return a.Risk != permissions.Write || a.Host != "" || a.Command != ""
 }
 
 func (v *view) askInForm(seq int, j event.Judged, id sdk.ToolCallId) {

@@ -174,6 +174,6 @@ func TestAQuestionAboutACommandOffersAutoWhereThereIsASandbox(t *testing.T) {
 	fake.Equal(t, "the editor's mode", e.Updates("current_mode_update")[0].Get("currentModeId"), "auto")
 
 	next := w.Edit(options{Answer: "reject_once"})
-	fake.Has(t, questionAbout(w, next, fake.Run("echo 3 > c")), "switch to auto mode")
+	fake.Has(t, questionAbout(w, next, fake.Run("echo 3 > c")), "switch to auto mode", "as you, outside the sandbox")
 	fake.Lacks(t, questionAbout(w, next, fake.Run("git push")), "switch to auto mode")
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/core/transcript"
-	"github.com/tenon/tenon/permissions"
 )
 
 // Unsettled is said of a call whose outcome is unknown. Its stored words are for the model.
@@ -87,9 +86,6 @@ func snapshot(session *core.Session, blob, encoding string) (string, error) {
 	}
 	return tool.File{Data: data, Encoding: encoding}.Text()
 }
-
-// Reason tells the user why the gate asks.
-func Reason(d permissions.Decision) string { return "Asking because " + d.Reason + "." }
 
 // EntropyBar draws a measure against its threshold, on one line.
 func EntropyBar(e event.Entropy) string {

@@ -40,9 +40,18 @@ func QuestionOf(j event.Judged) Question {
 	return Question{Prompt: "Answer:", Choices: j.Action.Question.Choices}
 }
 
+// Reason tells the user why the gate asks, and that no sandbox will hold a command that they approve.
+func Reason(j event.Judged) string {
+	reason := "Asking because " + j.Decision.Reason + "."
+	if j.Action.Command != "" && !strings.Contains(reason, "outside the sandbox") {
+		reason += " If you allow it, it runs as you, outside the sandbox."
+	}
+	return reason
+}
+
 func permissionQuestion(j event.Judged) Question {
 	d := j.Decision
-	q := Question{Reasons: []string{Reason(d)}, Prompt: "Allow?", OrSay: "why not"}
+	q := Question{Reasons: []string{Reason(j)}, Prompt: "Allow?", OrSay: "why not"}
 	q.Options = []Option{{Choice: event.Approve, Label: "Allow", Word: "yes"}}
 	if d.Always != nil && j.Action.Connects() {
 		q.Reasons = append(q.Reasons, "Yes would allow it until this session is closed.")

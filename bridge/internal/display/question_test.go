@@ -1,6 +1,7 @@
 package display
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tenon/tenon/core/event"
@@ -41,6 +42,24 @@ func TestAWordThatIsNotOfferedAllowsNothing(t *testing.T) {
 	for typed, j := range map[string]event.Judged{"a": {}, "s": {}, "": {}, "auto-edit": mayAlways, "yes, but": mayAlways} {
 		if choice, _ := ParseAnswer(typed, j); choice != event.Reject {
 			t.Errorf("%q means %s", typed, choice)
+		}
+	}
+}
+
+func TestOnlyAQuestionAboutACommandSaysThatItLeavesTheSandboxAndOnlyOnce(t *testing.T) {
+	for _, c := range []struct {
+		command, reason string
+		want            int
+	}{
+		{"make", "it runs a command", 1},
+		{"make", "it would run outside the sandbox", 1},
+		{"", "it changes a file", 0},
+	} {
+		j := event.Judged{Decision: permissions.Decision{Reason: c.reason}}
+		j.Action.Command = c.command
+		said := strings.Join(QuestionOf(j).Reasons, " ")
+		if got := strings.Count(said, "outside the sandbox"); got != c.want {
+			t.Errorf("%q says it %d times, want %d", said, got, c.want)
 		}
 	}
 }
