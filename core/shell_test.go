@@ -3,8 +3,10 @@
 package core
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,13 +62,21 @@ func TestTheUsersCommandRunsUnaskedAndJoinsTheConversationMasked(t *testing.T) {
 	r.replayEquals(s)
 }
 
+// The VS Code extension's tests hold its copy of the rule to the same lines.
+func TestALineThatBeginsWithABangIsACommand(t *testing.T) {
+	data, err := os.ReadFile("../testdata/shell-lines.json")
+	fake.Equal(t, "the error", err, nil)
+	var lines struct{ Commands, Prompts []string }
+	fake.Equal(t, "the error", json.Unmarshal(data, &lines), nil)
+	for _, line := range slices.Concat(lines.Commands, lines.Prompts) {
+		_, is := Shell(line)
+		fake.Equal(t, line+" is a command", is, slices.Contains(lines.Commands, line))
+	}
+}
+
 func TestOnlyALoneTypedLineIsACommand(t *testing.T) {
 	r := newRig(t)
 	s := r.start()
-	for _, line := range []string{"!", "![a](b.png)", " !ls", "ls"} {
-		_, is := Shell(line)
-		fake.Equal(t, line+" is a command", is, false)
-	}
 	r.say(s, "!touch a")
 	for _, parts := range [][]Part{
 		{{Text: "!touch a", Shell: true, Data: true}},

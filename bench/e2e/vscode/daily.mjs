@@ -270,7 +270,7 @@ await check("a patch shows each file, a turn's files open in one diff, one is pu
 	await page.locator(".multiDiffEntry .view-lines").getByText(/package/).waitFor();
 	await shootWidths("review");
 	await button("Put back b.py").click();
-	await view.locator(".changed li", { hasText: /b\.py\s*Put back/ }).waitFor();
+	await view.locator(".changed li", { hasText: /b\.py\s*Restored/ }).waitFor();
 	assert.deepEqual([text("a.rb"), text("b.py")], ["def a\n  2\nend\n", "def b():\n    return 1\n"]);
 
 	await idle();

@@ -55,7 +55,10 @@ export function draftOf(parts: Part[]): Draft {
 	return draft;
 }
 
-/** A line that starts with "!" is a command that the user runs, unless it starts a Markdown image. As core.Shell. */
+/**
+ * A line that starts with "!" is a command that the user runs, unless it starts a Markdown image. core.Shell decides that,
+ * but the view must know it as the user types. testdata/shell-lines.json holds both to one rule.
+ */
 export function isShell(text: string): boolean {
 	return /^!(?!\[)\s*\S/.test(text);
 }

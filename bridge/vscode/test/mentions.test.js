@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { blocksOf, draftOf, labelOf, search, withLines } from "../src/mentions.ts";
 
@@ -29,8 +30,8 @@ test("a file with lines is linked with those, picked or not", () => {
 
 test("only a line that starts with a bang is the user's own command", () => {
 	const shell = (text) => Boolean(blocksOf({ text, files: [], images: [] }, [])[0]._meta?.tenon.shell);
-	assert.deepEqual(["!ls", " !ls", "![a](b)", "ls!"].map(shell), [true, false, false, false]);
-	assert.deepEqual(["! ls", "! [ -f a ]", "!", "! "].map(shell), [true, true, false, false]);
+	const { commands, prompts } = JSON.parse(readFileSync(new URL("../../../testdata/shell-lines.json", import.meta.url), "utf8"));
+	assert.deepEqual([...commands, ...prompts].filter(shell), commands);
 });
 
 test("a prompt that was sent becomes a draft that sends the same", () => {

@@ -151,6 +151,10 @@ export class Composer {
 
 	#draw(): void {
 		host.setState({ text: this.#text.value, files: this.#files });
+		if (isShell(this.#text.value)) {
+			fill(byId("chips"), h("small", { class: "tag", role: "status" }, "Enter runs this as you, with no sandbox"));
+			return; // nothing is attached to a command
+		}
 		const offers = this.#offers.map(({ uri, label }) => {
 			const on = !this.#off.has(uri);
 			const title = on ? "Goes with the prompt. Click to leave it out" : "Click to add it to the prompt";

@@ -82,7 +82,7 @@ function user({ parts: said, turn, prompt, undone }: Message): HTMLElement {
 		"article",
 		{ class: "user", "aria-label": "You" },
 		prompt && undone && tag("Undone"),
-		prompt && !undone && button({ type: "rewind", turn: turn ?? 0 }, label, icon("discard")),
+		prompt && !undone && button({ type: "rewind", turn: turn ?? 0 }, label, icon("discard"), "Rewind"),
 		h("div", { class: "bubble" }, ...parts(said, String)),
 	);
 }
@@ -90,13 +90,13 @@ function user({ parts: said, turn, prompt, undone }: Message): HTMLElement {
 function changed({ turn, files, more, undone, putBack }: Changed): HTMLElement {
 	const count = files.length + more;
 	const row = ({ path, name }: Changed["files"][number]): HTMLElement => {
-		if (undone || putBack?.includes(path)) return h("li", { class: "gone" }, h("s", {}, name), !undone && tag("Put back"));
+		if (undone || putBack?.includes(path)) return h("li", { class: "gone" }, h("s", {}, name), !undone && tag("Restored"));
 		const label = `Put back ${name}`;
 		return h(
 			"li",
 			{},
 			button({ type: "review", turn, path }, { class: "tool", title: `Show the changes to ${name}` }, icon("diff"), h("span", {}, name)),
-			button({ type: "putBack", turn, path }, { class: "tool idle", title: label, "aria-label": label }, icon("discard")),
+			button({ type: "putBack", turn, path }, { class: "tool idle", title: label, "aria-label": label }, icon("discard"), "Put back"),
 		);
 	};
 	return h(
