@@ -71,9 +71,7 @@ func cost(u event.Usage, p *model.Price) float64 {
 	if p == nil {
 		return 0
 	}
-	if p.Tier != nil && u.Input > p.Above {
-		p = p.Tier
-	}
+	p = p.For(u.Input)
 	uncached := float64(u.Input-u.CacheRead-u.CacheWrite) * p.Input
 	cacheRead := float64(u.CacheRead) * cmp.Or(p.CacheRead, p.Input)
 	cacheWrite := float64(u.CacheWrite) * cmp.Or(p.CacheWrite, p.Input)

@@ -44,7 +44,7 @@ func (v *view) askOpenly(seq int, j event.Judged, call sdk.SessionUpdateToolCall
 	choices := j.Action.Question.Choices
 	isRequest := slices.ContainsFunc(v.requests, func(r *transcript.Call) bool { return r.Seq == seq })
 	switch {
-	case v.client.Elicitation != nil && v.client.Elicitation.Form != nil:
+	case v.hasForms():
 		v.askInForm(seq, j, call.ToolCallId)
 	case isRequest && len(choices) > 0:
 		var options []display.Option
@@ -68,13 +68,24 @@ func await[R any](v *view, seq int, method string, params any, answered func(R, 
 	call := v.conn.Call(method, params)
 	go func() {
 		var response R
-		err := call.Wait(ctx, &response)
-		if errors.Is(err, context.Canceled) {
-			v.conn.Notify(sdk.ProtocolMethodCancelRequest, map[string]int{"requestId": call.ID})
-		} else if !errors.Is(err, stdio.ErrClosed) {
+		err := v.waitOrWithdraw(ctx, call, &response)
+		if !errors.Is(err, context.Canceled) && !errors.Is(err, stdio.ErrClosed) {
 			answered(response, err)
 		}
 	}()
+}
+
+// waitOrWithdraw waits for the editor's response, and takes the request back if ctx is cancelled first.
+func (a *agent) waitOrWithdraw(ctx context.Context, call *stdio.Call, response any) error {
+	err := call.Wait(ctx, response)
+	if errors.Is(err, context.Canceled) {
+		a.conn.Notify(sdk.ProtocolMethodCancelRequest, map[string]int{"requestId": call.ID})
+	}
+	return err
+}
+
+func (a *agent) hasForms() bool {
+	return a.client.Elicitation != nil && a.client.Elicitation.Form != nil
 }
 
 func (v *view) withdraw(seq int) {
@@ -89,8 +100,7 @@ func permissionContent(j event.Judged, call sdk.SessionUpdateToolCall) []sdk.Too
 	content := call.Content
 	if j.Action.Command != "" {
 		content = nil // its terminal is empty until it starts
-	}
-	if len(content) == 0 && j.Action.Command == "" && len(j.Action.Paths) == 0 {
+	} else if len(content) == 0 && len(j.Action.Paths) == 0 {
 		content = textContent(markdown.Block(string(call.RawInput))) // all there is to judge it by
 	}
 	if needsReason(j.Action) {

@@ -2,7 +2,6 @@ package acp
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -42,10 +41,8 @@ func (v *view) Judged(judged *transcript.Call) {
 	c := &card{id: cardID(judged.Seq), session: v.sessionOf(j.Agent), action: j.Action}
 	c.past = !v.live && (!judged.Waiting() || !v.session.Asking(judged.Seq))
 	v.cards[judged.ID] = c
-	call := sdk.SessionUpdateToolCall{
-		ToolCallId: c.id, Name: &j.Action.Tool, Title: j.Action.Title,
-		Kind: sdk.ToolKind(j.Action.Kind), Status: sdk.ToolCallStatusPending, Content: v.diffs(c),
-	}
+	call := toolCallOf(judged, sdk.ToolCallStatusPending)
+	call.Content = v.diffs(c)
 	if json.Valid([]byte(judged.Args)) {
 		call.RawInput = json.RawMessage(judged.Args)
 	}
@@ -73,8 +70,22 @@ func (v *view) Judged(judged *transcript.Call) {
 		cwd := cmp.Or(j.Action.Workdir, v.transcript.Workspace)
 		call.Meta = meta("terminal_info", map[string]any{"terminal_id": c.id, "cwd": cwd})
 	}
+	v.openCard(judged, call)
+}
+
+// toolCallOf is the head of the card of a call or a request.
+func toolCallOf(judged *transcript.Call, status sdk.ToolCallStatus) sdk.SessionUpdateToolCall {
+	a := judged.Judged.Action
+	return sdk.SessionUpdateToolCall{
+		ToolCallId: cardID(judged.Seq), Name: &a.Tool, Title: a.Title, Kind: sdk.ToolKind(a.Kind), Status: status,
+	}
+}
+
+// openCard draws a card, and puts its question if it has one.
+func (v *view) openCard(judged *transcript.Call, call sdk.SessionUpdateToolCall) {
+	j := judged.Judged
 	v.afterText = false
-	v.updateIn(c.session, sdk.SessionUpdate{ToolCall: &call})
+	v.updateIn(v.sessionOf(j.Agent), sdk.SessionUpdate{ToolCall: &call})
 	v.updateChild(j.Agent)
 	if judged.Waiting() {
 		v.ask(judged.Seq, j, call)
@@ -95,57 +106,6 @@ func (v *view) Answered(c *transcript.Call) {
 
 func (v *view) hasTerminal(c *card) bool {
 	return c.action.Command != "" && v.extension("terminal_output")
-}
-
-// diffs has both sides of each file, from which editors work out what to show.
-func (v *view) diffs(c *card) (content []sdk.ToolCallContent) {
-	a := c.action
-	for _, d := range display.Diffs(v.session, a) {
-		if len(a.Changes) == 1 && a.Location.Path != "" {
-			d.Path = a.Location.Path // as the editor spells the workspace
-		}
-		if c.past {
-			d = d.Excerpt()
-		}
-		content = append(content, diffContent(d))
-	}
-	return content
-}
-
-// observedContent has the diffs of what a call was seen to change, and then the names of the files that have none.
-func (v *view) observedContent(call *transcript.Call) (content []sdk.ToolCallContent) {
-	diffs, rest := display.ObservedOf(call, v.transcript.Workspace).Split(v.session.Blob)
-	for _, shown := range diffs {
-		d := v.masked(shown.Diff)
-		if !v.live {
-			d = d.Excerpt()
-		}
-		content = append(content, textContent(shown.File.Line(markdown.Code))...) // Zed draws a diff without its path
-		content = append(content, diffContent(d))
-	}
-	if lines := rest.Lines(markdown.Code); lines != nil {
-		content = append(content, textContent("- "+strings.Join(lines, "\n- "))...)
-	}
-	return content
-}
-
-// masked is for text that, unlike an edit's, has passed no gate: a command may have written a key to any file.
-func (a *agent) masked(d display.Diff) display.Diff {
-	d.Old = a.app.Settings.Secrets.Mask(d.Old)
-	d.New = a.app.Settings.Secrets.Mask(d.New)
-	return d
-}
-
-func diffContent(d display.Diff) sdk.ToolCallContent {
-	diff := &sdk.ToolCallContentDiff{Type: "diff", Path: d.Path, NewText: d.New}
-	if d.Before != "" {
-		diff.OldText = &d.Old
-	}
-	return sdk.ToolCallContent{Diff: diff}
-}
-
-func textContent(text string) []sdk.ToolCallContent {
-	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(text))}
 }
 
 func (v *view) updateCard(c *card, update sdk.SessionToolCallUpdate) {
@@ -265,17 +225,4 @@ func (v *view) showChangesCard(of *card, content []sdk.ToolCallContent) {
 		ToolCallId: of.id + "-changes", Title: "Files that the command changed",
 		Kind: sdk.ToolKindEdit, Status: sdk.ToolCallStatusCompleted, Content: content,
 	}})
-}
-
-func (v *view) resultContent(c *card, r event.Result, text string) []sdk.ToolCallContent {
-	if q := c.action.Question; q != nil {
-		text = q.Text + "\n" + text
-	}
-	content := textContent(markdown.Block(text))
-	for _, image := range r.Images {
-		if data, err := v.session.Blob(image.Image); err == nil {
-			content = append(content, sdk.ToolContent(sdk.ImageBlock(base64.StdEncoding.EncodeToString(data), image.MIME)))
-		}
-	}
-	return content
 }

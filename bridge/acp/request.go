@@ -13,10 +13,7 @@ import (
 // Requested gives what a running call wants a card of its own, since the call's card goes on showing its output.
 func (v *view) Requested(request *transcript.Call) {
 	j := request.Judged
-	call := sdk.SessionUpdateToolCall{
-		ToolCallId: cardID(request.Seq), Name: &j.Action.Tool, Title: j.Action.Title,
-		Kind: sdk.ToolKind(j.Action.Kind), Status: sdk.ToolCallStatusCompleted,
-	}
+	call := toolCallOf(request, sdk.ToolCallStatusCompleted)
 	if q := j.Action.Question; q != nil {
 		call.Content = textContent(markdown.Escape(q.Text))
 	} else if j.Action.Detail != "" {
@@ -30,12 +27,7 @@ func (v *view) Requested(request *transcript.Call) {
 		call.Status = sdk.ToolCallStatusPending
 		v.requests = append(v.requests, request)
 	}
-	v.afterText = false
-	v.updateIn(v.sessionOf(j.Agent), sdk.SessionUpdate{ToolCall: &call})
-	v.updateChild(j.Agent)
-	if request.Waiting() {
-		v.ask(request.Seq, j, call)
-	}
+	v.openCard(request, call)
 }
 
 func (v *view) closeRequest(request *transcript.Call, approved bool) {

@@ -1,8 +1,6 @@
 package acp
 
 import (
-	"context"
-	"errors"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -27,7 +25,7 @@ func (t *thread) offerTrust() {
 	offer := t.app.Question(t.session.Status().Workspace)
 	switch {
 	case offer == nil:
-	case t.client.Elicitation != nil && t.client.Elicitation.Form != nil:
+	case t.hasForms():
 		go t.askTrustInForm(offer)
 	default:
 		t.unshownOffer = offer
@@ -45,10 +43,7 @@ func (t *thread) askTrustInForm(offer *assemble.Offer) {
 	}}
 	call := t.conn.Call(sdk.ClientMethodElicitationCreate, request)
 	var response sdk.CreateElicitationResponse
-	err := call.Wait(t.life, &response)
-	if errors.Is(err, context.Canceled) {
-		t.conn.Notify(sdk.ProtocolMethodCancelRequest, map[string]int{"requestId": call.ID})
-	}
+	err := t.waitOrWithdraw(t.life, call, &response)
 	if err != nil || response.Cancel != nil {
 		return
 	}

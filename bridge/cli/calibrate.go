@@ -55,8 +55,7 @@ func calibrateCommand() *cobra.Command {
 			})
 			bar.erase()
 			if ctx.Err() != nil {
-				stopped := fmt.Errorf("interrupted after %d requests; the threshold is as it was", len(trials))
-				return program.Exit{Code: exitInterrupted, Err: stopped}
+				return program.Interrupted("interrupted after %d requests; the threshold is as it was", len(trials))
 			}
 			if err != nil {
 				return fmt.Errorf("%w\nThe threshold is as it was", err)

@@ -9,14 +9,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/tenon/tenon/bridge/cli/internal/chat"
 	"github.com/tenon/tenon/bridge/internal/assemble"
 	"github.com/tenon/tenon/bridge/internal/detach"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/sessions"
-	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/protocol/provider"
 )
@@ -106,13 +104,6 @@ func runChat(cmd *cobra.Command, o *sessionFlags, prompt string, front *detach.F
 	}
 	return err
 }
-
-// hasFullTerminal is false where the chat must make do with plain lines.
-func hasFullTerminal() bool {
-	return isTerminal(os.Stdin) && isTerminal(os.Stdout) && !settings.DumbTerminal()
-}
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 func greeting(session *core.Session) string {
 	status := session.Status()

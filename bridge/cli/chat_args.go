@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ const pickSession = "?"
 // spellOut adds what a user at a terminal may leave out: the word "chat", and the ID after its --resume.
 // Pflag's own way to make a value optional would take the ID in "--resume ID" for a prompt.
 func spellOut(root *cobra.Command, args []string) []string {
-	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+	if !atTerminal() {
 		return args
 	}
 	cmd, _, _ := root.Find(args) // running it reports a wrong word

@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -116,7 +115,7 @@ func loginToServer(h *here, cmd *cobra.Command, args []string) error {
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return program.Exit{Code: 130, Err: errors.New("interrupted; you are not signed in anew")}
+		return program.Interrupted("interrupted; you are not signed in anew")
 	case err != nil:
 		return fmt.Errorf("MCP server %q: %w", server.Name, err)
 	}

@@ -19,7 +19,7 @@ const (
 	exitFailed      = 4
 	exitLimit       = 5
 	exitUnsure      = 6
-	exitInterrupted = 130
+	exitInterrupted = program.ExitInterrupted
 )
 
 // runReport follows the records of "tenon run", and says how it came out.
@@ -128,7 +128,7 @@ func (p *runReport) exit(err error) program.Exit {
 	case p.outcome.Command && reason == event.Failed: // its answer says why
 		return program.Exit{Code: 1}
 	case p.outcome.Command && reason != event.Done:
-		return program.Exit{Code: exitInterrupted, Err: errors.New("the command was " + string(reason))}
+		return program.Interrupted("the command was %s", reason)
 	case reason == event.Failed:
 		return stop(exitFailed)
 	case reason == event.StepLimit, reason == event.OutputLimit, reason == event.Looping:

@@ -54,7 +54,7 @@ func trustCommand() *cobra.Command {
 
 // trust asks first where files count that the user may not have thought of, and someone is there to answer.
 func trust(h *here, cmd *cobra.Command, offer *assemble.Offer) error {
-	if offer.Waits && canAsk() {
+	if offer.Waits && atTerminal() {
 		answer, err := askLine(cmd, "Trust it? [y/N] ")
 		if err != nil {
 			return err
@@ -82,7 +82,7 @@ func distrust(h *here) error {
 // offerTrust asks whether to turn on the settings, servers and rules of a chat's project, if any of that waits.
 // The lines of a pipe are prompts, so none of them is taken for the answer.
 func offerTrust(cmd *cobra.Command, app *assemble.App, table *sessions.Table, session *core.Session) error {
-	if !canAsk() || errors.Is(session.Elsewhere(), core.ErrBusy) {
+	if !atTerminal() || errors.Is(session.Elsewhere(), core.ErrBusy) {
 		return nil
 	}
 	offer := app.Question(session.Status().Workspace)
@@ -107,8 +107,6 @@ func offerTrust(cmd *cobra.Command, app *assemble.App, table *sessions.Table, se
 	return table.StartServers(session.ID())
 }
 
-func canAsk() bool { return isTerminal(os.Stdin) && isTerminal(os.Stdout) }
-
 // askLine reads one line of the terminal, in lower case. The read cannot be interrupted, so it is left behind at Ctrl-C.
 func askLine(cmd *cobra.Command, prompt string) (string, error) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
@@ -124,6 +122,6 @@ func askLine(cmd *cobra.Command, prompt string) (string, error) {
 	case line := <-typed:
 		return strings.ToLower(strings.TrimSpace(line)), nil
 	case <-ctx.Done():
-		return "", program.Exit{Code: 130, Err: errors.New("interrupted; nothing was trusted")}
+		return "", program.Interrupted("interrupted; nothing was trusted")
 	}
 }

@@ -132,3 +132,11 @@ type Price struct {
 	Tier  *Price
 	Above int
 }
+
+// For is the price of a request with so many tokens of input.
+func (p *Price) For(input int) *Price {
+	if p.Tier != nil && input > p.Above {
+		return p.Tier
+	}
+	return p
+}

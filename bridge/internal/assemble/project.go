@@ -56,8 +56,13 @@ func (a *App) project(workspace string, dirs ...string) (core.Project, error) {
 	project.Policy.Unattended = a.unattended && !a.Settings.DryRun
 
 	a.Memory.Plug(&project, !p.Memory.Off, func() memory.Options { return a.memoryOptions(p) })
-	a.Skills.For(workspace, p.Policy, p.Choices.TrustedFiles()).Plug(&project, !p.Tools[skills.ToolName].Off)
+	a.SkillsOf(p).Plug(&project, !p.Tools[skills.ToolName].Off)
 	return project, nil
+}
+
+// SkillsOf is a project's skills, commands and sub-agents, as its rules and its trust leave them.
+func (a *App) SkillsOf(p *settings.Project) *skills.Set {
+	return a.Skills.For(p.Workspace, p.Policy, p.Choices.TrustedFiles())
 }
 
 // entropyGate is nil if the settings turn it off. If they say nothing, each model's calibration decides.

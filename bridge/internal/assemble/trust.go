@@ -1,7 +1,6 @@
 package assemble
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -11,12 +10,13 @@ import (
 	"github.com/tenon/tenon/bridge/internal/foreign"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
+	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/internal/claude"
 	"github.com/tenon/tenon/internal/markdown"
 )
 
-// ErrNothingToTrust is the error of a workspace that has no file which trust would turn on.
-var ErrNothingToTrust = errors.New("there is nothing to trust: this folder has no .tenon/config.toml, " +
+// errNothingToTrust is the error of a workspace that has no file which trust would turn on.
+var errNothingToTrust = errors.New("there is nothing to trust: this folder has no .tenon/config.toml, " +
 	"no skill that replaces another, and no servers or allow rules of another agent's that tenon can use")
 
 // Offer is all that trust would turn on in a workspace. Accepting it trusts the files as they were when it was made,
@@ -66,7 +66,7 @@ func (a *App) offer(p *settings.Project) (*Offer, error) {
 		const warning = "\nAt %v the hook %q will run as you, unasked and with no sandbox: %s\n"
 		fmt.Fprintf(&text, warning, hook.Points(), hook.Name, hook.Command)
 	}
-	for _, skill := range a.Skills.For(p.Workspace, p.Policy, p.Choices.TrustedFiles()).Overrides {
+	for _, skill := range a.SkillsOf(p).Overrides {
 		o.digests = append(o.digests, skill.Hash)
 		fmt.Fprintf(&text, "\n%s, which takes the place of %s.\n", relative(p, skill.File), skill.Of)
 	}
@@ -84,7 +84,7 @@ func (a *App) offer(p *settings.Project) (*Offer, error) {
 		}
 	}
 	if text.Len() == 0 {
-		return nil, ErrNothingToTrust
+		return nil, errNothingToTrust
 	}
 	for _, item := range p.Foreign.Left {
 		if item.Matters { // a hook may be what keeps a wide rule safe
@@ -111,7 +111,7 @@ func relative(p *settings.Project, path string) string {
 }
 
 func (o *Offer) hash() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", o.project.Content(), o.digests)))
+	return event.Hash(fmt.Appendf(nil, "%q %q", o.project.Content(), o.digests))
 }
 
 // Accept stores the trust.

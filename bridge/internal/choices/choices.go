@@ -4,10 +4,8 @@
 package choices
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/tenon/tenon/bridge/internal/project"
 	"github.com/tenon/tenon/bridge/internal/smallfile"
+	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/internal/durable"
 )
 
@@ -63,7 +62,7 @@ func (c Choices) TrustedFiles() (hashes []string) {
 	return hashes
 }
 
-func hash(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
+func hash(content string) string { return event.Hash([]byte(content)) }
 
 // Store is a folder with a file for each of the projects' keys.
 type Store struct {

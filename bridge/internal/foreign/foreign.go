@@ -6,7 +6,6 @@ package foreign
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/tenon/tenon/bridge/internal/smallfile"
+	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/internal/claude"
 	"github.com/tenon/tenon/internal/setup"
 	"github.com/tenon/tenon/permissions/jail"
@@ -145,7 +145,7 @@ func (r *reader) load(kind, folder, name string, v any) (hash string) {
 
 // digest hashes texts. Its first line keeps it apart from the hashes of skills, which are stored in the same list.
 func digest(texts ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "another agent's set-up\n%q", texts)))
+	return event.Hash(fmt.Appendf(nil, "another agent's set-up\n%q", texts))
 }
 
 var jsonPosition = regexp.MustCompile(`line \d+, column \d+`)

@@ -131,6 +131,11 @@ func (r *reader) leaveServer(name, path string, why error) {
 	note("server", path, "%.80q: %v", name, why)
 }
 
+// leaveShadowed notes a server whose name the file first has already.
+func (r *reader) leaveShadowed(name, path, first string) {
+	r.leave("server", path, "%.80q: the one of that name in %s comes first", name, first)
+}
+
 func (r *reader) readServers(folder, file string) {
 	var content struct {
 		McpServers, Servers map[string]json.RawMessage
@@ -161,7 +166,7 @@ func (r *reader) readServers(folder, file string) {
 			continue
 		}
 		if first, taken := r.taken[name]; taken {
-			r.leave("server", path, "%.80q: the one of that name in %s comes first", name, first)
+			r.leaveShadowed(name, path, first)
 			continue
 		}
 		r.taken[name] = path

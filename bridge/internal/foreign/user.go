@@ -53,7 +53,7 @@ func (r *reader) addOwn(s Server, whyNot error) {
 	case whyNot != nil:
 		r.leaveServer(s.Name, s.Path, whyNot)
 	case first >= 0:
-		r.leave("server", s.Path, "%.80q: the one of that name in %s comes first", s.Name, r.Servers[first].Path)
+		r.leaveShadowed(s.Name, s.Path, r.Servers[first].Path)
 	default:
 		r.Servers = append(r.Servers, s)
 	}

@@ -89,7 +89,7 @@ func converse(cmd *cobra.Command, run func(*dialogue, context.Context) error) (*
 		fmt.Fprintln(d.out)
 	}
 	if errors.Is(err, context.Canceled) {
-		err = program.Exit{Code: 130, Err: errors.New("interrupted; nothing was stored")}
+		err = program.Interrupted("interrupted; nothing was stored")
 	}
 	return s, err
 }

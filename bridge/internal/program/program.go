@@ -28,6 +28,14 @@ func (e Exit) Error() string { return fmt.Sprint(e.Err) }
 // Misuse is the error for a wrong command line.
 func Misuse(format string, args ...any) error { return Exit{2, fmt.Errorf(format, args...)} }
 
+// ExitInterrupted is the exit code after Ctrl-C, as a shell gives it.
+const ExitInterrupted = 130
+
+// Interrupted is the error of a command that was stopped before it was done.
+func Interrupted(format string, args ...any) Exit {
+	return Exit{ExitInterrupted, fmt.Errorf(format, args...)}
+}
+
 // Rereads is the annotation of a command that takes SIGHUP as a call to read its files again,
 // unless its input is a terminal. It must have another way to learn that its user has gone.
 const Rereads = "rereads"

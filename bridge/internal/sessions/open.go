@@ -154,10 +154,7 @@ func (o Options) checkWorkspace(session *core.Session) error {
 
 // start gets a session from the host through open, and starts its MCP servers.
 func (t *Table) start(opts Options, open func(core.Options) (*core.Session, error)) (*entry, error) {
-	t.mu.Lock()
-	stopping := t.stopping
-	t.mu.Unlock()
-	if stopping {
+	if t.isStopping() {
 		return nil, ErrStopping
 	}
 
@@ -178,12 +175,7 @@ func (t *Table) start(opts Options, open func(core.Options) (*core.Session, erro
 
 // StartServers starts an open session's MCP servers that have just been trusted, ahead of its next step.
 func (t *Table) StartServers(id string) error {
-	var e *entry
-	t.mu.Lock()
-	if s := t.slots[id]; s != nil {
-		e = s.entry
-	}
-	t.mu.Unlock()
+	e := t.find(id)
 	if e == nil {
 		return nil
 	}
@@ -204,10 +196,7 @@ func (t *Table) wantedServers(e *entry) mcpclient.Wanted {
 
 // add puts a session that has started into its slot, which is locked and empty.
 func (t *Table) add(s *slot, e *entry) (*Handle, error) {
-	t.mu.Lock()
-	stopping := t.stopping // if it is set later, whoever sets it finds the slot, and waits for its lock
-	t.mu.Unlock()
-	if stopping {
+	if t.isStopping() { // if that begins later, whoever stops the table finds the slot, and waits for its lock
 		t.closeSession(e)
 		return nil, ErrStopping
 	}

@@ -84,12 +84,26 @@ type Window interface {
 
 // Window returns the window of a session that is open, or nil. It never waits.
 func (t *Table) Window(id string) Window {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if s := t.slots[id]; s != nil && s.entry != nil {
-		return s.entry.opts.Window
+	if e := t.find(id); e != nil {
+		return e.opts.Window
 	}
 	return nil
+}
+
+// find returns the entry of a session that is open, or nil.
+func (t *Table) find(id string) *entry {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if s := t.slots[id]; s != nil {
+		return s.entry
+	}
+	return nil
+}
+
+func (t *Table) isStopping() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.stopping
 }
 
 // Windows lists the windows of all open sessions, in no order.

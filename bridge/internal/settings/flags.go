@@ -1,7 +1,11 @@
 package settings
 
 import (
+	"fmt"
+
 	"github.com/spf13/pflag"
+
+	"github.com/tenon/tenon/internal/defaults"
 )
 
 // Flags is what the command line says.
@@ -42,7 +46,7 @@ func (f *Flags) AddAgent(set *pflag.FlagSet) {
 	set.StringVar(&f.Model, "model", "", "the model, as `PROVIDER/NAME`, or offline")
 	set.StringVar(&f.System, "system", "", "the system `PROMPT` of new sessions")
 	set.BoolVar(&f.DryRun, "dry-run", false, "only read files; show every other call with the gate's decision")
-	set.IntVar(&f.MaxSteps, "max-steps", 0, "stop a turn after `N` steps (default 200)")
+	set.IntVar(&f.MaxSteps, "max-steps", 0, fmt.Sprintf("stop a turn after `N` steps (default %d)", defaults.Steps))
 }
 
 // fromFlags is the flags that a file has keys for.

@@ -67,9 +67,7 @@ func (f file) checkHooks(note noteFunc) {
 			err := errors.New(`a hook needs a line of shell, as in command = 'sh .tenon/hooks/format.sh "$@"'`)
 			note(err, "hooks", name, "command")
 		}
-		if h.Timeout > maxToolSeconds {
-			note(fmt.Errorf("timeout_seconds must be from 1 to %d", maxToolSeconds), "hooks", name, "timeout_seconds")
-		}
+		note(checkTimeout(h.Timeout), "hooks", name, "timeout_seconds")
 		for _, pattern := range h.Tools {
 			if _, err := path.Match(pattern, ""); err != nil {
 				err := fmt.Errorf(`%.80q is no pattern; write a tool's name, or one such as "git_*"`, pattern)

@@ -13,8 +13,14 @@ type Tool struct {
 
 func (f file) checkTools(note noteFunc) {
 	for name, t := range f.Tools {
-		if t.Timeout > maxToolSeconds {
-			note(fmt.Errorf("timeout_seconds must be from 1 to %d", maxToolSeconds), "tools", name, "timeout_seconds")
-		}
+		note(checkTimeout(t.Timeout), "tools", name, "timeout_seconds")
 	}
+}
+
+// checkTimeout is for that of a tool or a hook.
+func checkTimeout(seconds int) error {
+	if seconds > maxToolSeconds {
+		return fmt.Errorf("timeout_seconds must be from 1 to %d", maxToolSeconds)
+	}
+	return nil
 }

@@ -56,10 +56,7 @@ func (m *model) cost() string {
 		text += fmt.Sprintf(", %d%% of the context", n*100/info.Window)
 	}
 	if price := info.Price; price != nil && price.Input > 0 {
-		if price.Tier != nil && n > price.Above {
-			price = price.Tier
-		}
-		text += fmt.Sprintf(", and %s to send once", dollars(float64(n)*price.Input/1e6))
+		text += fmt.Sprintf(", and %s to send once", dollars(float64(n)*price.For(n).Input/1e6))
 	}
 	return text + "."
 }

@@ -5,7 +5,6 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -152,7 +151,7 @@ func (e *exam) report(ctx context.Context, out io.Writer, timeout time.Duration,
 	}
 	switch {
 	case ctx.Err() != nil:
-		return program.Exit{Code: 130, Err: errors.New("interrupted")}
+		return program.Interrupted("interrupted")
 	case asJSON:
 		if err := program.WriteJSON(out, all); err != nil {
 			return err

@@ -24,7 +24,7 @@ func (e *exam) found(ctx context.Context) (findings []finding) {
 	finder := instructions.Finder{
 		Jail: j, Policy: e.project.Policy, ConfigDir: e.Settings.ConfigDir, Clean: e.Settings.Secrets.Mask,
 	}
-	set := e.Skills.For(e.dir, e.project.Policy, e.project.Choices.TrustedFiles())
+	set := e.SkillsOf(e.project)
 	items := slices.Concat(finder.Survey(ctx), set.Items(!e.project.Tools[skills.ToolName].Off),
 		e.ForeignItems(e.project), foreign.LeftOfUser(e.Settings.Home), e.notImported())
 	for _, item := range items {
