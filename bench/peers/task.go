@@ -44,8 +44,8 @@ func (b *bench) project() (dir string, failures []string) {
 	} {
 		var text strings.Builder
 		text.WriteString(function)
-		for i := range 30 {
-			fmt.Fprintf(&text, "\n# Rounds an amount in cents down to a multiple of %d, as the tills of region %[1]d do.\n", i+2)
+		for i := range 34 {
+			fmt.Fprintf(&text, "\n# Rounds an amount in cents down to a multiple of %d, as in region %[1]d.\n", i+2)
 			fmt.Fprintf(&text, "%s_round_%d() {\n\trounded=$(($1 / %[2]d * %[2]d))\n}\n", name, i+2)
 		}
 		writeFile(filepath.Join(dir, "lib", name+".sh"), text.String()+"\n# End of "+name+".\n")
