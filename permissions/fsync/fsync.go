@@ -9,10 +9,10 @@ import (
 
 // File is f.Sync for any volume. On macOS that asks the drive to empty its cache too, which network, FUSE and exFAT
 // volumes may refuse. Go falls back on a plain fsync after only one of the errors that they refuse with.
-func File(f *os.File) error {
+func File(f interface{ Sync() error }) error {
 	err := f.Sync()
-	if isUnsupported(err) {
-		return plain(f)
+	if file, ok := f.(*os.File); ok && isUnsupported(err) {
+		return plain(file)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/internal/subtree"
 )
 
@@ -78,7 +79,7 @@ func (j *Jail) isGitStartup(path string) bool {
 	}
 	for _, top := range tops {
 		for _, guarded := range j.GitStartup(top).Paths() {
-			if subtree.Holds([]string{strings.ToLower(guarded)}, strings.ToLower(path)) {
+			if subtree.Holds([]string{permissions.FoldName(guarded)}, permissions.FoldName(path)) {
 				return true
 			}
 		}

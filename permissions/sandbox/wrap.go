@@ -160,6 +160,10 @@ func (s *Sandbox) build(name string, w *wrapping) (Command, error) {
 			return Command{}, err
 		}
 	}
+	if name == "seatbelt" {
+		// Apple's git and compilers start through xcrun. Its own cache stays closed, since it says what they run.
+		w.env = append(w.env, "xcrun_db="+filepath.Join(temp.scratch(), "xcrun_db"))
+	}
 	c, err := kinds()[name].wrap(*l, w.Argv)
 	c.Env = append([]string{"TMPDIR=" + temp.scratch(), "GIT_OPTIONAL_LOCKS=0"}, w.env...)
 	c.Files = w.files

@@ -15,6 +15,7 @@ import (
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/checkpoint"
 	"github.com/tenon/tenon/internal/durable"
+	"github.com/tenon/tenon/permissions/fsync"
 )
 
 // Journal is one session's file. Read and Append need the lock, which is
@@ -152,7 +153,7 @@ func (j *Journal) Append(sync bool, bodies ...event.Body) ([]event.Record, error
 }
 
 func (j *Journal) sync() error {
-	if err := j.file.Sync(); err != nil || j.dirSynced {
+	if err := fsync.File(j.file); err != nil || j.dirSynced {
 		return err
 	}
 	if err := durable.SyncDir(j.store.Dir); err != nil {

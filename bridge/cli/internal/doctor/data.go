@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/permissions/fsync"
 )
 
 const (
@@ -30,7 +31,7 @@ func (e *exam) folder(context.Context) []finding {
 	f, err := os.CreateTemp(dir, ".tmp-*")
 	if err == nil {
 		_, err = f.WriteString("\n")
-		err = cmp.Or(err, f.Sync(), f.Close(), os.Remove(f.Name()))
+		err = cmp.Or(err, fsync.File(f), f.Close(), os.Remove(f.Name()))
 	}
 	if err != nil {
 		return found(fault, fmt.Sprintf("no session can be kept in %s: %v", dir, errors.Unwrap(err)),
