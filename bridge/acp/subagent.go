@@ -55,11 +55,6 @@ func (v *view) sessionOf(agent int) sdk.SessionId {
 	return v.id
 }
 
-// updateIn is update for the thread's session or one of its children.
-func (v *view) updateIn(id sdk.SessionId, update sdk.SessionUpdate) {
-	v.conn.Notify(sdk.ClientMethodSessionUpdate, sdk.SessionNotification{SessionId: id, Update: update})
-}
-
 func (v *view) subAgentSaid(agent int, text string) {
 	if c := v.children[agent]; c != nil {
 		chunk := sdk.SessionUpdateAgentMessageChunk{Content: sdk.TextBlock(text), MessageId: new(v.messageID())}

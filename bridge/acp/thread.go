@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -163,63 +162,11 @@ func (t *thread) watch(after int) {
 	}
 }
 
-// announce lists the commands if they have changed, as they do with the skills, or in any case with force.
-func (t *thread) announce(force bool) {
-	var commands []sdk.AvailableCommand
-	for _, c := range t.session.Commands() {
-		command := sdk.AvailableCommand{Name: c.Name, Description: c.Description}
-		if c.Hint != "" {
-			command.Description += " (" + c.Hint + ")"
-		}
-		commands = append(commands, command)
-	}
-	if t.offersTrust {
-		about := "Show what this project's settings, servers and rules would do, and trust them (yes or no)"
-		commands = append(commands, sdk.AvailableCommand{Name: trustCommand[1:], Description: about})
-	}
-	was := t.commands.Swap(&commands)
-	if force || was == nil || !reflect.DeepEqual(*was, commands) {
-		update := sdk.SessionAvailableCommandsUpdate{AvailableCommands: commands}
-		t.update(sdk.SessionUpdate{AvailableCommandsUpdate: &update})
-	}
-}
+func (t *thread) update(update sdk.SessionUpdate) { t.updateIn(t.id, update) }
 
-// announcePrompts adds to the commands the prompts of the servers that were still starting.
-func (t *thread) announcePrompts() {
-	t.session.AwaitServers(t.life)
-	if t.life.Err() == nil {
-		t.announce(false)
-	}
-}
-
-// lastTurn is what an editor can do about the last turn, besides waiting for a prompt of its own.
-type lastTurn struct{ canContinue, runsElsewhere, needsSignIn bool }
-
-func (t *thread) lastTurn() lastTurn {
-	turn := t.view.transcript.Last()
-	return lastTurn{t.session.Status().CanContinue, t.session.Elsewhere() != nil, turn != nil && turn.End.SignIn}
-}
-
-// offerContinue tells an editor that asked for it whether /continue has a turn to go
-// on with. A stop reason cannot: a load and a failed prompt have none.
-func (t *thread) offerContinue() {
-	now := t.lastTurn()
-	t.view.toldLastTurn = now
-	if !t.extension("last_turn") {
-		return
-	}
-	fields := map[string]any{"can_continue": now.canContinue}
-	if now.runsElsewhere {
-		fields["running"] = true
-	}
-	if now.needsSignIn {
-		fields["sign_in"] = true
-	}
-	t.view.inform("last_turn", fields)
-}
-
-func (t *thread) update(update sdk.SessionUpdate) {
-	t.conn.Notify(sdk.ClientMethodSessionUpdate, sdk.SessionNotification{SessionId: t.id, Update: update})
+// updateIn is update for the thread's session or one of its children.
+func (t *thread) updateIn(id sdk.SessionId, update sdk.SessionUpdate) {
+	t.conn.Notify(sdk.ClientMethodSessionUpdate, sdk.SessionNotification{SessionId: id, Update: update})
 }
 
 // thread finds the thread of a session that is open.

@@ -1,20 +1,14 @@
 package acp
 
 import (
-	"slices"
-
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/tenon/tenon/bridge/internal/display"
-	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/transcript"
-	"github.com/tenon/tenon/internal/stdio"
 )
 
 // ACP has no word for a turn that is over. An editor that offers _meta.turns is told which turn each message is of,
 // which turns stand, and what became of their files and their background commands.
-
-const methodChanges = "_session/changes"
 
 // What is sent of one turn's files.
 const (
@@ -100,58 +94,4 @@ func (v *view) showBackground(call *transcript.Call) {
 	}
 	state := meta("background", map[string]any{"running": !b.Ended, "exit_code": b.Exit})
 	v.updateCard(c, sdk.SessionToolCallUpdate{Meta: sdk.PatchSet(state)})
-}
-
-// runningStates has the _meta of each stored session that a process is at work on, by ID.
-func (a *agent) runningStates() map[string]sdk.Meta {
-	if !a.drawsTurns() {
-		return nil
-	}
-	states := map[string]sdk.Meta{}
-	archive := a.app.Host.Archive()
-	running, _ := archive.Running() // the list itself reports a failure
-	for _, s := range running {
-		state := "running"
-		if stored, _ := archive.Read(s.ID); stored.Waiting {
-			state = "waiting"
-		}
-		states[s.ID] = meta("last_turn", map[string]any{"state": state})
-	}
-	return states
-}
-
-type changesParams struct {
-	SessionID sdk.SessionId
-	Turn      int    // from 1, as /rewind counts
-	Path      string // all files if empty
-}
-
-type changesResponse struct {
-	Diffs   []sdk.ToolCallContent `json:"diffs"`
-	Omitted int                   `json:"omitted"` // files that have no diff, or are past a limit
-}
-
-func (a *agent) changes(_ *stdio.Request, p changesParams) (any, error) {
-	t, err := a.thread(p.SessionID)
-	if err != nil {
-		return nil, err
-	}
-	changes, err := t.session.Changes(p.Turn)
-	if err != nil {
-		return nil, err
-	}
-	changes = slices.DeleteFunc(changes, func(c event.Change) bool { return p.Path != "" && c.Path != p.Path })
-	response := changesResponse{Diffs: []sdk.ToolCallContent{}}
-	size := 0
-	for _, change := range changes[:min(len(changes), maxTurnFiles)] {
-		if size > maxTurnBytes {
-			break
-		}
-		if d, ok := display.DiffOf(change, t.session.Blob); ok {
-			size += len(d.Old) + len(d.New)
-			response.Diffs = append(response.Diffs, diffContent(a.masked(d)))
-		}
-	}
-	response.Omitted = len(changes) - len(response.Diffs)
-	return response, nil
 }

@@ -50,19 +50,26 @@ func (h *here) workspace() (*tool.Workspace, permissions.Policy, error) {
 	return workspace.New(h.project, h.Settings.Folders(h.dir), h.Settings.Secrets, h.Environ)
 }
 
-// withApp is the body of a subcommand. If that has an argument, it is a session's ID or the start of one.
-func withApp(f func(cmd *cobra.Command, app *assemble.App, id string) error) runFunc {
+// withApp is the body of a command that has no flags for the settings, and asks nothing.
+func withApp(f func(cmd *cobra.Command, app *assemble.App, args []string) error) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
 		app, err := assemble.New(settings.Flags{}, cmd.CommandPath(), true)
-		var id string
-		if err == nil && len(args) > 0 && args[0] != "" {
-			id, err = findSession(app.Host, args[0], "")
+		if err != nil {
+			return err
 		}
+		return f(cmd, app, args)
+	}
+}
+
+// withSession is withApp for a command whose one argument is a session's ID, or the start of one.
+func withSession(f func(cmd *cobra.Command, app *assemble.App, id string) error) runFunc {
+	return withApp(func(cmd *cobra.Command, app *assemble.App, args []string) error {
+		id, err := findSession(app.Host, args[0], "")
 		if err != nil {
 			return err
 		}
 		return f(cmd, app, id)
-	}
+	})
 }
 
 // needs checks that a command has one argument, or with many at least one.

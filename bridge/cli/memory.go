@@ -193,7 +193,7 @@ func consolidateCommand() *cobra.Command {
 		Long: "Have the recent sessions' lasting facts noted now, in every project, " +
 			"each by the model that it ran on. It costs tokens.",
 		Example: "  tenon memory consolidate",
-		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ []string) error {
 			done, err := app.Memory.Consolidate(cmd.Context())
 			fmt.Fprintf(cmd.OutOrStdout(), "Added %s from %s: %s.\n",
 				display.Count(done.Notes, "note"), display.Count(done.Requests, "request"), memory.DescribeUsage(done.Spent))

@@ -18,7 +18,7 @@ func modelsCommand() *cobra.Command {
 		Long: "List the models of every provider that has its key, and of every local server that runs,\n" +
 			"by the names that --model, TENON_MODEL and config.toml take.",
 		Example: "  tenon models\n  tenon models | grep claude\n  OLLAMA_HOST=gpu-box tenon models",
-		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ []string) error {
 			offered, problems := app.Models.Offered(cmd.Context())
 			sort.Slice(offered, func(a, b int) bool { return offered[a].ID < offered[b].ID })
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)

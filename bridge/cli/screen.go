@@ -6,7 +6,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/tenon/tenon/bridge/cli/internal/chat"
 	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/core/event"
@@ -47,9 +46,9 @@ func (s *screen) Note(n transcript.Note) {
 func (s *screen) Judged(c *transcript.Call) {
 	a, kind := c.Judged.Action, transcript.KindOf(c.Judged)
 	if a.Command != "" {
-		s.line(chat.Prompt(a) + a.Command)
+		s.line(display.ShellPrompt(a) + a.Command)
 	} else if kind == transcript.Permission || kind == transcript.Unsure {
-		s.line(strings.TrimSpace("• " + a.Title + "\n" + chat.Checklist(a.Todos)))
+		s.line(strings.TrimSpace("• " + a.Title + "\n" + display.Checklist(a.Todos)))
 	}
 	if e := c.Judged.Entropy; e != nil {
 		s.line("  " + display.EntropyBar(*e))
@@ -95,7 +94,7 @@ func (s *screen) printResult(c *transcript.Call) {
 	case event.Unknown:
 		s.line("  " + display.Unsettled)
 	default:
-		why := chat.Gist(display.ResultText(c, *r))
+		why := display.Gist(display.ResultText(c, *r))
 		if r.Exit != nil {
 			why = r.Text[strings.LastIndexByte(r.Text, '\n')+1:]
 		}

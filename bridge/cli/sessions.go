@@ -42,7 +42,7 @@ func showCommand() *cobra.Command {
 		Args: needs(oneID, false), ValidArgsFunction: completeOneSession,
 		Example: `  tenon sessions show 3fa9
   tenon sessions show 3fa9 --all | less`,
-		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, id string) error {
+		RunE: withSession(func(cmd *cobra.Command, app *assemble.App, id string) error {
 			stored, err := app.Host.Archive().Read(id)
 			if stored.Seq == 0 {
 				return err
@@ -78,7 +78,7 @@ func forkCommand() *cobra.Command {
 		Args: needs(oneID, false), ValidArgsFunction: completeOneSession,
 		Example: `  tenon sessions fork 3fa9
   tenon chat --resume "$(tenon sessions fork 3fa9 --turn 2)"`,
-		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, id string) error {
+		RunE: withSession(func(cmd *cobra.Command, app *assemble.App, id string) error {
 			if cmd.Flags().Changed("turn") && turn < 1 {
 				return fmt.Errorf("--turn is %d; turns count from 1", turn)
 			}
@@ -98,7 +98,7 @@ func repairCommand() *cobra.Command {
 		Use: "repair ID", Short: "Recover what a damaged journal still holds, and keep the original",
 		Args: needs(oneID, false), ValidArgsFunction: completeOneSession,
 		Example: "  tenon sessions repair 3fa9",
-		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, id string) error {
+		RunE: withSession(func(cmd *cobra.Command, app *assemble.App, id string) error {
 			dir, err := os.Getwd()
 			if err != nil {
 				return err

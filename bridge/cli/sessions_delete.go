@@ -21,10 +21,10 @@ func deleteCommand() *cobra.Command {
 		ValidArgsFunction: completeSessions,
 		Example: `  tenon sessions delete 3fa9
   tenon sessions delete 3fa9 b07c`,
-		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) (failed error) {
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, prefixes []string) (failed error) {
 			// All are found first, so that one mistyped ID deletes nothing.
 			var chosen []core.Summary
-			for _, prefix := range cmd.Flags().Args() {
+			for _, prefix := range prefixes {
 				id, err := findSession(app.Host, prefix, "")
 				if err != nil {
 					return err
@@ -61,7 +61,7 @@ func pruneCommand() *cobra.Command {
 		Example: `  tenon sessions prune --older-than 30d --dry-run
   tenon sessions prune --older-than 2026-01-31
   tenon sessions prune`,
-		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ []string) error {
 			pruned, err := app.Host.Archive().Prune(before.Time, dryRun)
 			rows := [][]string{{"ID", "AGE", "WORKSPACE", "TITLE"}}
 			for _, s := range pruned {

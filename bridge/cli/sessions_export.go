@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +14,6 @@ import (
 	"github.com/tenon/tenon/bridge/cli/internal/timeline"
 	"github.com/tenon/tenon/bridge/internal/assemble"
 	"github.com/tenon/tenon/bridge/internal/program"
-	"github.com/tenon/tenon/bridge/internal/settings"
 )
 
 func exportCommand() *cobra.Command {
@@ -30,7 +28,7 @@ func exportCommand() *cobra.Command {
 		Example: `  tenon sessions export 3fa9 > session.md
   tenon sessions export 3fa9 -o session.json
   tenon sessions export 3fa9 --json | ssh desk 'cd project && tenon sessions import -'`,
-		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, id string) (err error) {
+		RunE: withSession(func(cmd *cobra.Command, app *assemble.App, id string) (err error) {
 			if asJSON || format == "" && strings.EqualFold(filepath.Ext(output), ".json") {
 				format = "json"
 			}
@@ -111,10 +109,9 @@ func importCommand() *cobra.Command {
 		Example: `  tenon sessions import session.json
   tenon chat --resume "$(tenon sessions import session.json --workspace ~/project)"`,
 		ValidArgsFunction: cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			app, err := assemble.New(settings.Flags{}, cmd.CommandPath(), true)
-			dir, absErr := filepath.Abs(workspace)
-			if err := cmp.Or(err, absErr); err != nil {
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, args []string) error {
+			dir, err := filepath.Abs(workspace)
+			if err != nil {
 				return err
 			}
 			from := cmd.InOrStdin()
@@ -135,7 +132,7 @@ func importCommand() *cobra.Command {
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), id)
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().StringVar(&workspace, "workspace", ".", "make it a session of `DIR`")
 	_ = cmd.MarkFlagDirname("workspace") // it is declared

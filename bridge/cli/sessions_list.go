@@ -37,7 +37,7 @@ func listCommand() *cobra.Command {
 		Example: `  tenon sessions list
   tenon sessions list --workspace . --since 7d
   tenon sessions list --json | jq -r '.[] | select(.state == "interrupted").id'`,
-		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ []string) error {
 			if err := scope.resolve(app); err != nil {
 				return err
 			}

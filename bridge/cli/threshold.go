@@ -22,7 +22,7 @@ func thresholdCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "threshold", Short: "Show or reset what the entropy gate has learnt of each model", Args: cobra.NoArgs,
 		Example: "  tenon threshold\n  tenon threshold --reset ollama/qwen3",
-		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ string) error {
+		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ []string) error {
 			file := entropy.StoreIn(app.Settings.DataDir)
 			models, err := file.Read()
 			if err != nil {

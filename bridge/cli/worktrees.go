@@ -11,7 +11,6 @@ import (
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
 	"github.com/tenon/tenon/bridge/internal/program"
-	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/bridge/internal/worktree"
 	"github.com/tenon/tenon/internal/subpath"
 )
@@ -36,17 +35,13 @@ func worktreesCommand() *cobra.Command {
 }
 
 func inRepository(f func(*cobra.Command, *assemble.App, *worktree.Repository) error) runFunc {
-	return func(cmd *cobra.Command, _ []string) error {
-		app, err := assemble.New(settings.Flags{}, cmd.CommandPath(), true)
-		if err != nil {
-			return err
-		}
+	return withApp(func(cmd *cobra.Command, app *assemble.App, _ []string) error {
 		repo, err := openRepository(cmd.Context(), app)
 		if err != nil {
 			return err
 		}
 		return f(cmd, app, repo)
-	}
+	})
 }
 
 func listWorktreesCommand() *cobra.Command {

@@ -73,29 +73,11 @@ func (t *scrollback) title(a event.Action) string {
 		}
 		return strings.Join(lines, "\n")
 	case a.Todos != nil:
-		return t.hanging(s.Accent("• "), plain, a.Title+"\n"+Checklist(a.Todos))
+		return t.hanging(s.Accent("• "), plain, a.Title+"\n"+display.Checklist(a.Todos))
 	case a.Command != "":
-		return t.hanging(s.Accent(Prompt(a)), s.Bold, a.Command)
+		return t.hanging(s.Accent(display.ShellPrompt(a)), s.Bold, a.Command)
 	}
 	return beside(s.Accent("• "), s.Markdown(a.Title))
-}
-
-// Prompt is what stands before a command: "$ ", after the type of the sub-agent that runs it.
-func Prompt(a event.Action) string {
-	if by, ok := strings.CutSuffix(a.Title, a.Command); ok {
-		return by + "$ "
-	}
-	return "$ "
-}
-
-// Checklist is a to-do list as plain lines.
-func Checklist(todos []event.Todo) string {
-	marks := map[event.Progress]string{event.Pending: "[ ]", event.InProgress: "[>]", event.Completed: "[x]"}
-	var lines []string
-	for _, todo := range todos {
-		lines = append(lines, marks[todo.Status]+" "+todo.Text)
-	}
-	return strings.Join(lines, "\n")
 }
 
 // announce prints a call's title and diffs, once.
@@ -176,7 +158,7 @@ func (t *scrollback) printResult(c *call, r event.Result) {
 	case event.Unknown:
 		t.add(t.hanging("  ", t.style.Warn, display.Unsettled))
 	default:
-		why := Gist(display.ResultText(c.Call, r))
+		why := display.Gist(display.ResultText(c.Call, r))
 		if r.Exit != nil {
 			why = fmt.Sprint("Exit code ", *r.Exit)
 		}
@@ -185,15 +167,6 @@ func (t *scrollback) printResult(c *call, r event.Result) {
 	for _, line := range display.ObservedOf(c.Call, t.transcript.Workspace).PlainLines() {
 		t.add(t.hanging("  ", plain, line))
 	}
-}
-
-// Gist is the first line of a failed call's result, without a last sentence that only leads to the rest.
-func Gist(result string) string {
-	line, _, _ := strings.Cut(result, "\n")
-	if end := strings.LastIndex(line, ". "); end > 0 && strings.HasSuffix(line, ":") {
-		return line[:end+1]
-	}
-	return line
 }
 
 // output keeps the first and the last lines that a call printed.

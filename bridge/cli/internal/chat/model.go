@@ -10,6 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/transcript"
 )
@@ -261,7 +262,7 @@ func (m *model) showError(err error) {
 
 func (m *model) showRefusal(err error) {
 	if errors.Is(err, core.ErrNoQuestion) {
-		m.warn("Your answer came too late, and does not count.")
+		m.warn(display.TooLate)
 	} else {
 		m.showError(err)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/transcript"
-	"github.com/tenon/tenon/permissions"
 )
 
 // pause is a time with no key. One must pass with the question in view before any
@@ -113,22 +112,12 @@ func (m *model) answer(text string) {
 	m.clear()
 }
 
-// Detail is what a question shows besides a call's title and diffs. Where the tool
-// says nothing of what it would do, that is its arguments.
-func Detail(c *transcript.Call) string {
-	a := c.Judged.Action
-	if a.Detail == "" && a.Command == "" && len(a.Paths) == 0 && a.Risk != permissions.Read {
-		return c.Args
-	}
-	return a.Detail
-}
-
 // present prints all that there is to judge a call by. None of it is clipped.
 func (t *scrollback) present(asked *transcript.Call) {
 	c, j := t.call(asked), asked.Judged
 	t.unanswered = c
 	t.announce(c, 0)
-	if detail := Detail(asked); detail != "" {
+	if detail := display.Detail(asked); detail != "" {
 		t.add(t.hanging("  ", plain, detail))
 	}
 	style := t.style.Warn

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
+
+	"github.com/tenon/tenon/bridge/internal/display"
 )
 
 // escape stops the turn. With no turn, a second in a row offers the earlier turns.
@@ -24,7 +26,7 @@ func (m *model) pickTurn() {
 	var choices []choice
 	for _, turn := range slices.Backward(m.transcript.Turns) {
 		choices = append(choices, choice{
-			text: Words(turn.Parts, m.transcript.Workspace),
+			text: display.Words(turn.Parts, m.transcript.Workspace),
 			note: fmt.Sprint("turn ", turn.Number),
 			choose: func() tea.Cmd {
 				m.pickHalf(turn.Number)
@@ -57,6 +59,6 @@ func (m *model) pickHalf(number int) {
 // redraft puts the first prompt that a /rewind took back into the draft, so that it can be changed and sent again.
 func (m *model) redraft(sent outgoing) {
 	if left := len(m.transcript.Turns); left < len(sent.turns) {
-		m.replaceDraft(Words(sent.turns[left].Parts, m.transcript.Workspace))
+		m.replaceDraft(display.Words(sent.turns[left].Parts, m.transcript.Workspace))
 	}
 }

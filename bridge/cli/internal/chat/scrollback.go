@@ -64,7 +64,7 @@ func (t *scrollback) replay() {
 }
 
 func (t *scrollback) Message(m transcript.Message) {
-	words := Words(m.Parts, t.transcript.Workspace)
+	words := display.Words(m.Parts, t.transcript.Workspace)
 	switch m.Kind {
 	case transcript.Steer:
 		t.steers = append(t.steers, words)
@@ -120,23 +120,6 @@ func (t *scrollback) flushAsides() {
 		t.block(painted)
 	}
 	t.asides = nil
-}
-
-// Words is a stored message much as the user typed it.
-func Words(parts []event.Part, workspace string) string {
-	var text strings.Builder
-	for _, part := range parts {
-		if part.Path != "" {
-			part.Path = strings.ReplaceAll(display.Short(part.Path, workspace), " ", `\ `)
-		}
-		if part.Source() != "" {
-			part.Text = "@" + part.Source()
-		} else if part.Image != "" {
-			part.Text = "[image]"
-		}
-		text.WriteString(part.Text)
-	}
-	return text.String()
 }
 
 func (t *scrollback) prompt(text string) {
