@@ -8,7 +8,7 @@ import (
 )
 
 // KnownAsOf is the day on which the table of known models was made.
-var KnownAsOf = catalog.Date()
+func KnownAsOf() string { return catalog.Date() }
 
 // known returns what the table says of "provider/model" now, or the zero Info. It leaves ID empty.
 func known(name string) model.Info { return catalog.Find(name, time.Now()) }

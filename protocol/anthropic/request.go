@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/protocol/internal/schema"
 	"github.com/tenon/tenon/protocol/internal/wire"
 )
 
@@ -163,5 +164,5 @@ func inputSchema(raw json.RawMessage) json.RawMessage {
 		top["type"] = json.RawMessage(`"object"`)
 		raw, _ = json.Marshal(top) // it was decoded from JSON
 	}
-	return wire.RelaxSchema(raw)
+	return schema.Relax(raw)
 }

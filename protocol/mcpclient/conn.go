@@ -123,9 +123,7 @@ func (c *conn) openStdio(s Server, dir string, opts Options) (transport.Interfac
 		stdout.Close()
 		return nil, err
 	}
-	wire := transport.NewIO(&lineLimiter{in: stdout, over: &c.overLimit}, stdin, nil)
-	transport.WithCommandLogger(opts.transportLog())(wire)
-	return pipeWire{wire}, nil
+	return newPipeWire(&lineLimiter{in: stdout, over: &c.overLimit}, stdin, opts), nil
 }
 
 func (c *conn) dead() bool {

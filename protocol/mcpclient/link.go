@@ -76,6 +76,16 @@ func (l *link) connect() <-chan struct{} {
 	return attempted
 }
 
+// awaitAttempt is connect, and waits until the attempt has ended or ctx does.
+func (l *link) awaitAttempt(ctx context.Context) error {
+	select {
+	case <-l.connect():
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 // failed sets the backoff, which counts from since: a server that ran for long restarts at once.
 func (l *link) failed(err error, since time.Time) {
 	if l.life.Err() == nil {
@@ -182,10 +192,8 @@ func (l *link) lastListed() listing {
 
 // ready returns a live connection, after a restart if one is due.
 func (l *link) ready(ctx context.Context) (*conn, error) {
-	select {
-	case <-l.connect():
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := l.awaitAttempt(ctx); err != nil {
+		return nil, err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

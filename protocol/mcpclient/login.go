@@ -96,8 +96,5 @@ func (l *link) retryAfterLogin(ctx context.Context) {
 	}
 	ctx, cancel := awake.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	select {
-	case <-l.connect():
-	case <-ctx.Done():
-	}
+	_ = l.awaitAttempt(ctx) // a slow one goes on by itself
 }

@@ -158,10 +158,7 @@ func (s *Set) Tools(ctx context.Context) (tools []*tool.Tool, problems []string)
 	taken := map[string]bool{}
 	for _, l := range s.all() {
 		l.retryAfterLogin(ctx)
-		select {
-		case <-l.connect():
-		case <-starting.Done():
-		}
+		_ = l.awaitAttempt(starting) // a slow one goes on by itself
 		l.refresh(ctx)
 		if ctx.Err() != nil {
 			return nil, nil

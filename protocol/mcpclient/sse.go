@@ -59,9 +59,7 @@ func (c *conn) openSSE(ctx context.Context, s Server, client *http.Client, opts 
 		stream.Close()
 		return nil, c.cause(err)
 	}
-	wire := transport.NewIO(lines, stream, nil)
-	transport.WithCommandLogger(opts.transportLog())(wire)
-	return pipeWire{wire}, nil
+	return newPipeWire(lines, stream, opts), nil
 }
 
 // read passes each message on as a line, until the stream ends. It never returns nil.

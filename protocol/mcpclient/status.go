@@ -18,10 +18,7 @@ func (s *Set) Await(ctx context.Context) { await(ctx, s.all()) }
 func await(ctx context.Context, links []*link) {
 	for _, l := range links {
 		l.retryAfterLogin(ctx)
-		select {
-		case <-l.connect():
-		case <-ctx.Done():
-		}
+		_ = l.awaitAttempt(ctx) // a slow one goes on by itself
 		l.refresh(ctx)
 	}
 }

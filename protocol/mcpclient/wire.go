@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,12 @@ var errNoSession = errors.New("it answered 404, as for a session that has ended"
 
 // pipeWire is mcp-go's stdio transport, whose writes would outlast their context.
 type pipeWire struct{ *transport.Stdio }
+
+func newPipeWire(in io.Reader, out io.WriteCloser, opts Options) pipeWire {
+	wire := transport.NewIO(in, out, nil)
+	transport.WithCommandLogger(opts.transportLog())(wire)
+	return pipeWire{wire}
+}
 
 func (w pipeWire) SendRequest(ctx context.Context, req transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
 	var resp *transport.JSONRPCResponse

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/protocol/internal/schema"
 	"github.com/tenon/tenon/protocol/internal/wire"
 )
 
@@ -98,7 +99,7 @@ func (c *Client) request(req model.Request, offer *wire.Offer) request {
 		spec := toolSpec{Type: "function"}
 		spec.Function.Name = wire.ToolName(t.Name)
 		spec.Function.Description = t.Description
-		spec.Function.Parameters = decodableSchema(wire.RelaxSchema(t.Schema))
+		spec.Function.Parameters = schema.ForOllama(t.Schema)
 		out.Tools = append(out.Tools, spec)
 	}
 	if req.System != "" {

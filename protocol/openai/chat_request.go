@@ -50,7 +50,7 @@ func needsPlainSchemas(modelID string, offer *wire.Offer) bool {
 }
 
 func functionOf(t model.Tool, plain bool) function {
-	f := function{wire.ToolName(t.Name), t.Description, wire.RelaxSchema(t.Schema)}
+	f := function{wire.ToolName(t.Name), t.Description, schema.Relax(t.Schema)}
 	if plain {
 		if subset := schema.ForGemini(t.Schema); subset != nil {
 			f.Parameters = subset

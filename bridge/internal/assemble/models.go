@@ -199,7 +199,7 @@ func (m *Models) Offered(ctx context.Context) (offered []model.Info, remarks []s
 			remarks = append(remarks, fmt.Sprintf("%s could not be asked: %v", p.Name, listing.Err()))
 		}
 	}
-	last := "Figures are the provider's own, or else from a table dated " + protocol.KnownAsOf +
+	last := "Figures are the provider's own, or else from a table dated " + protocol.KnownAsOf() +
 		"; config.toml overrides both."
 	if len(offered) == 0 {
 		last = fmt.Sprintf("No model was found; set a key such as OPENAI_API_KEY, start a local server, or %v.", ErrSignIn)

@@ -1,28 +1,26 @@
-package wire
+package schema
 
 import (
 	"bytes"
 	"encoding/json"
 	"slices"
-
-	"github.com/tenon/tenon/protocol/internal/schema"
 )
 
-// RelaxSchema mends two things in a tool's schema for which servers refuse the whole request: a choice at the top,
+// Relax mends two things in a tool's schema for which servers refuse the whole request: a choice at the top,
 // and an array with no items. Any other schema keeps its bytes, since models write arguments in its order.
-func RelaxSchema(raw json.RawMessage) json.RawMessage {
+func Relax(raw json.RawMessage) json.RawMessage {
 	// Every tool comes here at every step, and most need not be decoded.
 	clues := []string{`Of"`, `"$ref"`, `"not"`, `"enum"`, `"array"`, `\u00`} // an escape could spell any of the others
 	if !slices.ContainsFunc(clues, func(clue string) bool { return bytes.Contains(raw, []byte(clue)) }) {
 		return raw
 	}
-	raw = schema.Flatten(raw)
-	var decoded map[string]any
+	raw = Flatten(raw)
+	var decoded node
 	if json.Unmarshal(raw, &decoded) != nil {
 		return raw
 	}
 	if added := addItems(decoded); added {
-		raw, _ = json.Marshal(decoded) // it was decoded from JSON
+		raw = encode(decoded)
 	}
 	return raw
 }
@@ -34,7 +32,7 @@ func addItems(value any) (changed bool) {
 		for _, inner := range value {
 			changed = addItems(inner) || changed
 		}
-	case map[string]any:
+	case node:
 		for _, inner := range value {
 			changed = addItems(inner) || changed
 		}
