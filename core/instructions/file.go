@@ -26,7 +26,7 @@ const (
 
 var (
 	errSecret  = errors.New("it is a secret path or one that a rule closes, or a link to one")
-	errTooMany = fmt.Errorf("it is past the limit of %d files; keep fewer", maxFiles)
+	errTooMany = fmt.Errorf("it is past the limit of %d files, as is all after it; keep fewer", maxFiles)
 )
 
 // file is the start of one that may be read.

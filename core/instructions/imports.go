@@ -1,6 +1,7 @@
 package instructions
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -88,7 +89,7 @@ func (r *reader) imports(s *scope, from *file, told string, depth int) string {
 			}
 			continue
 		}
-		if place, err := r.Jail.Resolve(path); err == nil && s.given[place.Name] {
+		if r.isGiven(s, path) {
 			continue
 		}
 		if depth == maxDepth {
@@ -98,6 +99,9 @@ func (r *reader) imports(s *scope, from *file, told string, depth int) string {
 		f, err := r.open(s, from.folder, path, from)
 		if err != nil {
 			r.leaveOut(path, importedBy+", but "+err.Error())
+			if errors.Is(err, errTooMany) {
+				break
+			}
 			continue
 		}
 		if imported := r.expand(s, f, importedBy, depth+1); imported != "" {
@@ -105,6 +109,12 @@ func (r *reader) imports(s *scope, from *file, told string, depth int) string {
 		}
 	}
 	return out.String()
+}
+
+// isGiven reports whether a scope has a file already, under whichever name.
+func (r *reader) isGiven(s *scope, path string) bool {
+	target, err := filepath.EvalSymlinks(path)
+	return err == nil && s.given[target]
 }
 
 // locate finds an import beside the file that names it, beside a link to that, or in the folder that the instructions

@@ -1,5 +1,5 @@
 // Package instructions reads the files that tell an agent how to work in a project: AGENTS.md, those of other agents,
-// their rules for some paths, and all that they import. It keeps nothing between two reads.
+// their rules for some paths, and all that they import.
 //
 // It imports no settings and no part of the loop. It serves tenon's own programs, and may change.
 package instructions
@@ -38,6 +38,15 @@ type File struct {
 type Found struct {
 	Files []File
 	Items []setup.Item
+
+	standing standing
+}
+
+// standing is what a read has found for the whole workspace. It does not change.
+type standing struct {
+	jail  *jail.Jail
+	scope *scope
+	rules []rule // that do not hold everywhere
 }
 
 // IsSource reports whether a name has the form of a File's Source.
@@ -47,15 +56,47 @@ func IsSource(name string) bool { return filepath.IsAbs(name) || strings.HasPref
 // sources that a model was told of before.
 func (f Finder) Read(touched []permissions.Path, told []string) Found {
 	roots := f.Jail.Folders().Roots
-	standing := slices.Concat(jail.Above(roots[0]), roots)
+	folders := slices.Concat(jail.Above(roots[0]), roots)
 	r := &reader{Finder: f, told: told}
-	var dirs []string
+	dirs := r.touch(touched)
 	for _, source := range told {
 		if filepath.IsAbs(source) {
 			dirs = append(dirs, foldersTo(folderOf(source), roots)...)
 		}
 	}
-	for _, path := range touched {
+
+	everywhere := newScope(nil)
+	rules := r.readFolders(everywhere, slices.Concat(f.ownFolders(folders), projectFolders(folders)))
+	r.standing = standing{f.Jail, everywhere, rules}
+	r.applyRules(everywhere, rules)
+	for _, dir := range folders {
+		r.noteUnread(everywhere, dir)
+	}
+	r.readNested(dirs)
+	return r.Found
+}
+
+// ReadMore is Read for the later steps of a turn, and finds at least what holds for the touched paths. It takes the
+// workspace's own files and rules from the last read, unless a call has touched a rule or the jail is another.
+func (f Finder) ReadMore(last Found, touched []permissions.Path, told []string) Found {
+	isRule := func(path permissions.Path) bool {
+		_, ok := aboveRules(path.Name)
+		return ok
+	}
+	if last.standing.jail != f.Jail || slices.ContainsFunc(touched, isRule) {
+		return f.Read(touched, told)
+	}
+	r := &reader{Finder: f, told: told}
+	r.standing = last.standing
+	dirs := r.touch(touched)
+	r.applyRules(r.standing.scope, r.standing.rules)
+	r.readNested(dirs)
+	return r.Found
+}
+
+// touch notes the files among some paths, and returns the folders that lead to them all.
+func (r *reader) touch(paths []permissions.Path) (dirs []string) {
+	for _, path := range paths {
 		if path.Zone != permissions.Workspace {
 			continue
 		}
@@ -64,19 +105,17 @@ func (f Finder) Read(touched []permissions.Path, told []string) Found {
 			dir = filepath.Dir(dir)
 			r.touched = append(r.touched, path.Name)
 		}
-		dirs = append(dirs, foldersTo(dir, roots)...)
+		dirs = append(dirs, foldersTo(dir, r.Jail.Folders().Roots)...)
 	}
+	return dirs
+}
 
-	everywhere := newScope(nil)
-	r.readFolders(everywhere, slices.Concat(f.ownFolders(standing), projectFolders(standing)))
-	for _, dir := range standing {
-		r.noteUnread(everywhere, dir)
-	}
+func (r *reader) readNested(dirs []string) {
 	slices.Sort(dirs) // which puts each folder before those in it
 	for _, dir := range slices.Compact(dirs) {
-		r.readFolders(newScope(everywhere), projectFolders([]string{dir}))
+		s := newScope(r.standing.scope)
+		r.applyRules(s, r.readFolders(s, projectFolders([]string{dir})))
 	}
-	return r.Found
 }
 
 // reader is one read.
@@ -107,7 +146,8 @@ func newScope(outer *scope) *scope {
 }
 
 // readFolders reads the main files of all the folders before any rules, since the last may find no room.
-func (r *reader) readFolders(s *scope, folders []folder) {
+// It returns the rules that do not hold everywhere.
+func (r *reader) readFolders(s *scope, folders []folder) (others []rule) {
 	for _, dir := range folders {
 		for _, path := range dir.files {
 			if exists(path) {
@@ -122,13 +162,17 @@ func (r *reader) readFolders(s *scope, folders []folder) {
 	for _, rule := range rules {
 		if rule.always {
 			r.tell(s, rule.file, "")
+		} else {
+			others = append(others, rule)
 		}
 	}
+	return others
+}
+
+func (r *reader) applyRules(s *scope, rules []rule) {
 	matched := newScope(s)
 	for _, rule := range rules {
-		if !rule.always {
-			r.applyRule(s, matched, rule)
-		}
+		r.applyRule(s, matched, rule)
 	}
 }
 

@@ -181,3 +181,44 @@ func BenchmarkAProjectWithNone(b *testing.B) {
 		finder.Read(nil, nil)
 	}
 }
+
+func TestALaterStepReadsOnlyWhatItsPathsLeadTo(t *testing.T) {
+	files := map[string]string{"AGENTS.md": "main", "sub/AGENTS.md": "nested"}
+	for i := range 20 {
+		files[fmt.Sprintf(".cursor/rules/%d.mdc", i)] = fmt.Sprintf("---\nglobs: '*.x%d'\n---\nrule %[1]d", i)
+	}
+	r := newRig(t, files)
+	finder := r.finder()
+	var cleaned []string // each file that is read or told is
+	finder.Clean = func(s string) string {
+		cleaned = append(cleaned, s)
+		return s
+	}
+	found := finder.Read(nil, nil)
+	step := func(name string) (told string) {
+		cleaned = nil
+		found = finder.ReadMore(found, []permissions.Path{{Name: r.Path(name), Zone: permissions.Workspace}}, nil)
+		for _, f := range found.Files {
+			told += f.Text + "|"
+		}
+		return told
+	}
+	for range 2 {
+		fake.Equal(t, "what is told", step("sub/a.x7"), "[For *.x7]\nrule 7|nested|")
+		fake.Equal(t, "what is read", fmt.Sprint(cleaned), "[rule 7 nested]")
+	}
+	r.Write(".cursor/rules/7.mdc", "---\nglobs: '*.x7'\n---\nnew")
+	step(".cursor/rules/7.mdc")
+	fake.Equal(t, "a rule that a call has changed", step("a.x7"), "[For *.x7]\nnew|")
+}
+
+func TestImportsPastTheLimitAreNotEachLookedAt(t *testing.T) {
+	files := map[string]string{}
+	for i := range maxFiles + 50 {
+		files[fmt.Sprint(i)] = fmt.Sprint("text ", i)
+		files["AGENTS.md"] += fmt.Sprintf("@%d ", i)
+	}
+	items := newRig(t, files).finder().Read(nil, nil).Items
+	fake.Equal(t, "the files that were looked at", len(items), maxFiles+1)
+	fake.Has(t, items[len(items)-1].Detail, "as is all after it")
+}

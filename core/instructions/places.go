@@ -72,18 +72,26 @@ func (f Finder) ownFolders(bases []string) []folder {
 
 // folderOf is the folder that a file's instructions are for.
 func folderOf(source string) string {
-	slashed := filepath.ToSlash(source)
-	for _, format := range ruleFormats {
-		if i := strings.LastIndex(slashed, "/"+format.folder+"/"); i >= 0 {
-			return source[:i]
-		}
+	if dir, isRule := aboveRules(source); isRule {
+		return dir
 	}
+	slashed := filepath.ToSlash(source)
 	for _, name := range mainFiles {
 		if dir, ok := strings.CutSuffix(slashed, "/"+name); ok && strings.Contains(name, "/") {
 			return filepath.FromSlash(dir)
 		}
 	}
 	return filepath.Dir(source)
+}
+
+// aboveRules returns the folder whose rules a path is among, if it is.
+func aboveRules(path string) (dir string, isRule bool) {
+	for _, format := range ruleFormats {
+		if i := strings.LastIndex(filepath.ToSlash(path)+"/", "/"+format.folder+"/"); i >= 0 {
+			return path[:i], true
+		}
+	}
+	return "", false
 }
 
 // foldersTo lists the folders below a root, down to dir. It is empty for a folder that is in no root.

@@ -58,7 +58,7 @@ func (r *reader) rulesOf(s *scope, dir folder) (rules []rule) {
 		for _, path := range r.ruleFiles(dir, in) {
 			f, err := r.open(s, dir, path, nil)
 			if errors.Is(err, errTooMany) {
-				r.leaveOut(path, fmt.Sprintf("it is past the limit of %d files, as is all after it; keep fewer", maxFiles))
+				r.leaveOut(path, err.Error())
 				return rules
 			}
 			var next rule
@@ -169,8 +169,10 @@ func (r *reader) applyRule(s, matched *scope, rule rule) {
 	case rule.patterns != nil:
 		item.Detail = "once a call touches " + strings.Join(rule.patterns, ", ")
 		if slices.Contains(r.told, r.sourceOf(f)) || slices.ContainsFunc(r.touched, rule.matches) {
-			f.text = "[For " + strings.Join(rule.patterns, ", ") + "]\n" + f.text
-			r.tell(matched, f, item.Detail)
+			headed := *f
+			// A secret may have become known since the rule was read.
+			headed.text = "[For " + strings.Join(rule.patterns, ", ") + "]\n" + r.Clean(f.text)
+			r.tell(matched, &headed, item.Detail)
 			return
 		}
 	case rule.description != "":

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/instructions"
 	"github.com/tenon/tenon/core/internal/driver"
 	"github.com/tenon/tenon/core/internal/journal"
 	"github.com/tenon/tenon/core/internal/llm"
@@ -95,6 +96,7 @@ type Session struct {
 	noticed      []string              // the project's notices that have been given
 	approved     []permissions.Grant   // for requests, until the session is closed
 	coverage     coverage
+	lastFound    instructions.Found
 	firstCommand time.Time // when this turn first came to a call that changes what it does not name
 }
 

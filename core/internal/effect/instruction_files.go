@@ -23,7 +23,7 @@ func (s *Session) instructionFiles(
 		return !instructions.IsSource(source) || told[source] == withdrawn
 	})
 	finder := instructions.Finder{Jail: env.Workspace.Jail, Policy: env.Policy, ConfigDir: s.Instructions, Clean: s.Clean}
-	found := finder.Read(visited, sources)
+	found := s.findInstructions(finder, visited, sources, firstStep)
 	s.noticeItems(task, found.Items)
 	for _, f := range found.Files {
 		sources = slices.DeleteFunc(sources, func(source string) bool { return source == f.Source })
@@ -37,6 +37,23 @@ func (s *Session) instructionFiles(
 		}
 	}
 	return contexts
+}
+
+func (s *Session) findInstructions(
+	finder instructions.Finder, visited []permissions.Path, told []string, firstStep bool,
+) instructions.Found {
+	s.mu.Lock()
+	found := s.lastFound
+	s.mu.Unlock()
+	if firstStep {
+		found = finder.Read(visited, told)
+	} else {
+		found = finder.ReadMore(found, visited, told)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastFound = found
+	return found
 }
 
 // noticeItems tells the user of each item that matters, once while the session is open.
