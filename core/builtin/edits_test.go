@@ -248,3 +248,10 @@ func TestCellsKeepTheirNumbersUntilACallIsOver(t *testing.T) {
 		"[cell 1: code]", "[cell: markdown]\nTitle\n[cell 1: code]", "[cell 2: markdown]", "[cell 2: markdown]\nMore"))
 	fake.Has(t, d.read("a.ipynb"), "[cell 1: markdown]\n2\tTitle\n", "[cell 3: markdown]\n10\tMore\n")
 }
+
+func TestOneCallCanEditCellsAndJSONInTurn(t *testing.T) {
+	d := newDesk(t)
+	d.put("a.ipynb", plot)
+	d.does("edit_file", editsOf("a.ipynb", "Notes", "More", `"kernel": "python3"`, `"kernel": "r"`, "More", "Most"))
+	d.holds("a.ipynb", strings.NewReplacer("Notes", "Most", "python3", "r").Replace(plot))
+}

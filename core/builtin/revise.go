@@ -41,19 +41,20 @@ type reviser struct {
 	encoding string
 	literal  bool
 
+	edit tool.Edit     // with the revisions so far, but for those in open
 	open *openNotebook // while one revision after another is in a notebook's cells
 }
 
 // openNotebook lets the cells keep the numbers that the model read, though a revision adds or removes one.
+// Its JSON is written once, when it is closed.
 type openNotebook struct {
 	doc     *text.Doc // as it was opened
 	book    *notebook.Notebook
 	sources []byte // with the revisions so far
 }
 
-// revised is a text after a revision.
+// revised is what a revision has done.
 type revised struct {
-	data         []byte
 	line, places int // the line is 0 in a notebook
 	note         string
 }
@@ -68,14 +69,19 @@ func (r *reviser) revise(ctx context.Context, file tool.File, revisions []revisi
 	if !r.w.Fresh(file, r.hash) {
 		return c, errStale(file)
 	}
+	r.edit = c.Edit
 	places, notes := 0, ""
 	for i, rev := range revisions {
 		if ctx.Err() != nil {
 			return c, context.Cause(ctx)
 		}
-		doc, err := decode(c.After())
-		if err != nil {
-			return c, err
+		var doc *text.Doc
+		if r.open == nil {
+			doc, err = decode(r.edit.After())
+			if err != nil {
+				return c, err
+			}
+			r.open = openAsNotebook(name, doc)
 		}
 		step, err := r.inFile(name, doc, rev)
 		if err != nil {
@@ -88,12 +94,15 @@ func (r *reviser) revise(ctx context.Context, file tool.File, revisions []revisi
 		if i == 0 {
 			c.line = step.line
 		}
-		c.Data = step.data
 		places += step.places
 		if !strings.Contains(notes, step.note) {
 			notes += step.note
 		}
 	}
+	if err := r.closeNotebook(); err != nil {
+		return c, fmt.Errorf("%s: %w", name, err)
+	}
+	c.Edit = r.edit
 	if bytes.Equal(c.Data, file.Data) {
 		return c, fmt.Errorf("%s: %w", name, errNoChange)
 	}
@@ -109,24 +118,36 @@ func (r *reviser) revise(ctx context.Context, file tool.File, revisions []revisi
 }
 
 // inFile looks in a notebook's cells first. What is not in those, such as its metadata, is edited as JSON.
+// Doc is the text of any other file.
 func (r *reviser) inFile(name string, doc *text.Doc, rev revision) (revised, error) {
-	restore := func(s string) (string, error) { return restoreRaw(r.w, doc, s) }
 	if r.open == nil {
-		book := parseNotebook(name, doc)
-		if book == nil {
-			return r.inText(name, doc, rev, restore)
-		}
-		r.open = &openNotebook{doc, book, []byte(book.Sources())}
+		return r.inWhole(name, doc, rev)
 	}
 	step, err := r.inCells(name, rev)
 	miss, missed := errors.AsType[*text.Miss](err)
 	if missed && !miss.Ambiguous && partOfJSON.MatchString(rev.quoted) {
-		if step, err := r.inText(name, doc, rev, restore); err == nil {
-			r.open = nil
+		if step, err := r.inJSON(name, rev); err == nil {
 			step.note += ". That text is in no cell's source, so the notebook's JSON was edited"
 			return step, nil
 		}
 	}
+	return step, err
+}
+
+func (r *reviser) inJSON(name string, rev revision) (revised, error) {
+	if err := r.closeNotebook(); err != nil {
+		return revised{}, err
+	}
+	doc, err := decode(r.edit.After())
+	if err != nil {
+		return revised{}, err
+	}
+	return r.inWhole(name, doc, rev)
+}
+
+func (r *reviser) inWhole(name string, doc *text.Doc, rev revision) (step revised, err error) {
+	restore := func(s string) (string, error) { return restoreRaw(r.w, doc, s) }
+	r.edit.Data, step, err = r.inText(name, doc, rev, restore)
 	return step, err
 }
 
@@ -138,49 +159,68 @@ func parseNotebook(name string, doc *text.Doc) *notebook.Notebook {
 	return notebook.Parse(name, doc.Text)
 }
 
+func openAsNotebook(name string, doc *text.Doc) *openNotebook {
+	book := parseNotebook(name, doc)
+	if book == nil {
+		return nil
+	}
+	return &openNotebook{doc, book, []byte(book.Sources())}
+}
+
+func (r *reviser) closeNotebook() error {
+	open := r.open
+	if open == nil {
+		return nil
+	}
+	r.open = nil
+	content, err := open.book.With(string(open.sources))
+	if err != nil || content == open.doc.Text {
+		return err
+	}
+	r.edit.Data, err = open.doc.Splice(text.Edit{To: len(open.doc.Text), With: content})
+	return err
+}
+
 func (r *reviser) inCells(name string, rev revision) (revised, error) {
 	cells, err := text.Decode(r.open.sources)
 	if err != nil {
 		return revised{}, err
 	}
 	restore := func(s string) (string, error) { return restoreRaw(r.w, cells, notebook.WithoutOutputs(s)) }
-	step, err := r.inText(name, cells, rev, restore)
+	sources, step, err := r.inText(name, cells, rev, restore)
 	if err != nil {
 		return step, err
 	}
-	r.open.sources = step.data
-	content, err := r.open.book.With(string(step.data))
-	if err != nil {
-		return step, err
-	}
+	r.open.sources = sources
 	step.line = 0
 	step.note += ". No cell was run, so the outputs are from before"
-	step.data, err = r.open.doc.Splice(text.Edit{To: len(r.open.doc.Text), With: content})
-	return step, err
+	return step, r.open.book.Check(string(sources))
 }
 
-func (r *reviser) inText(name string, doc *text.Doc, rev revision, restore restoreFunc) (step revised, err error) {
+func (r *reviser) inText(
+	name string, doc *text.Doc, rev revision, restore restoreFunc,
+) (data []byte, step revised, err error) {
 	if r.encoding == "" && doc.AlsoUTF8() && !text.IsASCII(rev.added) {
-		return step, errors.New(doc.Notice())
+		return nil, step, errors.New(doc.Notice())
 	}
 	edits, note, err := rev.find(doc, restore)
 	if err != nil {
-		return step, err
+		return nil, step, err
 	}
 	if len(edits) == 0 {
-		return step, errNoChange
+		return nil, step, errNoChange
 	}
 	step = revised{line: 1 + strings.Count(doc.Text[:edits[0].From], "\n"), places: len(edits), note: note}
-	step.data, err = doc.Splice(edits...)
-	if err == nil && len(step.data) > tool.MaxFile {
+	data, err = doc.Splice(edits...)
+	if err == nil && len(data) > tool.MaxFile {
 		err = fmt.Errorf("after the change: %w", tool.ErrTooLarge)
 	}
 	if err == nil && !r.literal {
 		err = checkNoMarks(name, doc.Text, rev.added, step.line)
 	}
-	if doc.AlsoUTF8() && !utf8.Valid(step.data) {
+	if doc.AlsoUTF8() && !utf8.Valid(data) {
 		step.note += fmt.Sprintf(". It was valid UTF-8 and no longer is, "+
 			"so take the edit back unless it is really in %s", doc.Encoding())
 	}
-	return step, err
+	return data, step, err
 }

@@ -19,27 +19,44 @@ type editedCell struct {
 // With returns the notebook's JSON for an edited Sources. A cell that keeps its number and its type
 // also keeps its outputs and all else. Any other is a new one.
 func (n *Notebook) With(sources string) (string, error) {
-	edited, err := split(sources)
+	edited, err := n.cellsOf(sources)
 	if err != nil {
 		return "", err
 	}
-	// A model that inserts a cell may count on from there, which would give each later cell another's outputs.
-	used := map[int]bool{}
+	version := sha256.Sum256([]byte(n.json))
 	var cells []string
 	for i, e := range edited {
-		if e.number > len(n.cells) || used[e.number] {
-			return "", fmt.Errorf("cell %d would be there twice, or is not in the notebook; "+
-				"leave the numbers as they are, and start a new cell with [cell: code] or [cell: markdown]", e.number)
-		}
-		used[e.number] = e.number > 0
 		source := strings.TrimSuffix(strings.Join(e.source, ""), "\n")
 		if e.number > 0 && n.cells[e.number-1].Type == e.kind {
 			cells = append(cells, n.withSource(n.cells[e.number-1], source))
 		} else {
-			cells = append(cells, n.newCell(i, e.kind, source))
+			cells = append(cells, n.newCell(fmt.Sprint(version, i), e.kind, source))
 		}
 	}
 	return n.json[:n.list.from] + n.array(n.list, cells, 1) + n.json[n.list.to:], nil
+}
+
+// Check returns the error that With would, and is much quicker.
+func (n *Notebook) Check(sources string) error {
+	_, err := n.cellsOf(sources)
+	return err
+}
+
+func (n *Notebook) cellsOf(sources string) ([]editedCell, error) {
+	edited, err := split(sources)
+	if err != nil {
+		return nil, err
+	}
+	// A model that inserts a cell may count on from there, which would give each later cell another's outputs.
+	used := map[int]bool{}
+	for _, e := range edited {
+		if e.number > len(n.cells) || used[e.number] {
+			return nil, fmt.Errorf("cell %d would be there twice, or is not in the notebook; "+
+				"leave the numbers as they are, and start a new cell with [cell: code] or [cell: markdown]", e.number)
+		}
+		used[e.number] = e.number > 0
+	}
+	return edited, nil
 }
 
 func split(sources string) (cells []editedCell, err error) {
@@ -84,7 +101,8 @@ func (n *Notebook) withSource(c cell, source string) string {
 	return n.json[c.whole.from:c.source.from] + value + n.json[c.source.to:c.whole.to]
 }
 
-func (n *Notebook) newCell(position int, kind, source string) string {
+// newCell makes its ID from a seed that no other cell has had.
+func (n *Notebook) newCell(seed, kind, source string) string {
 	list := []string{}
 	for line := range strings.Lines(source) {
 		list = append(list, line)
@@ -95,7 +113,7 @@ func (n *Notebook) newCell(position int, kind, source string) string {
 		fields["outputs"] = []any{}
 	}
 	if n.hasIDs { // not random, so that a call that is prepared again makes the change that was approved
-		sum := sha256.Sum256(fmt.Append(nil, position, n.json))
+		sum := sha256.Sum256([]byte(seed))
 		fields["id"] = fmt.Sprintf("%x", sum[:4])
 	}
 	return n.encode(fields)
