@@ -11,6 +11,8 @@ import (
 	"github.com/tenon/tenon/internal/setup"
 )
 
+var claudeSettingsFiles = []string{"settings.json", "settings.local.json"}
+
 // claudeSettings is a settings.json. Its rules that ask or deny need no trust, and are not read here.
 type claudeSettings struct {
 	Permissions            struct{ Allow []string }
@@ -39,7 +41,7 @@ func (s *claudeSettings) UnmarshalJSON(content []byte) error {
 }
 
 func (r *reader) loadClaudeSettings(dir string) (files []claudeSettings) {
-	for _, name := range []string{"settings.json", "settings.local.json"} {
+	for _, name := range claudeSettingsFiles {
 		s := claudeSettings{path: filepath.Join(dir, name)}
 		s.hash = r.load("settings", filepath.Dir(dir), filepath.Join(filepath.Base(dir), name), &s)
 		if s.hash != "" {

@@ -40,7 +40,7 @@ func (r Registry) MovedRepository(workspace string) string {
 
 func (r Registry) newLocator() *locator {
 	return &locator{
-		Registry: r, finder: finder{}, log: readLog(r.File), at: map[string]checkout{}, tops: map[string]string{},
+		Registry: r, finder: finder{}, log: r.readLog(), at: map[string]checkout{}, tops: map[string]string{},
 	}
 }
 
@@ -79,7 +79,7 @@ func (l *locator) locateByPath(workspace string, lastUsed time.Time) event.Where
 		if c.Origin == c.Top && !lastUsed.Before(c.Began) {
 			if _, known := l.log.last("id", c.ID); !known {
 				_ = appendLog(l.File, c) // so that the session follows a later move
-				l.log = readLog(l.File)
+				l.log = l.readLog()
 			}
 			return event.Whereabouts{}
 		}
@@ -124,7 +124,7 @@ func (l *locator) findTop(id string) string {
 		for _, dir := range l.Near {
 			l.Find(dir) // which notes a move
 		}
-		l.log = readLog(l.File)
+		l.log = l.readLog()
 	}
 	c, known := l.log.last("id", id)
 	if !known {

@@ -7,9 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/tenon/tenon/internal/durable"
+	stamps "github.com/tenon/tenon/internal/stamp"
 )
 
 // checkout is a line of the registry. The last line with an ID holds. Its JSON names are stored.
@@ -29,13 +31,21 @@ type checkout struct {
 
 func (c checkout) key(folder string) string { return c.Trust + ":" + filepath.ToSlash(folder) }
 
-// checkoutLog is the registry's content. It is read at every step, so it is searched as bytes, and only
+// checkoutLog is the registry's content. Every start reads it, so it is searched as bytes, and only
 // the line that is found is decoded.
-type checkoutLog []byte
+type checkoutLog struct {
+	data     []byte
+	searched *sync.Map // what offsets has found, by the pair; every step of a turn asks for the same
+}
 
-func readLog(file string) checkoutLog {
-	data, _ := os.ReadFile(file) // with none, every checkout is new
-	return data
+// Cache keeps the registry's content for as long as its file stays the same. The zero value is ready.
+type Cache = stamps.Cache[checkoutLog]
+
+func (r Registry) readLog() checkoutLog {
+	return r.Cache.Get(r.File, []string{r.File}, func() checkoutLog {
+		data, _ := os.ReadFile(r.File) // with none, every checkout is new
+		return checkoutLog{data, &sync.Map{}}
+	})
 }
 
 // appendLog waits for no disk, so that a first session starts as quickly as any other. A line that a power cut
@@ -64,21 +74,25 @@ func (l checkoutLog) last(field, value string) (checkout, bool) {
 func (l checkoutLog) offsets(field, value string) (found []int) {
 	quoted, _ := json.Marshal(value) // a string
 	pair := append([]byte(`"`+field+`":`), quoted...)
+	if known, ok := l.searched.Load(string(pair)); ok {
+		return known.([]int)
+	}
 	for from := 0; value != ""; {
-		at := bytes.Index(l[from:], pair)
+		at := bytes.Index(l.data[from:], pair)
 		if at < 0 {
 			break
 		}
 		found = append(found, from+at)
 		from += at + len(pair)
 	}
+	l.searched.Store(string(pair), found)
 	return found
 }
 
 // decodeOne returns the first of the lines at some offsets that is not torn.
 func (l checkoutLog) decodeOne(offsets iter.Seq2[int, int]) (checkout, bool) {
 	for _, at := range offsets {
-		line, _, _ := bytes.Cut(l[bytes.LastIndexByte(l[:at], '\n')+1:], []byte("\n"))
+		line, _, _ := bytes.Cut(l.data[bytes.LastIndexByte(l.data[:at], '\n')+1:], []byte("\n"))
 		var c checkout
 		if json.Unmarshal(line, &c) == nil {
 			return c, true

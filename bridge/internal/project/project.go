@@ -23,6 +23,7 @@ type Registry struct {
 	NotesDir string
 	Home     string
 	Near     []string // folders in and around which a checkout that has gone is looked for
+	Cache    *Cache   // may be nil
 }
 
 // Project is the names under which what belongs to a workspace is stored.
@@ -49,7 +50,7 @@ type FormerKey struct {
 func (r Registry) Find(workspace string) Project {
 	given := workspace
 	workspace = resolve(workspace)
-	log := readLog(r.File)
+	log := r.readLog()
 	top := r.topOf(workspace)
 	folder := relative(top, workspace)
 	own := r.identify(log, top)
@@ -100,7 +101,7 @@ func (p *Project) addFormer(c checkout, folder string) {
 
 // Keep enters a project in the registry, which must come before anything is stored for it.
 func (r Registry) Keep(p Project) error {
-	log := readLog(r.File)
+	log := r.readLog()
 	for _, c := range p.checkouts {
 		if err := r.enter(log, c); err != nil {
 			return err

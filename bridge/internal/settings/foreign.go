@@ -33,7 +33,7 @@ func (s *Settings) addForeign(p *Project, workspace string) error {
 		}
 	}
 
-	p.Foreign = foreign.Read(workspace, s.Home, taken)
+	p.Foreign = s.foreign.Read(workspace, s.Home, taken)
 	for _, rules := range p.Foreign.Rules {
 		if !p.Trusts(rules.Digest) {
 			continue

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tenon/tenon/bridge/internal/choices"
 	"github.com/tenon/tenon/bridge/internal/credentials"
+	"github.com/tenon/tenon/bridge/internal/foreign"
 	"github.com/tenon/tenon/bridge/internal/project"
 	"github.com/tenon/tenon/permissions/secret"
 )
@@ -33,6 +34,10 @@ type Settings struct {
 	envGate  *bool
 	user     file
 	content  []byte // of the user's file
+
+	// For is asked at every step, and for every connection of a command.
+	registry *project.Cache
+	foreign  *foreign.Cache
 }
 
 // Load reads the environment and the user's file under the flags.
@@ -50,7 +55,7 @@ func Salvage(flags Flags) (s *Settings, broken, err error) {
 	if err := flags.Check(); err != nil {
 		return nil, nil, err
 	}
-	s = &Settings{Flags: flags, Secrets: &secret.Masker{}}
+	s = &Settings{Flags: flags, Secrets: &secret.Masker{}, registry: &project.Cache{}, foreign: &foreign.Cache{}}
 	if err := s.findFolders(); err != nil {
 		return nil, nil, err
 	}
@@ -99,6 +104,7 @@ func (s *Settings) Choices() choices.Store {
 func (s *Settings) Projects() project.Registry {
 	r := project.Registry{
 		File: filepath.Join(s.DataDir, "projects", "checkouts.jsonl"), NotesDir: s.MemoryDir(), Home: s.Home,
+		Cache: s.registry,
 	}
 	if dir, err := os.Getwd(); err == nil {
 		r.Near = append(r.Near, dir)

@@ -1,0 +1,45 @@
+package stamp
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+func TestAFileIsReadAgainOnlyIfItMayHaveChanged(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	var cache Cache[string]
+	expect := func(when, want string, wantReads int) {
+		t.Helper()
+		reads := 0
+		read := func() string {
+			reads++
+			content, _ := os.ReadFile(path)
+			return string(content)
+		}
+		for range 3 {
+			if got := cache.Get("", []string{path}, read); got != want {
+				t.Errorf("%s it holds %q, want %q", when, got, want)
+			}
+		}
+		if reads != wantReads {
+			t.Errorf("%s it was read %d times, want %d", when, reads, wantReads)
+		}
+	}
+	write := func(content string, age time.Duration) {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.Chtimes(path, time.Time{}, time.Now().Add(-age)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect("before it is there", "", 1)
+	write("one", time.Hour)
+	expect("once it is there", "one", 1)
+	write("two", time.Minute)
+	expect("after a change", "two", 1)
+	write("six", -time.Second)
+	expect("while another change could get the same time", "six", 3)
+}
