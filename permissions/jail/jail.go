@@ -147,7 +147,15 @@ func (p Place) IsAt(path string) bool {
 }
 
 // Resolve follows every link in name and classifies what it leads to.
-func (j *Jail) Resolve(name string) (Place, error) {
+func (j *Jail) Resolve(name string) (Place, error) { return j.resolve(name, equivalentName) }
+
+// ResolveExact is Resolve for a name that nobody has typed, such as a journal's. If it is missing, its folder is not
+// searched for one that reads the same: that would be another file, and each search lists the whole folder.
+func (j *Jail) ResolveExact(name string) (Place, error) {
+	return j.resolve(name, func(_, missing string) string { return missing })
+}
+
+func (j *Jail) resolve(name string, respell func(dir, name string) string) (Place, error) {
 	if len(name) > maxPathBytes || strings.ContainsRune(name, 0) {
 		return Place{}, fmt.Errorf("a path must be under %d bytes and hold no NUL; check the name", maxPathBytes)
 	}
@@ -156,7 +164,7 @@ func (j *Jail) Resolve(name string) (Place, error) {
 	if j.scratch != nil && !subtree.Holds(j.givenRoots, given) && !subtree.Holds(j.folders.Roots, given) {
 		located = j.scratch.Locate(given)
 	}
-	resolved, err := realPath(located, maxLinks)
+	resolved, err := realPath(located, maxLinks, respell)
 	if err != nil {
 		return Place{}, fmt.Errorf("%s: %w", name, unwrapPathError(err))
 	}

@@ -24,17 +24,17 @@ func Canonical(path string) (string, error) {
 }
 
 // realPath is Canonical for a path whose end may be missing, or may
-// be a link to something missing.
-func realPath(path string, linksLeft int) (string, error) {
+// be a link to something missing. Respell may put another name in the place of one that a folder lacks.
+func realPath(path string, linksLeft int, respell func(dir, name string) string) (string, error) {
 	resolved, err := Canonical(path)
 	if err == nil || !errors.Is(err, fs.ErrNotExist) || isFileSystemRoot(path) {
 		return resolved, err
 	}
-	dir, err := realPath(filepath.Dir(path), linksLeft)
+	dir, err := realPath(filepath.Dir(path), linksLeft, respell)
 	if err != nil {
 		return "", err
 	}
-	path = filepath.Join(dir, equivalentName(dir, filepath.Base(path)))
+	path = filepath.Join(dir, respell(dir, filepath.Base(path)))
 	target, err := os.Readlink(path)
 	if err != nil {
 		return asOnDisk(path), nil //nolint:nilerr // not a link, so the name stands for itself
@@ -45,7 +45,7 @@ func realPath(path string, linksLeft int) (string, error) {
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(dir, target)
 	}
-	return realPath(target, linksLeft-1)
+	return realPath(target, linksLeft-1, respell)
 }
 
 // hasLink reports whether a path, or a folder above it, is a link.
@@ -71,7 +71,7 @@ func existingParent(path string) string {
 
 // realPathOrSame is realPath, but leaves a path that cannot be resolved as it is.
 func realPathOrSame(path string) string {
-	resolved, err := realPath(path, maxLinks)
+	resolved, err := realPath(path, maxLinks, equivalentName)
 	if err != nil {
 		return path
 	}

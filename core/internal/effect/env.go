@@ -148,7 +148,7 @@ func (s *Session) shown(path string) (lines event.Lines) {
 
 // Place finds a journaled path again. It was free of links then, and must be now.
 func (env Env) Place(path string) (jail.Place, error) {
-	place, err := env.Workspace.Jail.Resolve(path)
+	place, err := env.Workspace.Jail.ResolveExact(path)
 	if err == nil && !place.IsAt(path) {
 		err = fmt.Errorf("%s is now a link to %s", path, place.Name)
 	}
