@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/setup"
+	"github.com/tenon/tenon/internal/stamp"
 	"github.com/tenon/tenon/internal/subpath"
 	"github.com/tenon/tenon/permissions/jail"
 )
@@ -99,11 +100,11 @@ func resolved(path string) string {
 func (r *reader) readBases(bases []base, isTool func(string) bool) {
 	// A folder that is there is not watched itself, since agents keep changing other files in theirs.
 	bases = slices.DeleteFunc(slices.Clone(bases), func(b base) bool {
-		missing := newStamp(b.dir)
-		if missing.info == nil {
+		missing := stamp.Of(b.dir)
+		if missing.Info == nil {
 			r.stamps = append(r.stamps, missing)
 		}
-		return missing.info == nil
+		return missing.Info == nil
 	})
 	for _, b := range bases {
 		r.kind = "skill"

@@ -13,6 +13,7 @@ import (
 	"github.com/tenon/tenon/core/internal/document"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/setup"
+	"github.com/tenon/tenon/internal/stamp"
 	"github.com/tenon/tenon/internal/subpath"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
@@ -40,8 +41,8 @@ type reader struct {
 
 // watch has the set read again when a path changes, and returns what is there now, or nil.
 func (r *reader) watch(path string) fs.FileInfo {
-	r.stamps = append(r.stamps, newStamp(path))
-	return r.stamps[len(r.stamps)-1].info
+	r.stamps = append(r.stamps, stamp.Of(path))
+	return r.stamps[len(r.stamps)-1].Info
 }
 
 func (r *reader) skip(path string, err error) {

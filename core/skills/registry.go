@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/internal/durable"
 	"github.com/tenon/tenon/internal/setup"
+	"github.com/tenon/tenon/internal/stamp"
 	"github.com/tenon/tenon/internal/subpath"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
@@ -50,7 +51,7 @@ type Set struct {
 	log       *slog.Logger
 	rules     permissions.Policy // under which it was read
 	trusted   []string           // the hashes of the overrides that hold
-	stamps    []stamp
+	stamps    []stamp.Stamp
 	baseOffer core.Offer // to any prompt
 }
 
@@ -99,7 +100,7 @@ func (reg *Registry) For(workspace string, policy permissions.Policy, trusted []
 
 func (s *Set) upToDate(rules permissions.Policy, trusted []string) bool {
 	sameInputs := reflect.DeepEqual(s.rules, rules) && slices.Equal(s.trusted, trusted)
-	return sameInputs && !slices.ContainsFunc(s.stamps, stamp.stale)
+	return sameInputs && !slices.ContainsFunc(s.stamps, stamp.Stamp.Stale)
 }
 
 // ClearCache has this process read its skills again.
