@@ -70,7 +70,7 @@ func Read(workspace, home string, taken map[string]string) Setup {
 		}
 	}
 	for _, folder := range folders {
-		for _, name := range []string{claudeServers, ".vscode/mcp.json", ".cursor/mcp.json"} {
+		for _, name := range serverFiles {
 			r.readServers(folder, name)
 		}
 		if folder != home {
