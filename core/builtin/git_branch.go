@@ -38,9 +38,8 @@ func forgetBranches(ctx context.Context, w *tool.Workspace, names []string) {
 		return
 	}
 	// Only the workspace's own .git is pinned. One in a subfolder could by now lead to any repository.
-	dir, err := w.Jail.Resolve(".")
-	repo := &gitRepo{w: w, dir: dir}
-	if err != nil || repo.open(ctx) != nil {
+	repo, err := openRepo(ctx, w, ".")
+	if err != nil {
 		return
 	}
 	for _, name := range names {

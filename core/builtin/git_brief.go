@@ -28,9 +28,8 @@ func gitBrief(ctx context.Context, w *tool.Workspace) string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, branchTimeout)
 	defer cancel()
-	dir, err := w.Jail.Resolve(root)
-	repo := &gitRepo{w: w, dir: dir}
-	if err != nil || repo.open(ctx) != nil {
+	repo, err := openRepo(ctx, w, root)
+	if err != nil {
 		return "" // the git tool says why, if it is called
 	}
 	quick, cancel := context.WithTimeout(ctx, briefTimeout)

@@ -46,12 +46,7 @@ type contentSearch struct {
 // secret if any version of it was.
 func (e *exposure) addSecretContent(ctx context.Context) error {
 	for search, names := range e.undecided {
-		place, err := e.w.Jail.Resolve(search.dir)
-		if err != nil {
-			return err
-		}
-		repo := &gitRepo{w: e.w, dir: place}
-		err = repo.open(ctx)
+		repo, err := openRepo(ctx, e.w, search.dir)
 		if errors.Is(err, errNoWorkTree) {
 			continue // it is git's own data, for which addCall has added the files of each working tree
 		}

@@ -135,11 +135,7 @@ func (e *exposure) addAllRepos(ctx context.Context, call shell.GitCall) error {
 		call = shell.GitCall{Scope: shell.GitAnything}
 	}
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
-		place, err := e.w.Jail.Resolve(dir)
-		repo := &gitRepo{w: e.w, dir: place}
-		if err == nil {
-			err = repo.open(ctx)
-		}
+		repo, err := openRepo(ctx, e.w, dir)
 		if err == nil {
 			err = e.addRepo(ctx, repo, call)
 		}

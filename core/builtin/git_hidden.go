@@ -63,9 +63,11 @@ func prepareGit(ctx context.Context, w *tool.Workspace, command string, script s
 
 // countedBy names the modified files whose lines a diff would count.
 func (h *hiddenFiles) countedBy(ctx context.Context, w *tool.Workspace, call shell.GitCall) (top string, names []string) {
-	dir, err := w.Jail.Resolve(call.Dirs[0])
-	repo := &gitRepo{w: w, dir: dir}
-	if len(h.modified) == 0 || err != nil || repo.open(ctx) != nil {
+	if len(h.modified) == 0 {
+		return "", nil
+	}
+	repo, err := openRepo(ctx, w, call.Dirs[0])
+	if err != nil {
 		return "", nil
 	}
 	// If this fails, so will the command, in git's own words.
@@ -80,12 +82,8 @@ func (h *hiddenFiles) countedBy(ctx context.Context, w *tool.Workspace, call she
 // compare finds which of one repository's hidden files are modified. Like any git status, it has
 // the index record the times of those that are not.
 func (h *hiddenFiles) compare(ctx context.Context, w *tool.Workspace, top string, paths []string) error {
-	dir, err := w.Jail.Resolve(top)
+	repo, err := openRepo(ctx, w, top)
 	if err != nil {
-		return err
-	}
-	repo := &gitRepo{w: w, dir: dir}
-	if err := repo.open(ctx); err != nil {
 		return err
 	}
 	pathspec := []string{"--"}

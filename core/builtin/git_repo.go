@@ -51,6 +51,19 @@ func gitEnviron(w *tool.Workspace, pass ...string) []string {
 	})
 }
 
+// openRepo opens the repository that the folder of a name is in.
+func openRepo(ctx context.Context, w *tool.Workspace, name string) (*gitRepo, error) {
+	dir, err := w.Jail.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	repo := &gitRepo{w: w, dir: dir}
+	if err := repo.open(ctx); err != nil {
+		return nil, err
+	}
+	return repo, nil
+}
+
 // open finds the repository, and the filters and hooks that must be turned off in it.
 func (r *gitRepo) open(ctx context.Context) error {
 	r.env = append(gitEnviron(r.w), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1",
