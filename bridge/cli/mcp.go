@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
-	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/bridge/mcp"
+	"github.com/tenon/tenon/internal/phrase"
 	"github.com/tenon/tenon/protocol/mcpclient"
 	"github.com/tenon/tenon/protocol/mcpclient/oauth"
 )
@@ -124,7 +124,7 @@ func loginToServer(h *here, cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("signed in, but MCP server %q cannot be used: %s",
 			server.Name, h.Settings.Secrets.Mask(err.Error()))
 	}
-	fmt.Fprintf(out, "Signed in to %q, which has %s.\n", server.Name, display.Count(tools, "tool"))
+	fmt.Fprintf(out, "Signed in to %q, which has %s.\n", server.Name, phrase.Count(tools, "tool"))
 	return nil
 }
 

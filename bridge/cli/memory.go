@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
-	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/core/memory"
+	"github.com/tenon/tenon/internal/phrase"
 )
 
 // memoryCommands is what the subcommands of "tenon memory" share.
@@ -96,7 +96,7 @@ func (n *memoryCommands) list() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		remark := fmt.Sprintf("%s has %s.", n.Name, display.Count(len(notes), "note"))
+		remark := fmt.Sprintf("%s has %s.", n.Name, phrase.Count(len(notes), "note"))
 		others := slices.DeleteFunc(n.app.Memory.Names(), func(name string) bool { return name == n.Name })
 		if len(others) > 0 {
 			remark += " Others, for --memory: " + strings.Join(others, ", ")
@@ -120,7 +120,7 @@ func (n *memoryCommands) search() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		remark := fmt.Sprintf("Found %s in %s.", display.Count(len(found.Notes), "note"), n.Name)
+		remark := fmt.Sprintf("Found %s in %s.", phrase.Count(len(found.Notes), "note"), n.Name)
 		if found.EmbedErr != nil {
 			remark += " " + n.ByWordsAlone(found.EmbedErr)
 		}
@@ -148,7 +148,7 @@ func (n *memoryCommands) forget() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return n.print(cmd, gone, "Forgot "+display.Count(len(gone), "note")+".")
+		return n.print(cmd, gone, "Forgot "+phrase.Count(len(gone), "note")+".")
 	})
 }
 
@@ -177,7 +177,7 @@ func (n *memoryCommands) prune() *cobra.Command {
 		if dryRun {
 			verb = "Would remove "
 		}
-		return n.print(cmd, gone, verb+display.Count(len(gone), "note")+".")
+		return n.print(cmd, gone, verb+phrase.Count(len(gone), "note")+".")
 	})
 	cmd.Flags().Var(&before, "older-than",
 		"remove the notes last used before `WHEN`: an age such as 12h, 30d or 2w, or a date")
@@ -196,7 +196,7 @@ func consolidateCommand() *cobra.Command {
 		RunE: withApp(func(cmd *cobra.Command, app *assemble.App, _ []string) error {
 			done, err := app.Memory.Consolidate(cmd.Context())
 			fmt.Fprintf(cmd.OutOrStdout(), "Added %s from %s: %s.\n",
-				display.Count(done.Notes, "note"), display.Count(done.Requests, "request"), memory.DescribeUsage(done.Spent))
+				phrase.Count(done.Notes, "note"), phrase.Count(done.Requests, "request"), memory.DescribeUsage(done.Spent))
 			if err != nil {
 				return errors.New(app.Settings.Secrets.Mask(err.Error()))
 			}

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
-	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/sessions"
 	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/internal/phrase"
 )
 
 func deleteCommand() *cobra.Command {
@@ -75,7 +75,7 @@ func pruneCommand() *cobra.Command {
 			if dryRun {
 				verb = "Would delete"
 			}
-			fmt.Fprintf(out, "%s %s.\n", verb, display.Count(len(pruned), "session"))
+			fmt.Fprintf(out, "%s %s.\n", verb, phrase.Count(len(pruned), "session"))
 			if before.IsZero() {
 				fmt.Fprintln(cmd.ErrOrStderr(),
 					"Sessions that have had a prompt are kept; add --older-than, such as 30d, to prune those.")

@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/core/transcript"
+	"github.com/tenon/tenon/internal/phrase"
 	"github.com/tenon/tenon/internal/subpath"
 )
 
@@ -197,7 +198,7 @@ func Changed(end transcript.End) string {
 	if len(end.Changed) == 1 {
 		them = "it"
 	}
-	return fmt.Sprintf("Changed %s. /diff shows %s, and /undo takes %[2]s back.", Count(len(end.Changed), "file"), them)
+	return fmt.Sprintf("Changed %s. /diff shows %s, and /undo takes %[2]s back.", phrase.Count(len(end.Changed), "file"), them)
 }
 
 // ErrorOf is the error with which a turn or a slash command ends, or "". Most commands that refuse have only

@@ -46,14 +46,6 @@ func Stopped(end event.End, turn *transcript.Turn) string {
 	return strings.ToUpper(why[:1]) + why[1:] + ". " + next
 }
 
-// Count is a number with its noun, whose plural ends in s.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 // Diff is a change with the whole text of both sides.
 type Diff struct {
 	event.Change

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
-	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/keycommand"
 	"github.com/tenon/tenon/core/model"
+	"github.com/tenon/tenon/internal/phrase"
 	"github.com/tenon/tenon/protocol"
 	"github.com/tenon/tenon/protocol/provider"
 )
@@ -87,7 +87,7 @@ func (d *dialogue) showProviders(ctx context.Context, all []provider.Provider, c
 		var notes []string
 		count, runs := running[p.Name]
 		if runs {
-			notes = append(notes, fmt.Sprintf("running at %s with %s", p.BaseURL, display.Count(count, "model")))
+			notes = append(notes, fmt.Sprintf("running at %s with %s", p.BaseURL, phrase.Count(count, "model")))
 		}
 		switch {
 		case p.EnvKey() != "":

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/foreign"
+	"github.com/tenon/tenon/internal/phrase"
 )
 
 // offerServers asks which of the user's MCP servers for Claude Code and Codex tenon should have too.
@@ -47,7 +47,7 @@ func (d *dialogue) offerServers(ctx context.Context) (offered bool, err error) {
 			return true, err
 		}
 		d.say(`Copied %s to %s, which only you can read. "tenon login --servers" asks again.`,
-			display.Count(len(picked), "server"), d.settings.Credentials().File())
+			phrase.Count(len(picked), "server"), d.settings.Credentials().File())
 		return true, nil
 	}
 }

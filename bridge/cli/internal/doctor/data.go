@@ -11,8 +11,8 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/core"
+	"github.com/tenon/tenon/internal/phrase"
 	"github.com/tenon/tenon/permissions/fsync"
 )
 
@@ -131,5 +131,5 @@ func (e *exam) journals(ctx context.Context) (findings []finding) {
 	if damaged > 0 {
 		return findings
 	}
-	return found(sound, display.Count(read, "journal")+", none damaged", "")
+	return found(sound, phrase.Count(read, "journal")+", none damaged", "")
 }

@@ -17,10 +17,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
-	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/program"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/internal/awake"
+	"github.com/tenon/tenon/internal/phrase"
 )
 
 // cleanupTimeout is how long a check that is out of time gets to end what it started.
@@ -157,7 +157,7 @@ func (e *exam) report(ctx context.Context, out io.Writer, timeout time.Duration,
 			return err
 		}
 	default:
-		fmt.Fprintf(out, "\n%s, %s.\n", display.Count(count[fault], "fault"), display.Count(count[warning], "warning"))
+		fmt.Fprintf(out, "\n%s, %s.\n", phrase.Count(count[fault], "fault"), phrase.Count(count[warning], "warning"))
 	}
 	if count[fault] > 0 {
 		return program.Exit{Code: 1}

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/bridge/internal/assemble"
-	"github.com/tenon/tenon/bridge/internal/display"
 	"github.com/tenon/tenon/bridge/internal/program"
+	"github.com/tenon/tenon/internal/phrase"
 	"github.com/tenon/tenon/protocol/mcpclient"
 	"github.com/tenon/tenon/protocol/mcpclient/oauth"
 	"github.com/tenon/tenon/protocol/provider"
@@ -122,7 +122,7 @@ func (e *exam) servers() (checks []check) {
 			tools, err := mcpclient.Probe(ctx, e.MCPOptions(), e.dir, server)
 			switch {
 			case err == nil:
-				return found(sound, display.Count(tools, "tool"), "")
+				return found(sound, phrase.Count(tools, "tool"), "")
 			case oauth.IsRefusal(err):
 				return found(fault, "it has no login that it takes", err.Error())
 			case server.URL != "":
