@@ -20,6 +20,9 @@ const (
 	stageNoNamespaces stage = "bare"   // there are no namespaces
 )
 
+// errOtherVersion is for a tenon whose program was replaced while it ran. Limits that are misread would confine less.
+var errOtherVersion = errors.New("another version of this program started it; restart that")
+
 // lists names the limits that travel to the helper, one argument a path.
 func (l *limits) lists() map[string]*[]string {
 	return map[string]*[]string{
@@ -70,13 +73,17 @@ func runHelper(args []string) error {
 	if end < 5 || end == len(args)-1 {
 		return errors.New("its arguments are incomplete")
 	}
-	l := limits{network: args[1] == "true", tmp: strings.TrimPrefix(args[3], "tmp="), tmpIsOurs: args[4] == "true"}
+	tmp, ok := strings.CutPrefix(args[3], "tmp=")
+	if !ok {
+		return errOtherVersion
+	}
+	l := limits{network: args[1] == "true", tmp: tmp, tmpIsOurs: args[4] == "true"}
 	l.memoryMB, _ = strconv.Atoi(args[2]) // helperCommand wrote it
 	lists := l.lists()
 	for _, arg := range args[5:end] {
 		name, path, _ := strings.Cut(arg, "=")
 		if lists[name] == nil {
-			return errors.New("another version of this program started it; restart that")
+			return errOtherVersion
 		}
 		*lists[name] = append(*lists[name], path)
 	}

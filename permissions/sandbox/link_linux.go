@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -142,5 +141,5 @@ func openInside(verb, argument string) (*os.File, error) {
 		defer conn.Close()
 		return conn.(*net.TCPConn).File()
 	}
-	return nil, errors.New("another version of this program started it; restart that")
+	return nil, errOtherVersion
 }
