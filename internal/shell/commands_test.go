@@ -183,3 +183,14 @@ func BenchmarkDecision(b *testing.B) {
 		g.decide(commands[i%len(commands)], "ask", "write:run_command(go test)", "write:edit_file(src/**)")
 	}
 }
+
+func TestAQuestionAboutGitsSettingsNamesThem(t *testing.T) {
+	g := newGate(t)
+	for _, command := range []string{
+		"git config a.b c", "git remote add origin ../x", "git submodule update --init", "git branch -m new", "git branch -u a/b",
+	} {
+		if d := g.decide(command, "auto"); d.Verdict != permissions.Ask || !strings.Contains(d.Reason, "git's settings") {
+			t.Errorf("%s: %s, because %s", command, d.Verdict, d.Reason)
+		}
+	}
+}

@@ -11,7 +11,8 @@ const (
 	gitReaders = "status diff log show blame shortlog describe rev-parse rev-list ls-files ls-tree cat-file grep " +
 		"merge-base name-rev show-ref for-each-ref check-ignore check-attr count-objects diff-tree range-diff cherry " +
 		"whatchanged version"
-		// gitRuns are the flags that make git run a program or write a file of the caller's choosing.
+
+	// gitRuns are the flags that make git run a program or write a file of the caller's choosing.
 	gitRuns = "--ext-diff --textconv --output --open-files-in-pager --filters --exec --upload-pack --receive-pack " +
 		"--template --config"
 	// gitLongValued are the flags that take a value in each subcommand that has them.
@@ -229,4 +230,27 @@ func (r *run) gitDestroys(sub string, args arguments) (does, capable bool) {
 		return args.has("--reset"), true
 	}
 	return false, false
+}
+
+// gitNeedsNoSandbox says why a subcommand that changes something cannot do so in the sandbox, or is "".
+func (r *run) gitNeedsNoSandbox(sub string, args arguments) string {
+	const settings = "git's settings, which the sandbox keeps as they are"
+	first := args.operand(0)
+	switch {
+	case among(sub, "push send-pack send-email"), among(sub, "lfs subtree svn") && among(first, "push dcommit"):
+		return changesRemote
+	case sub == "branch" && args.has("-u -t -m -M -c -C --set-upstream-to --unset-upstream --track --move --copy"),
+		among(sub, "checkout switch") && args.has("-t --track"):
+		return "it changes " + settings
+	case among(sub, "config remote submodule"):
+		return "git " + sub + " can change " + settings
+	case sub == "worktree" && among(first, "remove move prune repair"):
+		return "it changes git's list of worktrees, which the sandbox keeps as it is"
+	case sub == "worktree" && first == "add":
+		operands := parse(r.words[2:], "-b -B --reason").operands
+		if len(operands) > 0 && !r.inWorkspace(operands[0]) {
+			return "it makes a worktree that may be outside the workspace"
+		}
+	}
+	return ""
 }

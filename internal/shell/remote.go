@@ -100,23 +100,3 @@ func uploads(words []word, valued, bodies string) bool {
 	return changes && (len(args.operands) == 0 || slices.ContainsFunc(args.operands, isRemote))
 }
 
-// gitNeedsNoSandbox says why a subcommand that changes something cannot do so in the sandbox, or is "".
-func (r *run) gitNeedsNoSandbox(sub string, args arguments) string {
-	const changesConfig = "it changes git's settings, which the sandbox keeps as they are"
-	first := args.operand(0)
-	switch {
-	case among(sub, "push send-pack send-email"), among(sub, "lfs subtree svn") && among(first, "push dcommit"):
-		return changesRemote
-	case sub == "branch" && args.has("-u -t -m -M -c -C --set-upstream-to --unset-upstream --track --move --copy"),
-		among(sub, "checkout switch") && args.has("-t --track"):
-		return changesConfig
-	case sub == "worktree" && among(first, "remove move prune repair"):
-		return "it changes git's list of worktrees, which the sandbox keeps as it is"
-	case sub == "worktree" && first == "add":
-		operands := parse(r.words[2:], "-b -B --reason").operands
-		if len(operands) > 0 && !r.inWorkspace(operands[0]) {
-			return "it makes a worktree that may be outside the workspace"
-		}
-	}
-	return ""
-}

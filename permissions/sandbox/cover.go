@@ -51,18 +51,14 @@ func (s *Sandbox) needsStandIns(parts []permissions.Part, found findings) bool {
 	return writes && slices.ContainsFunc(parts, isGit) && s.tracksAny(found.secret)
 }
 
-// interruptsGit reports whether the sandbox would stop git half way through a change:
-// at its config, which is frozen, or at a tracked file that it cannot read or replace.
+// interruptsGit reports whether the sandbox would stop git half way through a change, at a tracked file that it
+// cannot read or replace. What the command's words alone show is in Part.NoSandbox.
 func (s *Sandbox) interruptsGit(parts []permissions.Part, found findings) bool {
 	return slices.ContainsFunc(parts, func(part permissions.Part) bool {
 		if !isGit(part) || part.Risk == permissions.Read || len(part.Words) < 2 {
 			return false
 		}
 		switch part.Words[1] {
-		case "config", "remote", "submodule":
-			return true
-		case "branch":
-			return slices.Contains(part.Words, "-m") // a rename rewrites the config
 		case "add", "commit":
 			return s.tracksAny(found.secret)
 		case "checkout", "switch", "stash", "merge", "rebase", "pull", "cherry-pick", "revert", "am":
