@@ -13,8 +13,8 @@ const localHost = "localhost:"
 // Connection is a sandboxed command's wish to reach a host, on any port.
 func Connection(host string) Action { return Action{Tool: commandTool, Risk: Write, Host: host} }
 
-// LocalConnection is its wish to reach a service on the user's loopback.
-func LocalConnection(port int) Action { return Connection(localHost + strconv.Itoa(port)) }
+// localConnection is its wish to reach a service on the user's loopback.
+func localConnection(port int) Action { return Connection(localHost + strconv.Itoa(port)) }
 
 // Connects reports whether the action is a Connection.
 func (a Action) Connects() bool { return a.Tool == commandTool && a.Host != "" }
@@ -24,7 +24,7 @@ func (p Policy) LocalPorts() (ports []int) {
 	for _, g := range p.Allow {
 		digits, isLocal := strings.CutPrefix(strings.ToLower(g.pattern), hostPrefix+localHost)
 		port, err := strconv.ParseUint(digits, 10, 16)
-		if isLocal && err == nil && port > 0 && p.allows(LocalConnection(int(port))) {
+		if isLocal && err == nil && port > 0 && p.allows(localConnection(int(port))) {
 			ports = append(ports, int(port))
 		}
 	}

@@ -50,20 +50,20 @@ type Guard struct {
 	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// PrivateError refuses a host for one of its addresses.
-type PrivateError struct {
-	IP     netip.Addr
-	Target string // HOST:PORT
+// privateError refuses a host for one of its addresses.
+type privateError struct {
+	ip     netip.Addr
+	target string // HOST:PORT
 }
 
-func (e PrivateError) Error() string {
+func (e privateError) Error() string {
 	return fmt.Sprintf("%s is a private or local address, so nothing was sent; "+
-		"the user can add %q to the setting web.allow_private", e.IP, e.Target)
+		"the user can add %q to the setting web.allow_private", e.ip, e.target)
 }
 
-// IsPrivate reports whether err is a PrivateError.
+// IsPrivate reports whether err refuses a host for having a private address.
 func IsPrivate(err error) bool {
-	_, private := errors.AsType[PrivateError](err)
+	_, private := errors.AsType[privateError](err)
 	return private
 }
 
@@ -75,7 +75,7 @@ func (g Guard) Resolve(ctx context.Context, host, port string) ([]netip.Addr, er
 	}
 	private := slices.IndexFunc(ips, func(ip netip.Addr) bool { return !isPublic(ip) })
 	if private >= 0 && !g.allows(host, port) {
-		return nil, PrivateError{ips[private].Unmap(), net.JoinHostPort(host, port)}
+		return nil, privateError{ips[private].Unmap(), net.JoinHostPort(host, port)}
 	}
 	return ips, nil
 }

@@ -22,8 +22,9 @@ const (
 )
 
 var (
-	errLate = errors.New("has not answered in time; it may still be loading the project")
-	errHung = fmt.Errorf("it gave no answer for %s", hungAfter)
+	errEnded = errors.New("the session has ended")
+	errLate  = errors.New("has not answered in time; it may still be loading the project")
+	errHung  = fmt.Errorf("it gave no answer for %s", hungAfter)
 )
 
 // pool is a session's servers, by name.
@@ -45,7 +46,7 @@ func (p *pool) Close() {
 	p.mu.Lock()
 	p.closed = true
 	for _, s := range p.slots {
-		s.stop(errors.New("the session has ended"))
+		s.stop(errEnded)
 	}
 	p.mu.Unlock()
 	p.all.Wait()
@@ -56,7 +57,7 @@ func (p *pool) acquire(w *tool.Workspace, server Server, launch launcher) (*slot
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
-		return nil, nil, errors.New("the session has ended")
+		return nil, nil, errEnded
 	}
 	s := p.slots[server.Name]
 	roots := w.Jail.Folders().Roots

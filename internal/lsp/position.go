@@ -4,15 +4,11 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
-
-// maxMessage is how many characters of a server's message, or of a line of source, are shown.
-const maxMessage = 400
 
 // position counts lines, and UTF-16 units in a line, from 0.
 type position struct {
@@ -72,12 +68,4 @@ func locate(text string, line int, name string) (position, error) {
 	}
 	return position{}, fmt.Errorf(
 		"line %d does not hold the name %.80q; read it again, and give a line where the name stands", line, name)
-}
-
-// shownPath quotes a name that would pass for two results.
-func shownPath(name string) string {
-	if strings.ContainsFunc(name, unicode.IsControl) {
-		return strconv.Quote(name)
-	}
-	return name
 }

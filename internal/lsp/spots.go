@@ -6,7 +6,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/phrase"
@@ -16,6 +18,7 @@ import (
 const (
 	maxSpots       = 500      // in one result
 	maxResultBytes = 48 << 10 // bytes of one result
+	maxMessage     = 400      // characters that are shown of a server's message, or of a line of source
 )
 
 // mark is a place in a file as a server gives it, and what it says of it, if anything.
@@ -146,4 +149,12 @@ func list(spots []spot, limit int, line func(spot) string, none string) tool.Res
 		fmt.Fprintf(&out, "[%d more left out]\n", found.Omitted)
 	}
 	return tool.Result{Text: cmp.Or(out.String(), none), Data: found}
+}
+
+// shownPath quotes a name that would pass for two results.
+func shownPath(name string) string {
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
 }

@@ -2,14 +2,14 @@
 // what is used, and why the rest is not. Each reader of such files gives Items. A session tells the user of those
 // that matter, and "tenon doctor" prints all.
 //
-// Of tenon it imports only markdown and the jail.
+// Of tenon it imports only markdown, phrase, subpath and the jail.
 package setup
 
 import (
-	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/internal/phrase"
 )
 
 // maxNoticed is how many items a notice names.
@@ -38,16 +38,15 @@ type Item struct {
 
 // Notice words the items that matter for the user, in Markdown. It is empty if there are none.
 func Notice(items []Item) string {
-	items = slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !item.Matters })
-	if len(items) == 0 {
+	var lines []string
+	for _, item := range items {
+		if item.Matters {
+			lines = append(lines, markdown.Code(item.Path)+": "+markdown.Escape(item.Detail))
+		}
+	}
+	if len(lines) == 0 {
 		return ""
 	}
-	text := "Some of the set-up is not used as it is written (`tenon doctor` lists all of it):"
-	for _, item := range items[:min(len(items), maxNoticed)] {
-		text += "\n- " + markdown.Code(item.Path) + ": " + markdown.Escape(item.Detail)
-	}
-	if more := len(items) - maxNoticed; more > 0 {
-		text += fmt.Sprintf("\n- and %d more", more)
-	}
-	return text
+	const head = "Some of the set-up is not used as it is written (`tenon doctor` lists all of it):"
+	return head + "\n- " + strings.Join(phrase.First(lines, maxNoticed), "\n- ")
 }

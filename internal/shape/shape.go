@@ -12,8 +12,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// MaxSchema is the size in bytes of the largest schema.
-const MaxSchema = 256 << 10
+// maxSchema is the size in bytes of the largest schema.
+const maxSchema = 256 << 10
 
 // fenced is an answer that is one block of code, as models write JSON however they are asked.
 var fenced = regexp.MustCompile("(?is)^```(?:json)?\\s(.*)```$")
@@ -44,8 +44,8 @@ func Fit(schema, text string) (string, error) {
 }
 
 func compile(text string) (*jsonschema.Resolved, error) {
-	if len(text) > MaxSchema {
-		return nil, fmt.Errorf("the schema is over the limit of %d KiB; shorten it", MaxSchema>>10)
+	if len(text) > maxSchema {
+		return nil, fmt.Errorf("the schema is over the limit of %d KiB; shorten it", maxSchema>>10)
 	}
 	var plain any
 	var schema jsonschema.Schema

@@ -33,7 +33,7 @@ func TestASchemaThatCannotBeHeldToIsRefused(t *testing.T) {
 		`{"$ref": "#"}`:            "back to itself",
 		`{"items": {"anyOf": [{"not": {"$ref": "#/items"}}]}}`:   "back to itself",
 		`{"$schema": "http://json-schema.org/draft-04/schema#"}`: "not known",
-		`{}` + strings.Repeat(" ", MaxSchema):                    "over the limit",
+		`{}` + strings.Repeat(" ", maxSchema):                    "over the limit",
 	} {
 		if err := Check(schema); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s gave %v", schema, err)

@@ -63,12 +63,13 @@ func sends(name string, words []word) bool {
 	case "rsync":
 		return slices.ContainsFunc(parse(words, "").operands, func(w word) bool { return strings.Contains(w.text, ":") })
 	}
-	isMissing := func(want string) bool {
-		return !slices.ContainsFunc(words, func(w word) bool { return w.text == want })
+	var texts []string
+	for _, w := range words {
+		texts = append(texts, w.text)
 	}
 	for _, sender := range senders[name] {
-		if !slices.ContainsFunc(strings.Fields(sender), isMissing) {
-			return isMissing("--dry-run") || !isMissing("--no-dry-run")
+		if hasAll(texts, sender) {
+			return !slices.Contains(texts, "--dry-run") || slices.Contains(texts, "--no-dry-run")
 		}
 	}
 	if !among(name, runners) && !strings.HasPrefix(name, "python3.") {
@@ -99,4 +100,3 @@ func uploads(words []word, valued, bodies string) bool {
 	isRemote := func(w word) bool { return !loopbackAddress.MatchString(w.text) }
 	return changes && (len(args.operands) == 0 || slices.ContainsFunc(args.operands, isRemote))
 }
-

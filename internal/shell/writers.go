@@ -36,9 +36,8 @@ func (r *run) writer(name string) {
 	for _, destroyer := range destroyers {
 		program, rest, _ := strings.Cut(destroyer, " ")
 		if program == name || program == "mkfs" && strings.HasPrefix(name, "mkfs.") {
-			missing := func(w string) bool { return !slices.Contains(r.part.Words[1:], w) }
 			capable = true
-			does = does || !slices.ContainsFunc(strings.Fields(rest), missing)
+			does = does || hasAll(r.part.Words[1:], rest)
 		}
 	}
 	if name == "dd" {
@@ -90,6 +89,11 @@ func (r *run) writer(name string) {
 	if among(name, "alias hash enable set shopt unset read mapfile readarray getopts env printenv ssh su") {
 		r.markDisguised()
 	}
+}
+
+// hasAll reports whether each word of list is among the words.
+func hasAll(words []string, list string) bool {
+	return !slices.ContainsFunc(strings.Fields(list), func(want string) bool { return !slices.Contains(words, want) })
 }
 
 // isSedScript tells a script from a file by its shape.

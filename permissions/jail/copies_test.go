@@ -16,7 +16,7 @@ func TestCopiesAndKinOfSecretFilesAreSecret(t *testing.T) {
 		".config/git/credentials|.config/git/credentials.bak|.git/credentials|cert.p12.bak|.env.gz|kubeconfig-prod|kubeconfig_dev.yaml|" +
 		"eu-kubeconfig.yaml|secrets.prod.yaml|service-account-staging.json|id_ed25519.txt|.secrets|privkey.pem|public-site-key.pem"
 	for name := range strings.SplitSeq(secret, "|") {
-		if !hasSecretName(filepath.Join(dir, name)) {
+		if !looksSecret(filepath.Join(dir, name)) {
 			t.Errorf("%s is open", name)
 		}
 	}
@@ -28,7 +28,7 @@ func TestCopiesAndKinOfSecretFilesAreSecret(t *testing.T) {
 		"main.tf|notes.bak|backup|key.go.orig|.config/git/config|credentials|~|#|.swp|2024|secrets.go|.env.sample.local|" +
 		".env.schema|secrets.example.yaml|secrets-store.yaml|config.prod.yaml|requirements-dev.txt|public_key.pem|jwt-pubkey.pem"
 	for name := range strings.SplitSeq(open, "|") {
-		if hasSecretName(filepath.Join(dir, name)) {
+		if looksSecret(filepath.Join(dir, name)) {
 			t.Errorf("%s is closed", name)
 		}
 	}

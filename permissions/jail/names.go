@@ -14,10 +14,10 @@ import (
 // foldPath is a path as the checks below compare it: some file systems ignore case and the form of accents.
 func foldPath(name string) string { return permissions.FoldName(filepath.ToSlash(name)) }
 
-// hasSecretName reports whether a path is one that credentials are kept under by
+// looksSecret reports whether a path is one that credentials are kept under by
 // convention, or a copy of one. Templates and public keys are not, and neither is
 // source code that only has such a word in its name.
-func hasSecretName(given string) bool {
+func looksSecret(given string) bool {
 	name := foldPath(given)
 	base := originalName(path.Base(name))
 	if isTemplate(base) || base == "auth.json" && isTranslation(name) {
@@ -50,7 +50,7 @@ func isCredentialPath(name string) bool {
 }
 
 // HasSecretName is Jail.IsSecret for a path that no workspace is at hand for, such as one in an old journal.
-func HasSecretName(path string) bool { return hasSecretName(path) && !isPlainRegistryConfig(path) }
+func HasSecretName(path string) bool { return looksSecret(path) && !isPlainRegistryConfig(path) }
 
 // isTemplate recognises a public key, and a file that shows the form of a secret one.
 func isTemplate(base string) bool {
@@ -179,27 +179,6 @@ var macCredentials = []string{
 
 // Credentials lists where programs keep credentials, relative to a home folder.
 func Credentials() []string { return slices.Concat(credentials, macCredentials) }
-
-// startupFiles are those whose content some program runs without being asked to.
-var startupFiles = []string{
-	".git", ".githooks", ".husky", ".tenon", ".mcp.json", ".pre-commit-config.yaml",
-	".vscode/tasks.json", ".vscode/launch.json", ".vscode/settings.json", ".vscode/mcp.json",
-	".zed", ".idea", ".claude/settings.json", ".claude/settings.local.json", ".cursor/mcp.json",
-	".envrc", ".nvim.lua", ".exrc", ".dir-locals.el",
-	".bashrc", ".bash_profile", ".profile", ".zshrc", ".zprofile", ".zshenv", ".gitconfig",
-}
-
-func isStartup(name string) bool {
-	// Most paths have no element that begins with a dot, and need not be folded.
-	return strings.Contains(name, string(filepath.Separator)+".") && containsElements(foldPath(name), startupFiles)
-}
-
-// holdsStartup reports whether a path is a folder such as .claude, of which only some files are startup files.
-// Moving it, or moving another to its name, would change those without naming them.
-func holdsStartup(name string) bool {
-	folder := permissions.FoldName(filepath.Base(name)) + "/"
-	return slices.ContainsFunc(startupFiles, func(file string) bool { return strings.HasPrefix(file, folder) })
-}
 
 // containsElements reports whether a folded path has one of the wanted paths among its whole elements.
 // Each of those must begin with a dot.

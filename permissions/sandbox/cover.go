@@ -69,10 +69,3 @@ func (s *Sandbox) interruptsGit(parts []permissions.Part, found findings) bool {
 }
 
 func isGit(part permissions.Part) bool { return len(part.Words) > 0 && part.Words[0] == "git" }
-
-// tracksAny reports whether a repository that a root is in may track one of the paths.
-func (s *Sandbox) tracksAny(paths []string) bool {
-	return slices.ContainsFunc(repositories(s.jail.Folders()), func(r repository) bool {
-		return len(r.tracked(paths)) > 0
-	})
-}

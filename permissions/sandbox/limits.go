@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"os"
 	"slices"
 
 	"github.com/tenon/tenon/permissions/internal/subtree"
@@ -53,3 +54,67 @@ func (l limits) covered() []string {
 
 // shownIn lists what stays readable in a folder that is covered.
 func (l limits) shownIn(folder string) []string { return within([]string{folder}, l.shown) }
+
+// baseLimits are those that reading and writing commands share.
+func (s *Sandbox) baseLimits(found findings) limits {
+	folders := s.jail.Folders()
+	hidden := s.hiddenPaths()
+	return limits{
+		dir:      s.jail.Dir(),
+		roots:    folders.Roots,
+		hidden:   hidden,
+		shown:    libraryIn(folders, hidden),
+		secret:   found.secret,
+		network:  s.opts.Network,
+		memoryMB: s.opts.MemoryMB,
+		image:    s.opts.Image,
+	}
+}
+
+// allowReading opens the workspace, its repositories and what programs need to start.
+func (s *Sandbox) allowReading(l *limits, r request) {
+	folders := s.jail.Folders()
+	project := slices.Concat(s.tops(), s.gitDirs(), folders.Library, s.opts.Readable, s.opts.Writable)
+	l.readable = slices.Concat(systemFolders(), toolFolders(folders, r.Getenv("PATH")), existing(project...))
+	// Git stops at an include that it cannot read, so those of the user's config are opened.
+	// One in the repository's config could name any file, so it stays closed.
+	for _, top := range s.repositoryTops(*r.found) {
+		personal := existing(s.jail.GitStartup(top).Personal...)
+		l.readable = append(l.readable, slices.DeleteFunc(personal, s.jail.IsSecret)...)
+	}
+	if r.server {
+		l.readable = append(l.readable, existing(r.readable...)...)
+		l.live = l.roots
+	} else {
+		l.secret = slices.Concat(l.secret, s.outsideConfinement())
+	}
+}
+
+// allowWriting opens the workspace and git's data, and freezes the guarded files among them.
+// It returns the guarded files that are missing, and must be removed if the command makes them.
+func (s *Sandbox) allowWriting(l *limits, r request) (mustNotAppear []string) {
+	folders, gitDirs := s.jail.Folders(), s.gitDirs()
+	writable := slices.Concat(folders.Roots, gitDirs, s.opts.Writable)
+	l.writable = outermost(existing(writable...))
+
+	// Only what exists can be frozen, so a missing folder of hooks is made.
+	for _, folder := range within(l.writable, r.found.hooks) {
+		if _, err := os.Lstat(folder); err == nil {
+			continue
+		}
+		if err := os.MkdirAll(folder, 0o755); err == nil {
+			r.found.guarded = append(r.found.guarded, folder)
+		}
+	}
+	// A rule closes a path, not a file. So the file must not get a new path by a move of the folder that it is in.
+	guarded := slices.Clone(r.found.guarded)
+	for _, path := range r.found.secret {
+		if s.jail.IsGuarded(path) {
+			guarded = append(guarded, path)
+		}
+	}
+	guards := guardStartup(within(l.writable, append(guarded, gitDirs...)), gitDirs, folders.Roots)
+	l.frozen = guards.frozen
+	l.pinned = guards.pinned
+	return guards.missing
+}

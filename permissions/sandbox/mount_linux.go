@@ -14,9 +14,9 @@ const (
 
 	// An empty file and an empty folder that nobody may open are mounted over what is hidden.
 	// They are made on a mount over /sys, which is taken down again.
-	scratch     = "/sys"
-	emptyFile   = scratch + "/file"
-	emptyFolder = scratch + "/folder"
+	staging     = "/sys"
+	emptyFile   = staging + "/file"
+	emptyFolder = staging + "/folder"
 )
 
 // mount makes the whole tree read-only, and then lays the exceptions over it.
@@ -33,10 +33,10 @@ func mount(l limits) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(makeReadOnly("/"), unix.Mount("tmpfs", scratch, "tmpfs", 0, "")); err != nil {
+	if err := errors.Join(makeReadOnly("/"), unix.Mount("tmpfs", staging, "tmpfs", 0, "")); err != nil {
 		return err
 	}
-	err = errors.Join(os.WriteFile(emptyFile, nil, 0), os.Mkdir(emptyFolder, 0), makeReadOnly(scratch))
+	err = errors.Join(os.WriteFile(emptyFile, nil, 0), os.Mkdir(emptyFolder, 0), makeReadOnly(staging))
 	// The command gets shared memory of its own, unless that would hide a path that it needs.
 	if isDir(sharedMemory) && len(within([]string{sharedMemory}, slices.Concat(l.writable, l.readable))) == 0 {
 		err = errors.Join(err, unix.Mount("tmpfs", sharedMemory, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, ""))
@@ -57,7 +57,7 @@ func mount(l limits) error {
 		err = replaceTmp(l)
 	}
 	// The current folder is still the one under the new mounts, so it is entered again.
-	return errors.Join(err, unix.Unmount(scratch, unix.MNT_DETACH), os.Chdir(dir))
+	return errors.Join(err, unix.Unmount(staging, unix.MNT_DETACH), os.Chdir(dir))
 }
 
 // replaceTmp comes last, so that what it carries over has all its guards already: other commands can change the

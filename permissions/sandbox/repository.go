@@ -1,25 +1,17 @@
 package sandbox
 
 import (
-	"bytes"
-	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tenon/tenon/permissions/internal/subtree"
 	"github.com/tenon/tenon/permissions/jail"
 )
 
-const (
-	listTimeout      = 10 * time.Second // for git to list an index
-	maxPathFileBytes = 4096             // of a file that holds one path
-	// indexVersion4 begins an index that stores each name only as it differs from the one before.
-	indexVersion4 = "DIRC\x00\x00\x00\x04"
-)
+// maxPathFileBytes is the size of the largest file that is taken to hold one path.
+const maxPathFileBytes = 4096
 
 // repository is the one that a root is in. The root may be a subfolder of it, a worktree or a submodule.
 type repository struct {
@@ -63,7 +55,7 @@ func linkedRepository(top, own string) (repository, bool) {
 		return worktreeOfBare(top, own)
 	}
 	isInsideOwner := subtree.Holds([]string{owner}, top)
-	if !isInsideOwner && readPathFile(filepath.Join(own, "gitdir")) != filepath.Join(top, ".git") {
+	if !isInsideOwner && !pointsBack(own, top) {
 		return repository{}, false
 	}
 	return repository{top: top, own: own, common: owner + "/.git"}, true
@@ -74,8 +66,7 @@ func linkedRepository(top, own string) (repository, bool) {
 func worktreeOfBare(top, own string) (repository, bool) {
 	list := filepath.Dir(own)
 	common := filepath.Dir(list)
-	pointsBack := readPathFile(filepath.Join(own, "gitdir")) == filepath.Join(top, ".git")
-	if !pointsBack || filepath.Base(list) != "worktrees" || !isDir(filepath.Join(common, "objects")) {
+	if !pointsBack(own, top) || filepath.Base(list) != "worktrees" || !isDir(filepath.Join(common, "objects")) {
 		return repository{}, false
 	}
 	entries, err := os.ReadDir(list)
@@ -83,6 +74,11 @@ func worktreeOfBare(top, own string) (repository, bool) {
 		return subtree.Holds([]string{common}, readPathFile(filepath.Join(list, entry.Name(), "gitdir")))
 	})
 	return repository{top: top, own: own, common: common}, err == nil && !holdsWorktree
+}
+
+// pointsBack reports whether a git folder says that it is that of the worktree at top.
+func pointsBack(own, top string) bool {
+	return readPathFile(filepath.Join(own, "gitdir")) == filepath.Join(top, ".git")
 }
 
 // tops lists the roots, and the working trees that they are in.
@@ -118,47 +114,6 @@ func readPathFile(file string) string {
 	return ""
 }
 
-// tracked picks the paths that the index may name, or name something in. It only searches
-// the bytes of the index, which is quick, and errs on the side of taking a path for tracked.
-func (r repository) tracked(paths []string) (found []string) {
-	paths = within([]string{r.top}, paths)
-	if len(paths) == 0 {
-		return nil
-	}
-	if info, err := os.Stat(filepath.Join(r.own, "index")); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	index, _ := os.ReadFile(filepath.Join(r.own, "index"))
-	if bytes.HasPrefix(index, []byte(indexVersion4)) || hasSplitIndex(r.own) {
-		index = listIndex(r.top)
-	}
-	for _, path := range paths {
-		name := strings.TrimPrefix(path, r.top+"/")
-		if name != ".git" && (bytes.Contains(index, []byte(name+"\x00")) || bytes.Contains(index, []byte(name+"/"))) {
-			found = append(found, path)
-		}
-	}
-	return found
-}
-
-func hasSplitIndex(gitDir string) bool {
-	entries, _ := os.ReadDir(gitDir)
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return strings.HasPrefix(entry.Name(), "sharedindex.")
-	})
-}
-
-// listIndex has git spell out the names of an index that shortens them, or keeps them in another file.
-func listIndex(top string) []byte {
-	ctx, cancel := context.WithTimeout(context.Background(), listTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "git", "--no-pager", "-c", "core.fsmonitor=", "ls-files", "-z", "--sparse")
-	cmd.Dir = top
-	cmd.Env = []string{"GIT_ALLOW_PROTOCOL=none"}
-	names, _ := cmd.Output() // a git that cannot read the index here cannot in the sandbox
-	return names
-}
-
 // repositoryTops lists the repositories that the roots are in, and those inside them. A workspace that is in none
 // stands for itself, since git obeys the user's settings there too.
 func (s *Sandbox) repositoryTops(found findings) (tops []string) {
@@ -180,29 +135,6 @@ func (s *Sandbox) repositoryTops(found findings) (tops []string) {
 func (s *Sandbox) Repositories() []string {
 	found, _ := s.scan() // with too many folders there is no sandbox, and a command asks
 	return s.repositoryTops(found)
-}
-
-// Tracked lists the files and folders that the sandbox hides and git may track, by the top of their repository.
-func (s *Sandbox) Tracked() map[string][]string {
-	found := s.latest.Load()
-	if found == nil {
-		fresh, _ := s.scan() // with too many folders there is no sandbox, and nothing is hidden
-		found = &fresh
-	}
-	return s.tracked(*found, slices.Concat(found.secret, s.outsideConfinement()))
-}
-
-func (s *Sandbox) tracked(found findings, paths []string) map[string][]string {
-	byTop := map[string][]string{}
-	if len(paths) == 0 {
-		return byTop
-	}
-	for _, r := range repositories(jail.Folders{Roots: s.repositoryTops(found)}) {
-		if tracked := r.tracked(paths); len(tracked) > 0 {
-			byTop[r.top] = tracked
-		}
-	}
-	return byTop
 }
 
 // gitFiles are what git reads in the folders above the one that it runs in.

@@ -165,3 +165,16 @@ func isThirdParty(j *jail.Jail, dir string) bool {
 
 // isVirtualEnv tells a Python environment called .env from a folder of secrets.
 func isVirtualEnv(dir string) bool { return exists(filepath.Join(dir, "pyvenv.cfg")) }
+
+// createdSince lists the guarded files that an earlier scan did not find. A new repository is not one of them.
+func (s *Sandbox) createdSince(before findings) (created []string) {
+	now, _ := s.scan() // what an incomplete scan finds is still worth naming
+	for _, path := range slices.Concat(now.guarded, now.secret) {
+		isGuarded := s.jail.IsGuarded(path) || slices.Contains(now.guarded, path)
+		isNew := !slices.Contains(before.guarded, path) && !slices.Contains(before.secret, path)
+		if isGuarded && isNew && filepath.Base(path) != ".git" {
+			created = append(created, path)
+		}
+	}
+	return created
+}

@@ -120,19 +120,3 @@ func (s *Sandbox) SharedFolder() (string, error) {
 	}
 	return os.MkdirTemp(string(temp), "")
 }
-
-// Servers gives the port on the user's loopback of each server that a background command runs, by its own port.
-func (s *Sandbox) Servers() map[int]int {
-	if s.session == nil {
-		return nil
-	}
-	return s.session.loopback.addresses()
-}
-
-// News gives a line with the address of each such server that no earlier call has named.
-func (s *Sandbox) News() []string {
-	if s.session == nil {
-		return nil
-	}
-	return s.session.loopback.news()
-}

@@ -56,3 +56,27 @@ func standInEnv(getenv func(string) string) []string {
 		fmt.Sprintf("GIT_CONFIG_VALUE_%d=minimal", count),
 	}
 }
+
+func (s *Sandbox) addStandIns(name string, w *wrapping) error {
+	l := &w.limits
+	mounted := within(l.covered(), l.secret)
+	var tracked []string
+	for _, paths := range s.tracked(*w.found, mounted) {
+		tracked = append(tracked, paths...)
+	}
+	needStandIn := tracked
+	if name == "firejail" { // which would show root an empty file for any other
+		needStandIn = mounted
+	}
+	if len(needStandIn) == 0 {
+		return nil
+	}
+	if len(tracked) > 0 {
+		w.env = append(w.env, standInEnv(w.Getenv)...)
+	}
+	dir, err := w.ownFolder()
+	if err != nil {
+		return err
+	}
+	return l.makeStandIns(dir, needStandIn)
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/internal/subtree"
 )
 
@@ -160,4 +161,25 @@ func (s *Session) lend(text string) (takeBack func()) {
 			}
 		}
 	}
+}
+
+// addTmp gives the command the session's /tmp, with what it needs of the real one.
+func (s *Sandbox) addTmp(w *wrapping) (err error) {
+	if !s.replacesTmp() {
+		return nil
+	}
+	l, folders := &w.limits, s.jail.Folders()
+	self, _ := os.Executable() // the helper fails without it, and says so
+	needed := slices.Concat(
+		[]string{l.dir, s.jail.Dir(), folders.Home, self, w.Argv[0]}, filepath.SplitList(w.Getenv("PATH")),
+		s.tops(), folders.Library, s.opts.Readable, l.readable, l.writable, l.hidden,
+	)
+	l.tmp = w.temp.tmp()
+	l.carried, err = w.session.carry(slices.Concat(needed, existing(needed...)))
+	l.tmpIsOurs = !slices.ContainsFunc(l.carried, func(path string) bool { return path != string(w.temp) })
+	if w.Access == permissions.Write {
+		l.writable = append(l.writable, l.tmp)
+	}
+	w.witness.ownTmp = true
+	return err
 }

@@ -162,7 +162,7 @@ func (m *Masker) replace(text string, with func(string) string) string {
 	m.mu.RUnlock()
 	text = replaceSpans(text, keys, with)
 	for _, s := range shapes {
-		text = s.replace(text, with)
+		text = replaceSpans(text, s.find(text), with)
 	}
 	return replaceSpans(text, passwordsIn(text), with)
 }

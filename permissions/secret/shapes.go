@@ -37,14 +37,12 @@ var shapes = []shape{
 	{"AGE-SECRET-KEY-1", 50, ""},
 }
 
-// replace puts with(token) in the place of each token of this shape that begins a word.
-func (s shape) replace(text string, with func(string) string) string {
-	var out strings.Builder
-	done := 0
+// find finds each token of this shape that begins a word.
+func (s shape) find(text string) (found []span) {
 	for at := 0; ; {
 		i := strings.Index(text[at:], s.prefix)
 		if i < 0 {
-			break
+			return found
 		}
 		start := at + i
 		body := start + len(s.prefix)
@@ -56,20 +54,16 @@ func (s shape) replace(text string, with func(string) string) string {
 			at++
 		}
 		if at-body >= s.minLen && s.fits(text[body:at]) {
-			out.WriteString(text[done:start])
-			out.WriteString(with(text[start:at]))
-			done = at
+			found = append(found, span{start, at})
 		}
 	}
-	if done == 0 {
-		return text
-	}
-	return out.String() + text[done:]
 }
 
 func isAlphanumeric(c byte) bool {
 	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 }
+
+func isSeparator(r rune) bool { return r > unicode.MaxASCII || !isAlphanumeric(byte(r)) }
 
 // fits tells what follows a token's prefix from the rest of a name that begins in the same way.
 func (s shape) fits(body string) bool {
@@ -83,8 +77,7 @@ var uuid = lazyRegexp(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // looksRandom reports whether some stretch of text was made by a machine, and is no word, number or date.
 func looksRandom(text string) bool {
-	separates := func(r rune) bool { return r > unicode.MaxASCII || !isAlphanumeric(byte(r)) }
-	for piece := range strings.FieldsFuncSeq(text, separates) {
+	for piece := range strings.FieldsFuncSeq(text, isSeparator) {
 		changes := classChanges(piece)
 		changesOften := len(piece) >= 10 && 3*changes >= len(piece)
 		longWithDigits := len(piece) >= 20 && changes > 0 && hasDigit(piece)

@@ -35,7 +35,7 @@ var (
 
 // wordsOf splits a name into its words, in capitals, without one of the stageWords at the end.
 func wordsOf(name string) []string {
-	words := strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return r > 'z' || !isAlphanumeric(byte(r)) })
+	words := strings.FieldsFunc(strings.ToUpper(name), isSeparator)
 	if last := len(words) - 1; last > 0 && slices.Contains(stageWords, words[last]) {
 		return words[:last]
 	}
