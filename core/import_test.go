@@ -285,6 +285,19 @@ func TestAnExportHoldsNoSecret(t *testing.T) {
 	fake.Equal(t, "the workspace", r.tree(), "a.txt=new")
 }
 
+// manyVersions is an export of 1 MB whose pieces would make 4.5 GiB.
+func manyVersions() string {
+	piece := make([]byte, 512<<10)
+	joined := map[string][]string{}
+	for n := range 36 {
+		joined[fmt.Sprint(n)] = slices.Repeat([]string{event.Hash(piece)}, 256)
+	}
+	export, _ := json.Marshal(map[string]any{
+		"tenon_export": 2, "blobs": map[string][]byte{event.Hash(piece): piece}, "joined": joined,
+	})
+	return string(export)
+}
+
 func TestABadExportIsRefusedAndLeavesNothing(t *testing.T) {
 	sample := sampleExport(t)
 	with := func(old, to string) io.Reader { return strings.NewReader(strings.Replace(sample, old, to, 1)) }
@@ -297,7 +310,9 @@ func TestABadExportIsRefusedAndLeavesNothing(t *testing.T) {
 		"it is not JSON, at line":  strings.NewReader(sample[:len(sample)/2]),
 		"it is no exported":        strings.NewReader(`[1]`),
 		"it holds no prompt":       strings.NewReader(`{"tenon_export":1}`),
-		"upgrade tenon":            with(`"tenon_export": 1`, `"tenon_export": 2`),
+		"upgrade tenon":            with(`"tenon_export": 1`, `"tenon_export": 3`),
+		"lacks a piece":            with(`"blobs"`, `"joined": {"a": ["b"]}, "blobs"`),
+		"over the limit of 4 GiB":  strings.NewReader(manyVersions()),
 		`("hologram"): its type`:   with(`"type": "nudge"`, `"type": "hologram"`),
 		"missing or out of order":  with(`"seq": 7,`, `"seq": 8,`),
 		"record 6: a start record": with("\"type\": \"start\",\n   \"data\": {\n    \"call\": 1", `"type": "start", "data": {"call": 7`),

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -41,7 +42,11 @@ func (a *Archive) Import(from io.Reader, workspace string) (id string, notes []s
 		return "", nil, fmt.Errorf(`%w; import takes the file that "tenon sessions export --json" writes`, err)
 	}
 	updated := b.Records[len(b.Records)-1].Time
-	here := relocator{jail: j, from: state.Header.Workspace, checkout: a.CheckoutOf(workspace), blobs: b.Blobs}
+	unmasked := map[string]bool{}
+	blobs := a.maskBlobs(b.Records, b.Find, func(blob journal.Blob, data []byte) {
+		unmasked[blob.Name] = !bytes.Contains(data, []byte("[masked:"))
+	})
+	here := relocator{jail: j, from: state.Header.Workspace, checkout: a.CheckoutOf(workspace), unmasked: unmasked}
 	notes = here.relocate(b.Records)
 	closing, more := a.resetImported(&state)
 	notes = append(notes, more...)
@@ -52,7 +57,7 @@ func (a *Archive) Import(from io.Reader, workspace string) (id string, notes []s
 	for _, body := range closing {
 		b.Records = append(b.Records, event.Record{Body: body})
 	}
-	id, err = a.store.Add(b, updated)
+	id, err = a.store.Add(b, blobs, updated)
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot store the session: %w; make room, or mend the folder", err)
 	}
@@ -77,14 +82,14 @@ func (a *Archive) jailOf(workspace string) (*jail.Jail, error) {
 }
 
 func (a *Archive) unpack(from io.Reader) (b journal.Bundle, err error) {
-	tooLong := fmt.Errorf("it is over the limit of %d MiB", maxExport>>20)
+	tooLong := fmt.Errorf("it is over the limit of %d MiB", journal.MaxBundle>>20)
 	if f, ok := from.(fs.File); ok {
-		if info, err := f.Stat(); err == nil && info.Size() > maxExport {
+		if info, err := f.Stat(); err == nil && info.Size() > journal.MaxBundle {
 			return b, tooLong
 		}
 	}
-	data, err := io.ReadAll(io.LimitReader(from, maxExport+1))
-	if err != nil || len(data) > maxExport {
+	data, err := io.ReadAll(io.LimitReader(from, journal.MaxBundle+1))
+	if err != nil || len(data) > journal.MaxBundle {
 		return b, cmp.Or(err, tooLong)
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
@@ -96,13 +101,6 @@ func (a *Archive) unpack(from io.Reader) (b journal.Bundle, err error) {
 		return b, err
 	}
 	redact.Records(a.cfg.Secrets, b.Records)
-	find := func(name string) ([]byte, bool) {
-		data, ok := b.Blobs[name]
-		return data, ok
-	}
-	named := map[string][]byte{}
-	a.maskBlobs(b.Records, find, func(name, _ string, data []byte) { named[name] = data })
-	b.Blobs = named
 	b.MaskSpills(a.cfg.Secrets.Mask)
 	return b, nil
 }

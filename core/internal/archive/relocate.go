@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -19,10 +18,10 @@ import (
 // without the gate, so each type of record that has such a path needs a case in relocate.
 type relocator struct {
 	jail     *jail.Jail
-	from     string         // the workspace that they were made in
-	checkout event.Checkout // of the new one
-	blobs    map[string][]byte
-	lost     bool // some change cannot be undone or redone here
+	from     string          // the workspace that they were made in
+	checkout event.Checkout  // of the new one
+	unmasked map[string]bool // the blobs that came along, and hold no mask
+	lost     bool            // some change cannot be undone or redone here
 }
 
 func (m *relocator) relocate(records []event.Record) (notes []string) {
@@ -125,8 +124,7 @@ func (m *relocator) changes(changes []event.Change) []event.Change {
 		if !v.Exists() || v.Mode.IsDir() {
 			return false
 		}
-		data, included := m.blobs[v.Hash]
-		return !included || !v.Mode.IsRegular() || bytes.Contains(data, []byte("[masked:"))
+		return !m.unmasked[v.Hash] || !v.Mode.IsRegular()
 	}
 	for i, c := range changes {
 		c.Path = m.move(c.Path)

@@ -57,7 +57,7 @@ func (b *batch) add(data []byte) (string, error) {
 		return hash, b.put(chunkKind+"/"+hash, data)
 	}
 	var pieces []string
-	for _, piece := range split(data) {
+	for _, piece := range Split(data) {
 		pieceHash, err := b.add(piece)
 		if err != nil {
 			return "", err
@@ -68,7 +68,8 @@ func (b *batch) add(data []byte) (string, error) {
 	return hash, b.put(listKind+"/"+hash, []byte(strings.Join(pieces, "\n")))
 }
 
-func split(data []byte) (pieces [][]byte) {
+// Split cuts a version into the pieces that the store keeps.
+func Split(data []byte) (pieces [][]byte) {
 	cutter := chunker.NewBase(polynomial,
 		chunker.WithBaseBoundaries(minChunk, maxChunk), chunker.WithBaseAverageBits(chunkBits))
 	for len(data) > 0 {

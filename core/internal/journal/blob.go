@@ -18,8 +18,9 @@ func (j *Journal) blobs() string { return filepath.Join(j.dir, "blobs") }
 // Checkpoints is the store of the session's project, which has the versions of its files.
 func (j *Journal) Checkpoints() *checkpoint.Store { return j.checkpoints() }
 
-func (j *Journal) openCheckpoints() *checkpoint.Store {
-	header := j.header()
+func (j *Journal) openCheckpoints() *checkpoint.Store { return j.checkpointsOf(j.header()) }
+
+func (j *Journal) checkpointsOf(header event.Header) *checkpoint.Store {
 	return checkpoint.Open(filepath.Join(j.store.Dir, ".checkpoints"), cmp.Or(header.Origin, header.Workspace), j.ID)
 }
 
@@ -35,8 +36,8 @@ func (j *Journal) Put(data []byte) (string, error) {
 	return name, nil
 }
 
-// Get returns a blob, checked against its name. The session's own folder has its images, and the snapshots
-// that came with an import or from before there were checkpoints.
+// Get returns a blob, checked against its name. The session's own folder has its images, the small snapshots
+// that came with an import, and those from before there were checkpoints.
 func (j *Journal) Get(name string) ([]byte, error) {
 	if data, err := j.getOwn(name); err == nil {
 		return data, nil

@@ -9,19 +9,24 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/core/internal/checkpoint"
 	"github.com/tenon/tenon/internal/durable"
 )
 
 // bundleFormat is the version of an export, described in core/internal/archive/README.md. As in a
 // journal, a new type of record needs no new version.
-const bundleFormat = 1
+// One that has no blob in pieces is written as version 1, which older releases read.
+const bundleFormat = 2
 
 // Bundle is a whole session, apart from any store.
 type Bundle struct {
 	ID      string
 	Records []event.Record
-	Blobs   map[string][]byte // by name
 	Spills  []string
+
+	// Only one that has been decoded has these.
+	Blobs  map[string][]byte   // by name, pieces too
+	joined map[string][]string // the names of the pieces of each blob that is in pieces
 }
 
 type bundleJSON struct {
@@ -29,6 +34,7 @@ type bundleJSON struct {
 	ID      string                        `json:"id"`
 	Records []recordJSON[json.RawMessage] `json:"records"`
 	Blobs   map[string][]byte             `json:"blobs,omitempty"`
+	Joined  map[string][]string           `json:"joined,omitempty"`
 	Spills  []string                      `json:"output,omitempty"`
 }
 
@@ -54,7 +60,7 @@ func DecodeBundle(data []byte) (b Bundle, err error) {
 	case err != nil:
 		return b, err
 	}
-	b = Bundle{ID: file.ID, Blobs: file.Blobs, Spills: file.Spills}
+	b = Bundle{ID: file.ID, Blobs: file.Blobs, joined: file.Joined, Spills: file.Spills}
 	for i, r := range file.Records {
 		body, err := event.Decode(r.Type, r.Data)
 		header, _ := body.(event.Header)
@@ -73,17 +79,12 @@ func DecodeBundle(data []byte) (b Bundle, err error) {
 		}
 		b.Records = append(b.Records, event.Record{Seq: r.Seq, Time: r.Time.UTC(), Body: body})
 	}
-	for name, data := range b.Blobs {
-		if event.Hash(data) != name {
-			return b, fmt.Errorf("blob %.12q does not match its name", name)
-		}
-	}
-	return b, nil
+	return b, b.checkBlobs()
 }
 
-// Add stores a bundle as a session that was last used at updated, and returns
+// Add stores a bundle with these blobs as a session that was last used at updated, and returns
 // its ID: the bundle's own if that is free. The journal appears last, and whole.
-func (s *Store) Add(b Bundle, updated time.Time) (id string, err error) {
+func (s *Store) Add(b Bundle, blobs []Blob, updated time.Time) (id string, err error) {
 	if err := durable.MakeDir(s.Dir); err != nil {
 		return "", err
 	}
@@ -96,8 +97,11 @@ func (s *Store) Add(b Bundle, updated time.Time) (id string, err error) {
 	if !usable {
 		j = s.fresh()
 	}
-	if err := j.fill(b); err != nil {
+	header, _ := b.Records[0].Body.(event.Header)
+	checkpoints := j.checkpointsOf(header)
+	if err := j.fill(b, blobs, checkpoints); err != nil {
 		_ = os.RemoveAll(j.dir)
+		_ = checkpoints.Forget()
 		return "", err
 	}
 	if updated.Before(time.Now()) {
@@ -106,9 +110,9 @@ func (s *Store) Add(b Bundle, updated time.Time) (id string, err error) {
 	return j.ID, nil
 }
 
-func (j *Journal) fill(b Bundle) error {
-	for _, data := range b.Blobs {
-		if _, err := j.Put(data); err != nil {
+func (j *Journal) fill(b Bundle, blobs []Blob, checkpoints *checkpoint.Store) error {
+	for _, blob := range blobs {
+		if err := j.storeBlob(blob, checkpoints); err != nil {
 			return err
 		}
 	}
