@@ -26,7 +26,7 @@ import (
 
 var soakTurns = flag.Int("turns", 0, "how many random turns TestSoak runs; with none it only tries each kind twice")
 
-// heapRoom is what the heap may gain after the first round. The session that stays open takes some for its history.
+// heapRoom is what the heap may gain after the first round. The sessions that stay open take some for their turns.
 const heapRoom = 1 << 20
 
 // kind is a kind of turn.
@@ -139,6 +139,11 @@ func TestSoak(t *testing.T) {
 	if *soakTurns > 0 {
 		rounds = 10
 	}
+	parts := s.parts()
+	var residents []place // which are never closed either
+	for _, p := range parts {
+		residents = append(residents, s.openFor(p))
+	}
 	var first reading
 	for round := 0; round < rounds && !t.Failed(); round++ {
 		var work sync.WaitGroup
@@ -150,6 +155,14 @@ func TestSoak(t *testing.T) {
 		random := rand.New(rand.NewPCG(uint64(round), workers))
 		for range 1 + *soakTurns/rounds/100 {
 			s.takeOver(random)
+		}
+		for i, p := range parts {
+			p.run(residents[i], random)
+			passing := s.openFor(p)
+			for range *soakTurns / rounds / 50 {
+				p.run(passing, random)
+			}
+			s.open("session/close", passing.id)
 		}
 		work.Wait()
 		now := s.settle(first)
@@ -171,6 +184,7 @@ func TestSoak(t *testing.T) {
 func newSoak(t *testing.T) *soak {
 	w := world(t)
 	w.Write("a.txt", "needle\n")
+	w.Env["HTTP_PROXY"] = upstream(t)
 	mcp := server.NewStreamableHTTPServer(unreliable(nil))
 	s := &soak{
 		tally: map[string]int{},
@@ -252,24 +266,31 @@ func (s *soak) undo(id string) {
 
 func (s *soak) kinds() []kind { return kinds(s.World.Model, s.turns.Add(1)) }
 
+// awaiter returns a function that waits until a session has shown some words, from now on.
+func (s *soak) awaiter(id, words string) func() {
+	from := len(s.Sent())
+	return func() {
+		s.Until(words, func() bool {
+			return words == "" || slices.ContainsFunc(s.Sent()[from:], func(m fake.Sent) bool {
+				return bytes.Contains(m.Params, []byte(id)) && bytes.Contains(m.Params, []byte(words))
+			})
+		})
+	}
+}
+
 // everyKind shows that each kind does what it says. Most run in a session that is never closed, so that what a turn leaves in its session adds up.
 func (s *soak) everyKind(resident string) {
 	passing := s.open("session/new", "")
 	for i := range kinds(s.World.Model, 0) {
-		k, id, from := s.kinds()[i], resident, len(s.Sent())
+		k, id := s.kinds()[i], resident
 		if k.leaves {
 			id = passing
 		}
-		shown := func() {
-			s.Until(k.name, func() bool {
-				return k.shows == "" || slices.ContainsFunc(s.Sent()[from:], func(m fake.Sent) bool {
-					return bytes.Contains(m.Params, []byte(id)) && bytes.Contains(m.Params, []byte(k.shows))
-				})
-			})
-		}
+		shown := s.awaiter(id, k.shows)
 		s.turn(id, s.World.Model.Script(k.steps...), k.stop, map[bool]func(){true: shown}[k.stop == "cancelled"])
 		shown()
 	}
+	s.turn(resident, "/compact", "end_turn", nil) // as a long session is
 	s.open("session/close", passing)
 }
 
