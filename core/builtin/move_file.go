@@ -31,6 +31,10 @@ func moveFile() *tool.Tool {
 		if err := errors.Join(fromErr, toErr); err != nil {
 			return tool.Plan{}, err
 		}
+		recased, onlyCase := w.Jail.Recased(from, args.To)
+		if onlyCase {
+			to = recased
+		}
 		plan := tool.Plan{
 			Action: event.Action{Title: fmt.Sprintf("Move %s to %s", markdown.Code(from.Short), markdown.Code(to.Short))},
 			Run:    fixedResult(fmt.Sprintf("Moved %s to %s.", from.Short, to.Short)),
@@ -40,7 +44,7 @@ func moveFile() *tool.Tool {
 			return plan, err
 		}
 		namesFolder := args.To == "" || os.IsPathSeparator(args.To[len(args.To)-1])
-		if _, err := os.Lstat(to.Name); err == nil || to.Link || namesFolder {
+		if _, err := os.Lstat(to.Name); err == nil && !onlyCase || to.Link || namesFolder {
 			return plan, fmt.Errorf("%s exists or names a folder, and nothing is overwritten; "+
 				"give the file's whole new name, or delete that first", to.Short)
 		}
@@ -49,7 +53,12 @@ func moveFile() *tool.Tool {
 		}
 		remove := tool.Edit{File: file, Remove: true}
 		plan.Edits = []tool.Edit{create, remove}
-		plan.Apply = func(ctx context.Context) error { return w.Move(ctx, create, remove) }
+		plan.Apply = func(ctx context.Context) error {
+			if onlyCase {
+				return w.Recase(ctx, remove, to)
+			}
+			return w.Move(ctx, create, remove)
+		}
 		return plan, nil
 	})
 }

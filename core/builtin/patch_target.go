@@ -83,9 +83,13 @@ func resolveTargets(w *tool.Workspace, files []patch.File) ([]*target, error) {
 			continue
 		}
 		to, err := resolveFile(w, file.MoveTo)
+		_, onlyCase := w.Jail.Recased(place, file.MoveTo)
 		switch {
 		case err != nil:
 			return nil, err
+		case onlyCase && file.MoveTo != file.Path:
+			return nil, fmt.Errorf("a patch cannot change only the case of %s, so nothing was written; "+
+				"use move_file for that", place.Short)
 		case to.Name == place.Name: // models repeat the old name there
 		case byName[to.Name] != nil:
 			return nil, errTwice(to)

@@ -153,6 +153,23 @@ func (w *Workspace) Move(ctx context.Context, create, remove Edit) error {
 	return err
 }
 
+// Recase is Move to a place from Jail.Recased. It can only rename: a copy would be the file itself, and go with it.
+func (w *Workspace) Recase(ctx context.Context, remove Edit, to jail.Place) error {
+	unlock, err := lockEdits(ctx, remove)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	source, err := w.unchanged(ctx, remove)
+	if err != nil {
+		return err
+	}
+	if source.unsaved {
+		return fmt.Errorf("%s has text that is not saved, so it was not moved; ask the user to save it", source.Place.Short)
+	}
+	return source.Place.Move(to)
+}
+
 // Hold runs f, which may format the files that a call left, while no other session can edit them. It
 // returns them as f left them, but for any that was changed before f began: that change is not the call's.
 func (w *Workspace) Hold(ctx context.Context, files []File, f func()) []File {

@@ -7,4 +7,15 @@ import (
 	"os"
 )
 
-func rename(*os.Root, string, *os.Root, string) error { return errors.ErrUnsupported }
+// rename works only within one folder, which is all that os.Root can do.
+func rename(from *os.Root, old string, into *os.Root, name string) error {
+	source, sourceErr := from.Stat(".")
+	target, targetErr := into.Stat(".")
+	if err := errors.Join(sourceErr, targetErr); err != nil {
+		return err
+	}
+	if !os.SameFile(source, target) {
+		return errors.ErrUnsupported
+	}
+	return from.Rename(old, name)
+}

@@ -19,6 +19,7 @@ import (
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/awake"
 	"github.com/tenon/tenon/internal/markdown"
+	"github.com/tenon/tenon/permissions/jail"
 )
 
 // maxEditorReads is how many observed files an editor is asked about. Each costs it a round trip and a buffer.
@@ -42,6 +43,7 @@ type step struct {
 	movedIn   bool // the workspace may hold the only copy of what is there
 	mayBeTorn bool
 	inPlace   bool // the path is as it should be already
+	recased   bool // another step has the same path in other case, which to some file systems is the same file
 }
 
 func changesOf(steps []step) (changes []event.Change) {
@@ -58,6 +60,10 @@ func (r restorer) plan(ctx context.Context, rewinding machine.Rewinding) (steps 
 	})
 	changes = slices.DeleteFunc(changes, func(c event.Change) bool { return hidesWhatStays(rewinding.Footprint, c) })
 	becomesFolder := map[string]bool{}
+	spellings := map[string]int{}
+	for _, change := range changes {
+		spellings[strings.ToLower(change.Path)]++
+	}
 	for _, change := range changes {
 		s := step{
 			Change:    change,
@@ -65,6 +71,7 @@ func (r restorer) plan(ctx context.Context, rewinding machine.Rewinding) (steps 
 			mixed:     rewinding.Mixed[change.Path],
 			movedIn:   rewinding.MovedIn[change.Path],
 			mayBeTorn: rewinding.MayBeTorn(change.Path),
+			recased:   spellings[strings.ToLower(change.Path)] > 1,
 		}
 		now, err := r.look(ctx, s)
 		if errors.Is(err, errNoFolder) && (s.After == "" || becomesFolder[filepath.Dir(s.Path)]) {
@@ -192,6 +199,9 @@ func (r restorer) look(ctx context.Context, s step) (found, error) {
 	info, err := dir.Lstat(name)
 	if err != nil {
 		return found{}, unlessMissing(err)
+	}
+	if s.recased && !jail.IsListed(s.Path) {
+		return found{}, nil
 	}
 	now := found{Version: event.Version{Hash: event.NoBytes, Mode: event.ModeOf(info)}}
 	if now.Mode == fs.ModeSymlink {

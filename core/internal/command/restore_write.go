@@ -171,6 +171,10 @@ func (r restorer) putNew(ctx context.Context, s step, now found) error {
 	if err := place.MakeParents(); err != nil {
 		return err
 	}
+	if to.Mode.IsDir() && s.recased && place.Folder { // under its other name it had to stay, for what git ignores in it
+		other := filepath.Base(place.Name)
+		return r.inFolder(s.Path, func(dir *os.Root, name string) error { return dir.Rename(other, name) })
+	}
 	if to.Mode.IsDir() {
 		writable := 0o700 | cmp.Or(to.Mode.Perm(), 0o777)
 		return r.inFolder(s.Path, func(dir *os.Root, name string) error { return dir.Mkdir(name, writable) })
