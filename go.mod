@@ -2,6 +2,9 @@ module github.com/tenon/tenon
 
 go 1.26.0
 
+// On Windows a junction is followed as a link is, so that a path is judged by where it leads.
+godebug winsymlink=0
+
 ignore ./bridge/vscode
 
 require (

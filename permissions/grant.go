@@ -44,7 +44,7 @@ func (g Grant) String() string { return g.rule().String() }
 
 // subject says in a few words what the grant allows.
 func (g Grant) subject() string {
-	folder, isFolder := strings.CutSuffix(strings.ReplaceAll(g.pattern, `\`, ""), "/**")
+	folder, isFolder := strings.CutSuffix(strings.ReplaceAll(SlashGlob(g.pattern), `\`, ""), "/**")
 	switch {
 	case g.pattern == "":
 		return g.tool
@@ -99,7 +99,7 @@ func (g Grant) allowsPath(p Policy, a Action, target Path) bool {
 		return true
 	}
 	// Opening a folder must not open the secrets in it, so the glob has to name the file itself.
-	fileGlob := path.Base(g.pattern)
+	fileGlob := path.Base(SlashGlob(g.pattern))
 	onlyStars := strings.Trim(fileGlob, "*") == ""
 	return !onlyStars && doublestar.MatchUnvalidated(fileGlob, filepath.Base(target.Name))
 }

@@ -60,7 +60,7 @@ func ParseRule(text string) (Rule, error) {
 	case r.tool == commandTool && strings.HasSuffix(r.pattern, "*"):
 		return Rule{}, ruleError(text,
 			"a command's pattern is its first words, which match whatever follows; drop the star")
-	case r.tool != commandTool && !doublestar.ValidatePattern(r.pattern):
+	case r.tool != commandTool && !doublestar.ValidatePattern(SlashGlob(r.pattern)):
 		return Rule{}, ruleError(text, "its glob is broken; close each [ and {")
 	}
 	return r, nil
@@ -113,6 +113,8 @@ func (r Rule) hasTextPattern() bool {
 // with and without the folder of that program, and with its name in lower case.
 func (r Rule) matchesLike(a Action) bool {
 	pattern := strings.TrimPrefix(r.pattern, likePrefix)
+	program, _, _ := strings.Cut(pattern, " ")
+	respelled := ProgramName(program) + pattern[len(program):]
 	texts := []string{strings.Join(strings.Fields(a.Command), " ")}
 	for _, part := range a.Parts {
 		if len(part.Words) > 0 {
@@ -122,7 +124,8 @@ func (r Rule) matchesLike(a Action) bool {
 			}
 		}
 	}
-	return slices.ContainsFunc(texts, func(text string) bool { return matchStars(pattern, text) })
+	matches := func(text string) bool { return matchStars(pattern, text) || matchStars(respelled, text) }
+	return slices.ContainsFunc(texts, matches)
 }
 
 // matchStars matches text against a pattern in which only the star is special.
@@ -159,11 +162,14 @@ const (
 
 // matchesPath reports whether the rule's glob matches a path or a folder above it.
 func (r Rule) matchesPath(p Policy, name string, compare caseRule) bool {
-	glob := strings.TrimSuffix(r.pattern, "/")
+	glob := strings.TrimSuffix(SlashGlob(r.pattern), "/")
 	if glob == "" || r.tool == commandTool || strings.HasPrefix(glob, hostPrefix) || r.hasTextPattern() {
 		return false
 	}
 	glob = absoluteGlob(glob, cmp.Or(r.base, p.Root), p.Home)
+	if onWindows { // of a share's two slashes, absoluteGlob leaves one
+		name = path.Clean(filepath.ToSlash(name))
+	}
 	if compare == ignoreCase {
 		glob = FoldName(glob)
 	}
@@ -183,6 +189,8 @@ func absoluteGlob(glob, base, home string) string {
 		return below(home, rest)
 	case !strings.Contains(glob, "/") && glob != ".":
 		return below(base, "**/"+glob)
+	case onWindows && path.IsAbs(glob): // on any drive
+		return "{?:,}" + path.Clean(glob)
 	case path.IsAbs(glob) || filepath.IsAbs(glob):
 		return path.Clean(glob)
 	}
@@ -231,11 +239,15 @@ func (r Rule) restricts(p Policy, a Action) bool {
 // words are those of a command's pattern. Form is the prefix before them, if any.
 func (r Rule) words() (words []string, form string) {
 	for _, prefix := range []string{exactPrefix, startPrefix} {
-		if rest, ok := strings.CutPrefix(r.pattern, prefix); ok {
-			return strings.Fields(rest), prefix
+		if strings.HasPrefix(r.pattern, prefix) {
+			form = prefix
 		}
 	}
-	return strings.Fields(r.pattern), ""
+	words = strings.Fields(strings.TrimPrefix(r.pattern, form))
+	if len(words) > 0 {
+		words[0] = ProgramName(words[0])
+	}
+	return words, form
 }
 
 // hasWords matches a program, in whichever folder and case, that has the wanted arguments among its own in any order.

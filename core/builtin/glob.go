@@ -44,6 +44,7 @@ func glob() *tool.Tool {
 		Dialect:     globDialect,
 		Description: "Find files by name. Skips what git ignores, unless ignored is set.",
 	}, func(_ context.Context, w *tool.Workspace, args globArgs) (tool.Plan, error) {
+		args.Pattern = permissions.SlashGlob(args.Pattern)
 		if isAbsolute(args.Pattern) {
 			args.Path, args.Pattern = splitGlob(w, args.Pattern)
 		}

@@ -86,8 +86,10 @@ func grep() *tool.Tool {
 			}
 			query.Encoding = &encoding
 		}
+		args.Glob = permissions.SlashGlob(args.Glob)
 		// Any other glob that starts with a slash starts at path.
-		if strings.HasPrefix(args.Glob, w.Jail.Dir()+string(filepath.Separator)) && args.Path == "" {
+		isInWorkspace := strings.HasPrefix(args.Glob, w.Jail.Dir()+"/")
+		if (isInWorkspace || filepath.VolumeName(args.Glob) != "") && args.Path == "" {
 			args.Path, args.Glob = splitGlob(w, args.Glob)
 		}
 		scope, err := newScope(w, args.Path, args.Glob, args.Ignored)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -105,7 +104,9 @@ func planCommand(
 ) tool.Plan {
 	script := shell.AnalyzeIn(dir.Shown, args.Command, w.Jail.Look)
 	unapproved, withheld := w.Unapproved()
-	script.Expand(args.Command, append(slices.Clip(unapproved), "PWD="+dir.Shown), withheld, w.Jail.Look)
+	// On Windows it is bash that sets HOME, if nothing else has.
+	variables := slices.Concat([]string{"HOME=" + w.Jail.Home()}, unapproved, []string{"PWD=" + dir.Shown})
+	script.Expand(args.Command, variables, withheld, w.Jail.Look)
 	action := permissions.Action{Risk: script.Risk, Paths: script.Paths, Command: args.Command, Parts: script.Parts}
 	workdir := ""
 	if dir.Short != "." { // the gate sees it as it would see a cd
@@ -113,11 +114,9 @@ func planCommand(
 		dir.OnlyRead = true
 		action.Paths = append(action.Paths, dir.Path)
 	}
-	if runtime.GOOS == "windows" { // its shell has another syntax, so the analysis cannot vouch for the command
-		opaque := permissions.Part{Words: []string{"cmd"}, Risk: permissions.Write, Opaque: true}
+	if child.UsesPowerShell(unapproved) { // what was read as bash may still deny the command, but cannot vouch for it
+		opaque := permissions.Part{Words: []string{"powershell"}, Risk: permissions.Write, Opaque: true}
 		action.Parts = append(action.Parts, opaque)
-		script.Argv = nil
-		script.Loss.Unnamed = true
 	}
 	exposeGit(ctx, w, histories, script.Git, &action)
 	markNewUpstreams(ctx, w, dir, action.Parts)

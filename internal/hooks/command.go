@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -20,13 +19,10 @@ type program struct {
 	environ         func() []string
 }
 
-// spec passes args as "$@", so that no shell ever reads them. cmd.exe has no such way, and gets none.
+// spec passes args as "$@", so that no shell ever reads them. PowerShell has them as $args.
 func (p program) spec(variables, args []string) child.Spec {
 	env := slices.Concat(p.environ(), variables)
-	argv := child.Shell(p.line, env)
-	if runtime.GOOS != "windows" {
-		argv = slices.Concat(argv, []string{p.name}, args)
-	}
+	argv := slices.Concat(child.Shell(p.line, env), []string{p.name}, args)
 	return child.Spec{Argv: argv, Dir: p.dir, Env: env}
 }
 

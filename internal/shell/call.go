@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,7 +27,8 @@ type run struct {
 // call judges a simple command, and returns where the shell is if it succeeds.
 func (a *analysis) call(c *syntax.CallExpr, redirs []*syntax.Redirect, at dirs) dirs {
 	for _, assign := range c.Assigns {
-		if assign.Name == nil || assign.Index != nil || !harmless(assign.Name.Value) {
+		if assign.Name == nil || assign.Index != nil || !harmless(assign.Name.Value) ||
+			len(c.Args) > 0 && !harmlessToExport(assign.Name.Value) {
 			a.addWrite("set", "a variable")
 		}
 	}
@@ -63,7 +65,7 @@ func (r run) program(words []word) dirs {
 	defer func() { r.depth-- }()
 	if !words[0].known() || r.depth > maxDepth {
 		// It could be rm, unless only its folder is unknown.
-		part, name := opaque(words[0].String()), words[0].text
+		part, name := opaque(words[0].String()), permissions.ProgramName(words[0].text)
 		if !strings.Contains(name, "/") || strings.HasSuffix(name, "/") || slices.Contains(destroyers, path.Base(name)) {
 			part.Risk = permissions.Destructive
 			r.Loss.Unnamed = true
@@ -71,7 +73,7 @@ func (r run) program(words []word) dirs {
 		r.Parts = append(r.Parts, part)
 		return nil
 	}
-	r.name, r.words = words[0].text, words[1:]
+	r.name, r.words = permissions.ProgramName(words[0].text), words[1:]
 	if among(path.Dir(r.name), "/bin /usr/bin /sbin /usr/sbin") {
 		r.name = path.Base(r.name)
 	}
@@ -80,6 +82,7 @@ func (r run) program(words []word) dirs {
 	}
 	r.part = permissions.Part{Words: []string{r.name}, Risk: permissions.Write, Prefix: 1}
 	r.part.Indirect = r.depth > unwrappedDepth
+	r.part.Opaque = r.reachesForeignShell(words[0].text)
 	for _, w := range r.words {
 		r.part.Words = append(r.part.Words, w.String())
 	}
@@ -172,11 +175,11 @@ func (r *run) changeDir() dirs {
 		return nil
 	}
 	if rooted(to[0].text) {
-		return dirs{to[0].text}
+		return dirs{filepath.ToSlash(to[0].text)}
 	}
 	var next dirs
 	for _, dir := range r.at {
-		next = append(next, path.Join(dir, to[0].text))
+		next = append(next, clean(join(dir, to[0].text)))
 	}
 	return next
 }

@@ -107,7 +107,7 @@ func (r *run) resolve(folder string) (places []string) {
 	}
 	r.Loss.Unnamed = r.Loss.Unnamed || at == nil
 	for _, dir := range at {
-		name := path.Clean(join(dir, folder))
+		name := clean(join(dir, folder))
 		place, _ := r.look(name)
 		if name == systemTmp && place.Zone == permissions.Scratch { // what is no scratch file is in the real one
 			place.Name = name

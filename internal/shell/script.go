@@ -46,7 +46,7 @@ func Analyze(line string, look Look) Script { return AnalyzeIn(".", line, look) 
 // AnalyzeIn reads a command that starts in dir, which is spelled as for Look.
 func AnalyzeIn(dir, line string, look Look) Script {
 	a := &analysis{look: look, exactOffsets: !strings.Contains(line, "\r")}
-	file := a.source(line, dirs{dir})
+	file := a.source(line, dirs{filepath.ToSlash(dir)})
 	if len(a.Parts) == 0 || len(a.Parts) > maxParts {
 		// One opaque part stands for them all, but a destructive one must still be seen.
 		a.Parts = slices.DeleteFunc(a.Parts, func(p permissions.Part) bool { return p.Risk != permissions.Destructive })
@@ -59,7 +59,11 @@ func AnalyzeIn(dir, line string, look Look) Script {
 		}
 	}
 	a.widenGitCalls(line)
-	a.Argv = plain(file)
+	if onWindows {
+		a.Loss.Unnamed = true // a file has more spellings there than Loss compares
+	} else {
+		a.Argv = plain(file) // on Windows only bash finds its own programs, and translates its own paths
+	}
 	return a.Script
 }
 
@@ -186,7 +190,7 @@ func (a *analysis) compound(c syntax.Command, at dirs) dirs {
 		a.addWrite("function")
 	case *syntax.DeclClause:
 		for _, assign := range c.Args {
-			if assign.Name == nil || !harmless(assign.Name.Value) {
+			if assign.Name == nil || !harmlessToExport(assign.Name.Value) {
 				a.addWrite(c.Variant.Value)
 			}
 		}
@@ -270,6 +274,7 @@ const (
 // touch notes a path, and reports whether that is all that the word can mean.
 func (a *analysis) touch(w word, at dirs, how use) (resolved bool) {
 	name := w.text
+	w.glob = w.glob || onWindows && strings.ContainsAny(name, "*?") // there a program may expand what the shell did not
 	switch {
 	case w.unknown || at == nil && !rooted(name):
 		return false
@@ -304,11 +309,18 @@ func globFolder(glob string) string {
 
 // climbs reports whether a name has ".." after a folder. The system takes that from where a link leads, and not from
 // the name before it.
-func climbs(name string) bool { return strings.Contains(strings.TrimLeft(name, "./")+"/", "/../") }
-
-func rooted(name string) bool {
-	return filepath.IsAbs(name) || name == "~" || strings.HasPrefix(name, "~/")
+func climbs(name string) bool {
+	return strings.Contains(strings.TrimLeft(filepath.ToSlash(name), "./")+"/", "/../")
 }
+
+// rooted reports whether a name does not start at the folder that the shell is in.
+func rooted(name string) bool {
+	name = filepath.ToSlash(name)
+	return strings.HasPrefix(name, "/") || filepath.VolumeName(name) != "" || name == "~" || strings.HasPrefix(name, "~/")
+}
+
+// clean is path.Clean that also knows where a path on Windows starts.
+func clean(name string) string { return filepath.ToSlash(filepath.Clean(name)) }
 
 func join(dir, name string) string {
 	if dir == "" || dir == "." {

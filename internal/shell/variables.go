@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -153,7 +152,7 @@ func (e *expansion) path(w *syntax.Word) {
 	if !simple {
 		return
 	}
-	if name, err := expand.Literal(&expand.Config{Env: e.env}, w); err == nil && filepath.IsAbs(name) {
+	if name, err := expand.Literal(&expand.Config{Env: e.env}, w); err == nil && rooted(name) && name[0] != '~' {
 		e.paths = append(e.paths, name)
 	}
 }

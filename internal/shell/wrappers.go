@@ -67,7 +67,7 @@ func (r run) unwrap() (at dirs, wrapped bool) {
 			continue
 		}
 		if assigns && among(r.name, "env sudo") {
-			counts = counts || !harmless(name)
+			counts = counts || !harmlessToExport(name)
 			continue
 		}
 		if skip == 0 {

@@ -159,7 +159,11 @@ func (j *Jail) resolve(name string, respell func(dir, name string) string) (Plac
 	if len(name) > maxPathBytes || strings.ContainsRune(name, 0) {
 		return Place{}, fmt.Errorf("a path must be under %d bytes and hold no NUL; check the name", maxPathBytes)
 	}
-	given := j.absolute(name)
+	ordinary, err := j.respell(name)
+	if err != nil {
+		return Place{}, fmt.Errorf("%s: %w", name, err)
+	}
+	given := j.absolute(ordinary)
 	located := given
 	if j.scratch != nil && !subtree.Holds(j.givenRoots, given) && !subtree.Holds(j.folders.Roots, given) {
 		located = j.scratch.Locate(given)
@@ -167,6 +171,9 @@ func (j *Jail) resolve(name string, respell func(dir, name string) string) (Plac
 	resolved, err := realPath(located, maxLinks, respell)
 	if err != nil {
 		return Place{}, fmt.Errorf("%s: %w", name, unwrapPathError(err))
+	}
+	if err := checkNoJunction(resolved); err != nil {
+		return Place{}, fmt.Errorf("%s: %w", name, err)
 	}
 	p := Place{Path: permissions.Path{Name: resolved, Zone: permissions.Outside}, Shown: resolved, Short: resolved}
 	if subtree.Holds(j.folders.Library, resolved) {
@@ -217,7 +224,7 @@ func (j *Jail) scratchFolder(path string) string {
 
 // absolute expands "~" and starts a relative name at the workspace. It follows no link.
 func (j *Jail) absolute(name string) string {
-	if rest, ok := strings.CutPrefix(name+"/", "~/"); ok && j.folders.Home != "" {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(name)+"/", "~/"); ok && j.folders.Home != "" {
 		return filepath.Join(j.folders.Home, rest)
 	}
 	if filepath.IsAbs(name) {
@@ -230,6 +237,9 @@ func (j *Jail) absolute(name string) string {
 // A name that cannot be resolved counts as outside the workspace.
 func (j *Jail) Look(name string) (path permissions.Path, exists bool) {
 	p, err := j.Resolve(name)
+	if odd, ok := errors.AsType[*misspelled](err); ok {
+		return j.lookMisspelled(name, odd)
+	}
 	if err != nil {
 		return permissions.Path{Name: name, Zone: permissions.Outside}, false
 	}

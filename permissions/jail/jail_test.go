@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -68,7 +69,7 @@ func TestZones(t *testing.T) {
 		"workspace":         "a . new/deep/file d/../a inner/a ../more/a up/w/a .env.example id_rsa.pub secret.go keys/main.go cert.pem .gitignore .github/ci.yml",
 		"workspace startup": ".git/config .GIT/hooks/x d/.git/hooks/x hooks/pre-commit .tenon/config.toml .vscode/tasks.json",
 		"library":           "../lib/a ../state/spill/a",
-		"outside":           ".. ../w2/a up/out/a dangling ~/a /no/such/place",
+		"outside":           ".. ../w2/a up/out/a dangling ~/a " + filepath.VolumeName(s.root) + "/no/such/place",
 		"outside startup":   "~/.bashrc",
 		"secret":            ".env .ENV d/.env.production prod.env innocent .env.local server.key id_ed25519 ~/.ssh/config ~/.aws/credentials .npmrc ../state/a private/a d/private",
 	} {
@@ -83,7 +84,11 @@ func TestZones(t *testing.T) {
 
 func TestBadNamesAreRefused(t *testing.T) {
 	s := newSite(t, map[string]string{"w/loop": "loop"})
-	for _, name := range []string{"a\x00", strings.Repeat("a/", 3000), "loop", "a/below"} {
+	names := []string{"a\x00", strings.Repeat("a/", 3000), "loop", "a/below"}
+	if runtime.GOOS == "windows" { // to which a name below a file is only missing
+		names = append(names[:3], "nul", "a:b:c", "d/a:stream", "a.", `\a`, `\\.\pipe\a`)
+	}
+	for _, name := range names {
 		if _, err := s.Resolve(name); err == nil {
 			t.Errorf("%.20q was resolved", name)
 		}

@@ -4,6 +4,7 @@ package fileuri
 import (
 	"net/url"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -13,10 +14,16 @@ func Parse(uri string) (path, fragment string, ok bool) {
 	if err != nil && strings.HasPrefix(uri, "file:///") { // some editors do not escape a "%"
 		u, err = url.Parse(strings.ReplaceAll(uri, "%", "%25"))
 	}
-	if err != nil || u.Scheme != "file" || u.Path == "" || u.Host != "" && u.Host != "localhost" {
+	if err != nil || u.Scheme != "file" || u.Path == "" {
 		return "", "", false
 	}
 	path = filepath.FromSlash(u.Path)
+	if u.Host != "" && u.Host != "localhost" {
+		if runtime.GOOS != "windows" {
+			return "", "", false
+		}
+		return `\\` + u.Host + path, u.Fragment, true // a share, such as \\wsl.localhost\Ubuntu
+	}
 	if filepath.VolumeName(path[1:]) != "" { // file:///C:/a
 		path = path[1:]
 	}

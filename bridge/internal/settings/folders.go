@@ -15,7 +15,31 @@ func (s *Settings) Folders(roots ...string) jail.Folders {
 	own := []string{
 		s.ConfigDir, s.DataDir, s.UserFile(), s.Credentials().File(), s.Choices().Dir, s.MemoryDir(), s.MCPLoginDir(),
 	}
-	return jail.Folders{Roots: roots, Home: s.Home, Private: append(own, movedCredentials()...), Library: library(s.Home)}
+	private := slices.Concat(own, movedCredentials(), windowsCredentials())
+	return jail.Folders{Roots: roots, Home: s.Home, Private: private, Library: library(s.Home)}
+}
+
+// windowsCredentials lists where programs keep logins under AppData, whose variables are set only on Windows.
+func windowsCredentials() (paths []string) {
+	for _, in := range []struct {
+		variable string
+		names    []string
+	}{
+		{"APPDATA", []string{
+			"GitHub CLI", "gcloud", "gnupg", "rclone", "postgresql", "terraform.d/credentials.tfrc.json", "Mozilla",
+			"Microsoft/Credentials", "Microsoft/Protect", "Microsoft/UserSecrets", "Microsoft/Windows/PowerShell/PSReadLine",
+		}},
+		{"LOCALAPPDATA", []string{"Microsoft/Credentials", "Microsoft/Edge/User Data", "Google/Chrome/User Data"}},
+	} {
+		dir := os.Getenv(in.variable)
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		for _, name := range in.names {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
 }
 
 // library lists the folders of toolchains and downloaded dependencies, which are free to read.

@@ -2,7 +2,6 @@ package effect
 
 import (
 	"context"
-	"path/filepath"
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
@@ -52,8 +51,7 @@ func commandFacts(env Env, tools []*tool.Tool) string {
 	if tool.Find(tools, "run_command") == nil {
 		return ""
 	}
-	shell := child.Shell("", env.Workspace.Environ())[0]
-	facts := "\nShell: " + filepath.Base(shell) + ", a new one for each command"
+	facts := "\nShell: " + child.DescribeShell(env.Workspace.Environ()) + ", a new one for each command"
 	sandbox := env.Workspace.Sandbox.Describe()
 	if sandbox == "" {
 		return facts + "\nThere is no sandbox, so a command runs only if the user or a rule of theirs approves it"

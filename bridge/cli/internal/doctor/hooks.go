@@ -29,10 +29,10 @@ func (e *exam) hook(ctx context.Context, h settings.Hook) []finding {
 	if _, err := e.HookSpecs(h); err != nil {
 		return explained(err)
 	}
-	if runtime.GOOS == "windows" {
-		return found(skipped, "a line for cmd.exe is not looked into", "")
-	}
 	env, mend := e.HookEnviron(), "mend its command in "+h.File
+	if child.UsesPowerShell(env) {
+		return found(skipped, "a line for PowerShell is not looked into", "")
+	}
 	words, err := firstCommand(h.Command, env)
 	if err != nil {
 		return found(fault, "its command is not valid shell: "+err.Error(), mend)
@@ -55,6 +55,9 @@ func (e *exam) hook(ctx context.Context, h settings.Hook) []finding {
 		script = words[1]
 	} else if !strings.Contains(script, "/") {
 		return found(sound, script+" is found", "")
+	}
+	if runtime.GOOS == "windows" && strings.HasPrefix(script, "/") { // which only bash can find
+		return found(sound, words[0]+" is found", "")
 	}
 	if !filepath.IsAbs(script) {
 		script = filepath.Join(e.dir, script)

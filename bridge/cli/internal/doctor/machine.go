@@ -43,7 +43,19 @@ func (e *exam) programs() (checks []check) {
 			checks = append(checks, check{"program", o.argv[0], run})
 		}
 	}
+	if runtime.GOOS == "windows" {
+		checks = append(checks, check{"program", "bash", e.windowsShell})
+	}
 	return append(checks, check{"tools", "", e.leftOut}, check{"language server", "", e.languageServers})
+}
+
+func (e *exam) windowsShell(context.Context) []finding {
+	shell := child.Shell("", e.Environ())[0]
+	if child.UsesPowerShell(e.Environ()) {
+		return found(warning, "Git's bash is not found, so commands run in "+shell+", and no rule can allow one",
+			"install Git for Windows")
+	}
+	return found(sound, shell, "")
 }
 
 // leftOut says why each tool is not offered. Tools that lack the same thing share a line.
