@@ -354,6 +354,8 @@ source "$here/sandbox.sh"
 source "$here/memory.sh"
 # shellcheck source=bench/e2e/vscode/part.sh
 source "$here/vscode/part.sh"
+# shellcheck source=bench/e2e/windows/part.sh
+source "$here/windows/part.sh"
 
 ip link set lo up
 "$@"

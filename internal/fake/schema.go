@@ -25,13 +25,13 @@ var newerUpdates = map[string]string{
 // acpSchemas compiles, from the files that ship in the SDK's module, the schema of each message by its method.
 // A response's key ends in " response", and that of the newer updates is "newer session/update".
 var acpSchemas = sync.OnceValues(func() (map[string]*jsonschema.Schema, error) {
-	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/coder/acp-go-sdk").Output()
+	dir, err := sdkDir()
 	if err != nil {
 		return nil, err
 	}
 	schemas, compiler := map[string]*jsonschema.Schema{}, jsonschema.NewCompiler()
 	for _, file := range []string{"schema.json", "schema.unstable.json"} {
-		data, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "schema", file))
+		data, err := os.ReadFile(filepath.Join(dir, "schema", file))
 		if err != nil {
 			return nil, err
 		}
@@ -62,6 +62,15 @@ var acpSchemas = sync.OnceValues(func() (map[string]*jsonschema.Schema, error) {
 	}
 	return schemas, nil
 })
+
+// sdkDir finds the SDK's module. A test that runs where there is no Go, as under Wine, is told by a variable.
+func sdkDir() (string, error) {
+	if dir := os.Getenv("TENON_TEST_ACP_SDK"); dir != "" {
+		return dir, nil
+	}
+	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/coder/acp-go-sdk").Output()
+	return strings.TrimSpace(string(dir)), err
+}
 
 func (e *Editor) checkSchema() {
 	schemas, err := acpSchemas()

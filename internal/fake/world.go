@@ -2,10 +2,12 @@ package fake
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -32,6 +34,8 @@ type World struct {
 	State string
 	Model *Model
 	Env   map[string]string // an empty value leaves the variable out
+	// Program is the path of the tenon to start, if that is not the test binary.
+	Program string
 }
 
 // NewWorld makes a world in which tenon reaches no server but the world's own.
@@ -54,6 +58,10 @@ func NewWorld(t testing.TB) *World {
 		"TMPDIR": filepath.Join(root, "tmp"), "TENON_HOME": w.State, "TENON_MODEL": "openai/mock",
 		"OPENAI_BASE_URL": w.Model.URL, "OPENAI_API_KEY": Key, "OLLAMA_HOST": nothing, "LLAMACPP_HOST": nothing,
 		"LMSTUDIO_HOST": nothing, "VLLM_HOST": nothing,
+	}
+	if runtime.GOOS == "windows" {
+		w.Env["USERPROFILE"] = w.Env["HOME"]
+		w.Env["TMP"] = w.Env["TMPDIR"]
 	}
 	err = errors.Join(os.Mkdir(w.Work, 0o755), os.Mkdir(w.Env["HOME"], 0o755), os.Mkdir(w.Env["TMPDIR"], 0o755))
 	if err != nil {
@@ -93,7 +101,7 @@ func (w *World) Command(args ...string) *exec.Cmd {
 	if err != nil {
 		w.T.Fatal(err)
 	}
-	cmd := exec.Command(self, args...)
+	cmd := exec.Command(cmp.Or(w.Program, self), args...)
 	cmd.Dir = w.Work
 	for name, value := range w.Env {
 		if value != "" {
