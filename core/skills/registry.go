@@ -83,6 +83,9 @@ func (s *Set) named(name string) *Skill {
 	return nil
 }
 
+// maxSets bounds a registry in a process that goes from workspace to workspace. A full one starts over.
+const maxSets = 32
+
 // For is a workspace's set. Unless something has changed, it costs one stat for each file and each folder of them.
 func (reg *Registry) For(workspace string, policy permissions.Policy, trusted []string) *Set {
 	reg.mu.Lock()
@@ -91,7 +94,7 @@ func (reg *Registry) For(workspace string, policy permissions.Policy, trusted []
 	if s := reg.sets[workspace]; s != nil && s.upToDate(rules, trusted) {
 		return s
 	}
-	if reg.sets == nil {
+	if reg.sets == nil || len(reg.sets) >= maxSets {
 		reg.sets = map[string]*Set{}
 	}
 	reg.sets[workspace] = reg.read(workspace, rules, trusted)

@@ -40,6 +40,9 @@ func (s Stamp) Stale() bool {
 	return s.fresh || !same
 }
 
+// maxKeys bounds a cache in a process that goes from workspace to workspace. A full one starts over.
+const maxKeys = 32
+
 // Cache keeps what is made from files for as long as those stay the same. It is safe for concurrent use.
 // The zero value is ready, and a nil one keeps nothing.
 type Cache[T any] struct {
@@ -68,7 +71,7 @@ func (c *Cache[T]) Get(key string, paths []string, read func() T) T {
 		k.stamps = append(k.stamps, Of(path))
 	}
 	k.value = read()
-	if c.byKey == nil {
+	if c.byKey == nil || len(c.byKey) >= maxKeys {
 		c.byKey = map[string]kept[T]{}
 	}
 	c.byKey[key] = k

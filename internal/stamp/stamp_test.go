@@ -3,6 +3,7 @@ package stamp
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 )
@@ -42,4 +43,14 @@ func TestAFileIsReadAgainOnlyIfItMayHaveChanged(t *testing.T) {
 	expect("after a change", "two", 1)
 	write("six", -time.Second)
 	expect("while another change could get the same time", "six", 3)
+}
+
+func TestACacheDoesNotGrowWithItsKeys(t *testing.T) {
+	var cache Cache[int]
+	for n := range 3 * maxKeys {
+		cache.Get(strconv.Itoa(n), nil, func() int { return n })
+	}
+	if len(cache.byKey) > maxKeys {
+		t.Errorf("it holds %d values", len(cache.byKey))
+	}
 }
