@@ -12,6 +12,7 @@ func FuzzRewrite(f *testing.F) {
 	f.Add(`{"oneOf":[{"properties":{"k":{"const":1}}},{"$ref":"#/$defs/b"}],"$defs":{"b":{"properties":{"k":{"$ref":"#/oneOf/0"}}}}}`)
 	f.Add(`{"allOf":[{"properties":{"l":{"items":[{"pattern":"(?=a)","maxLength":3}],"minItems":1}}}],"not":{"enum":[2]}}`)
 	f.Add(`{"properties":{"a":{"$ref":"#/properties/$b"},"$b":{"multipleOf":2,"patternProperties":{"^x":{"$ref":"#"}}}}}`)
+	f.Add(`{"properties":{"a":{"maxLength":-1,"minItems":0.5,"maxItems":2.0,"multipleOf":0}}}`)
 	f.Fuzz(func(t *testing.T, given string) {
 		if !json.Valid([]byte(given)) {
 			return

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,9 +23,9 @@ var (
 	}
 	textKeywords   = []string{"title", "description", "format", "pattern", "$ref"}
 	flagKeywords   = []string{"uniqueItems", "deprecated", "readOnly", "writeOnly"}
-	numberKeywords = []string{
-		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
-		"minItems", "maxItems", "minProperties", "maxProperties",
+	numberKeywords = []string{"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
+	countKeywords  = []string{
+		"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains",
 	}
 	// sameValue are the keywords whose schemas apply to the value of the schema that holds them.
 	sameValue = []string{"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"}
@@ -102,7 +103,8 @@ func mendKeywords(n node) {
 func fits(keyword string, value any) bool {
 	_, isText := value.(string)
 	_, isFlag := value.(bool)
-	_, isNumber := value.(json.Number)
+	written, isNumber := value.(json.Number)
+	number, _ := written.Float64() // one that is too large is infinite
 	_, isObject := value.(node)
 	switch {
 	case keyword == "$dynamicRef", keyword == "$id": // with these, a reference is more than a path from the top
@@ -113,6 +115,10 @@ func fits(keyword string, value any) bool {
 		return isFlag
 	case slices.Contains(numberKeywords, keyword):
 		return isNumber
+	case slices.Contains(countKeywords, keyword):
+		return isNumber && number >= 0 && number == math.Trunc(number)
+	case keyword == "multipleOf":
+		return number > 0
 	case slices.Contains(holdOne, keyword):
 		return isObject || isFlag
 	case slices.Contains(holdNamed, keyword):

@@ -36,6 +36,8 @@ func TestAnInvalidSchemaIsMendedAndKeepsItsArguments(t *testing.T) {
 		`{"type":"any","description":null}`:     `{}`,
 		`{"type":["str","string"],"enum":[]}`:   `{"type":["string"]}`,
 		`{"properties":[],"required":"a"}`:      `{}`,
+		`{"maxLength":-1,"minItems":0.5}`:       `{}`,
+		`{"multipleOf":0,"minItems":0}`:         `{"minItems":0}`,
 		`{"required":["a","a",1]}`:              `{"required":["a"]}`,
 		`{"items":[{"type":"float"}]}`:          `{"items":{},"prefixItems":[{"type":"number"}]}`,
 		`{"minimum":1,"exclusiveMinimum":true}`: `{"exclusiveMinimum":1}`,
