@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/fake"
+	"github.com/tenon/tenon/permissions"
 )
 
 // Whatever a project's files import, and whatever front matter its rules have, the model is told no secret and
@@ -20,6 +21,13 @@ func FuzzImports(f *testing.F) {
 	outside := filepath.Join(filepath.Dir(r.Work), "outside.md")
 	fake.Equal(f, "writing outside", os.WriteFile(outside, []byte(closed), 0o600), nil)
 	r.link("link.md", outside)
+	finder := r.finder() // one for all, since each new jail runs git
+	read := func(touched ...permissions.Path) (told string) {
+		for _, file := range finder.Read(touched, nil).Files {
+			told += file.Text + "\n"
+		}
+		return told
+	}
 
 	f.Fuzz(func(t *testing.T, main, imported, rule string) {
 		if strings.Contains(main+imported+rule, "words-") {
@@ -29,8 +37,8 @@ func FuzzImports(f *testing.F) {
 		r.Write("AGENTS.md", main)
 		r.Write("docs/a.md", imported)
 		r.Write(".cursor/rules/r.mdc", rule)
-		atStart, _ := r.read()
-		later, _ := r.read("src/a.go")
+		atStart := read()
+		later := read(permissions.Path{Name: r.Path("src/a.go"), Zone: permissions.Workspace})
 		fake.Lacks(t, later, closed)
 		if !strings.HasPrefix(later, atStart) {
 			t.Errorf("the model was told %q, and after a call %q", atStart, later)
