@@ -69,8 +69,8 @@ func DecodeBundle(data []byte) (b Bundle, err error) {
 			err = errors.New("it lacks a type or a time")
 		case r.Seq != i+1:
 			err = fmt.Errorf("its seq is %d, so a record is missing or out of order", r.Seq)
-		case errors.Is(err, ErrNewer):
-			err = fmt.Errorf("its type is unknown, so the file was edited or %w", err)
+		case errors.Is(err, event.ErrUnknownType):
+			err = fmt.Errorf("%w, so the file was edited or %w", err, ErrNewer)
 		case header.Format > Format:
 			err = ErrNewer
 		}
