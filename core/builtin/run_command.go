@@ -16,7 +16,6 @@ import (
 	"github.com/tenon/tenon/internal/shell"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
-	"github.com/tenon/tenon/permissions/sandbox"
 )
 
 const (
@@ -67,9 +66,7 @@ func runCommand() *tool.Tool {
 		if err != nil {
 			return tool.Plan{}, err
 		}
-		plan := planCommand(ctx, w, histories, args, dir)
-		noteOthersInCommand(ctx, w, dir, &plan.Action)
-		return plan, nil
+		return analyzeCommand(w, args, dir).plan(ctx, histories), nil
 	})
 }
 
@@ -98,98 +95,69 @@ func commandTitle(command string, dir jail.Place) string {
 	return "(in " + markdown.Code(dir.Short) + ") " + command
 }
 
-// planCommand analyses a command for the gate, and prepares to run it inside the sandbox or outside.
-func planCommand(
-	ctx context.Context, w *tool.Workspace, histories *gitHistories, args commandArgs, dir jail.Place,
-) tool.Plan {
-	script := shell.AnalyzeIn(dir.Shown, args.Command, w.Jail.Look)
-	unapproved, withheld := w.Unapproved()
+// command is a call of run_command, with what its line is known to do.
+type command struct {
+	w      *tool.Workspace
+	args   commandArgs
+	dir    jail.Place
+	script shell.Script
+	// The environment if it runs unasked, and the names of the secret variables that this lacks.
+	unapproved, withheld []string
+}
+
+func analyzeCommand(w *tool.Workspace, args commandArgs, dir jail.Place) *command {
+	c := &command{w: w, args: args, dir: dir, script: shell.AnalyzeIn(dir.Shown, args.Command, w.Jail.Look)}
+	c.unapproved, c.withheld = w.Unapproved()
 	// On Windows it is bash that sets HOME, if nothing else has.
-	variables := slices.Concat([]string{"HOME=" + w.Jail.Home()}, unapproved, []string{"PWD=" + dir.Shown})
-	script.Expand(args.Command, variables, withheld, w.Jail.Look)
-	action := permissions.Action{Risk: script.Risk, Paths: script.Paths, Command: args.Command, Parts: script.Parts}
-	workdir := ""
-	if dir.Short != "." { // the gate sees it as it would see a cd
-		workdir = dir.Shown
-		dir.OnlyRead = true
-		action.Paths = append(action.Paths, dir.Path)
+	variables := slices.Concat([]string{"HOME=" + w.Jail.Home()}, c.unapproved, []string{"PWD=" + dir.Shown})
+	c.script.Expand(args.Command, variables, c.withheld, w.Jail.Look)
+	if args.Background { // no checkpoint waits for its end
+		c.script.Loss.Elsewhere = "what a command does in the background"
 	}
-	if child.UsesPowerShell(unapproved) { // what was read as bash may still deny the command, but cannot vouch for it
+	return c
+}
+
+// plan has both ways to run the command, and the gate picks one.
+func (c *command) plan(ctx context.Context, histories *gitHistories) tool.Plan {
+	plan := tool.Plan{Run: c.runApproved, Loss: c.script.Loss, Timeout: time.Duration(c.args.Timeout) * time.Second}
+	plan.Confined = func(access permissions.Risk) tool.RunFunc {
+		return func(ctx context.Context, show func(string)) (tool.Result, error) {
+			return c.runConfined(ctx, access, show)
+		}
+	}
+	plan.Action = event.Action{Action: c.gateAction(ctx, histories), Title: commandTitle(c.args.Command, c.dir)}
+	if c.dir.Short != "." {
+		plan.Action.Workdir = c.dir.Shown
+	}
+	if c.args.Background {
+		plan.Timeout = commandTimeout // for the start alone, even if the user has set a shorter one for commands
+		plan.Action.Detail = "It will keep running in the background, until it is stopped or the session is closed."
+	}
+	noteOthersInCommand(ctx, c.w, c.dir, &plan.Action)
+	return plan
+}
+
+// gateAction adds to the analysis of the line what only git and the sandbox can say.
+func (c *command) gateAction(ctx context.Context, histories *gitHistories) permissions.Action {
+	script := c.script
+	action := permissions.Action{Risk: script.Risk, Paths: script.Paths, Command: c.args.Command, Parts: script.Parts}
+	if c.dir.Short != "." { // the gate sees it as it would see a cd
+		workdir := c.dir.Path
+		workdir.OnlyRead = true
+		action.Paths = append(action.Paths, workdir)
+	}
+	if child.UsesPowerShell(c.unapproved) { // what was read as bash may still deny the command, but cannot vouch for it
 		opaque := permissions.Part{Words: []string{"powershell"}, Risk: permissions.Write, Opaque: true}
 		action.Parts = append(action.Parts, opaque)
 	}
-	exposeGit(ctx, w, histories, script.Git, &action)
-	markNewUpstreams(ctx, w, dir, action.Parts)
-	if action.Risk == permissions.Read && readsOtherRepos(ctx, w, dir, script.GitHub...) {
+	exposeGit(ctx, c.w, histories, script.Git, &action)
+	markNewUpstreams(ctx, c.w, c.dir, action.Parts)
+	if action.Risk == permissions.Read && readsOtherRepos(ctx, c.w, c.dir, script.GitHub...) {
 		action.Risk = permissions.Write // so that only auto mode runs it unasked
 	}
-	if args.Background { // no checkpoint waits for its end
-		script.Loss.Elsewhere = "what a command does in the background"
-	}
 	mayRunUnasked := script.Risk != permissions.Destructive || script.Loss.Certain()
-	if w.Sandbox != nil && !args.Outside && mayRunUnasked {
-		action.Sandbox = w.Sandbox.Cover(script.Parts)
+	if c.w.Sandbox != nil && !c.args.Outside && mayRunUnasked {
+		action.Sandbox = c.w.Sandbox.Cover(script.Parts)
 	}
-	run := func(access permissions.Risk) tool.RunFunc {
-		return func(ctx context.Context, show func(string)) (_ tool.Result, err error) {
-			env, withheld := unapproved, withheld
-			if access == "" { // the user approved it, now or by a rule
-				env, withheld = w.Environ(), nil
-			}
-			env = withoutInteraction(env, args.Command)
-			spec := child.Spec{Argv: script.Argv, Dir: dir.Shown, Env: env}
-			command, gitNote := args.Command, ""
-			if access != "" {
-				command, gitNote = prepareGit(ctx, w, command, script)
-				if deleted := deletedBranches(script.Parts); len(deleted) > 0 {
-					command = quietBranchDeletion + command
-					defer forgetBranches(ctx, w, deleted)
-				}
-			}
-			// A simple command has its Argv from the analysis, and needs no shell.
-			if spec.Argv == nil || command != args.Command {
-				spec.Argv = child.Shell(command, env)
-			}
-			way := &sandbox.Program{Access: access, Background: args.Background}
-			var jobNews *news
-			if args.Background {
-				jobNews = &news{report: tool.ReporterOf(ctx)}
-			}
-			if access == permissions.Write && w.Allows != nil {
-				way.Proxy, way.HostPorts = proxyFor(w, args.Command, jobNews), w.LocalPorts()
-			}
-			if access != "" && len(script.GitHub) > 0 {
-				stop, lendErr := lendGH(w, &spec, way)
-				if lendErr != nil {
-					return tool.Result{}, fmt.Errorf("gh cannot be lent to the sandbox: %w; set outside_sandbox", lendErr)
-				}
-				defer func() {
-					if err != nil {
-						stop()
-					}
-				}()
-				gitNote += ghNotice
-			}
-			if args.Background {
-				result, err := startJob(ctx, w, args, spec, way, jobNews, show)
-				result.Text = gitNote + result.Text + withheldNotice(w, withheld, args.Command, result)
-				return result, err
-			}
-			result, err := execute(ctx, w, spec, way, show)
-			result.Text = gitNote + result.Text + withheldNotice(w, withheld, args.Command, result)
-			if errors.Is(ctx.Err(), context.DeadlineExceeded) && err != nil {
-				err = fmt.Errorf("%w; raise timeout_seconds, or set background if it is meant to keep running", err)
-			}
-			return result, err
-		}
-	}
-	plan := tool.Plan{Run: run(""), Confined: run, Loss: script.Loss}
-	plan.Action = event.Action{Action: action, Title: commandTitle(args.Command, dir), Workdir: workdir}
-	if args.Background {
-		plan.Timeout = commandTimeout // for the start alone, even if the user has set a shorter one for commands
-		plan.Action.Detail = "It will keep running in the background, until it is stopped or the session is closed."
-	} else {
-		plan.Timeout = time.Duration(args.Timeout) * time.Second
-	}
-	return plan
+	return action
 }
