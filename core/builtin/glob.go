@@ -3,21 +3,15 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"path"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tenon/tenon/core/event"
 	"github.com/tenon/tenon/core/internal/search"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/markdown"
 	"github.com/tenon/tenon/permissions"
-	"github.com/tenon/tenon/permissions/jail"
 )
 
 const maxPaths = 500
@@ -83,55 +77,3 @@ func globResult(scope search.Scope, names []string, summary search.Summary) tool
 }
 
 func isAbsolute(glob string) bool { return filepath.IsAbs(glob) || strings.HasPrefix(glob, "~/") }
-
-// splitGlob splits an absolute glob into the folder to search and the pattern below that.
-func splitGlob(w *tool.Workspace, glob string) (dir, rest string) {
-	return search.SplitGlob(glob, func(path string) bool {
-		_, exists := w.Jail.Look(path)
-		return exists
-	})
-}
-
-func newScope(w *tool.Workspace, name, pattern string, ignored bool) (search.Scope, error) {
-	place, err := w.Jail.Resolve(name)
-	if err != nil {
-		return search.Scope{}, err
-	}
-	filter, err := search.NewFilter(pattern)
-	environ := sync.OnceValue(func() []string {
-		env, _ := w.Unapproved()
-		return env
-	})
-	if w.Environ == nil {
-		environ = nil
-	}
-	return search.Scope{Jail: w.Jail, Place: place, Filter: filter, Ignored: ignored, Environ: environ}, err
-}
-
-func withProgress(scope search.Scope, show func(string)) search.Scope {
-	scope.Progress = func(files int) { show(fmt.Sprintf("%d files searched\n", files)) }
-	return scope
-}
-
-// onOneLine quotes a name that would pass for two results.
-func onOneLine(name string) string {
-	if strings.ContainsAny(name, "\r\n") {
-		return strconv.Quote(name)
-	}
-	return name
-}
-
-// inFolder ends the title of a search that does not cover the whole workspace.
-func inFolder(place jail.Place) string {
-	if place.Short == "." {
-		return ""
-	}
-	return " in " + markdown.Code(place.Short)
-}
-
-func searchError(place jail.Place, err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return errMissing(place)
-	}
-	return err
-}
