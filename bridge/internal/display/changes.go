@@ -198,7 +198,8 @@ func Changed(end transcript.End) string {
 	if len(end.Changed) == 1 {
 		them = "it"
 	}
-	return fmt.Sprintf("Changed %s. /diff shows %s, and /undo takes %[2]s back.", phrase.Count(len(end.Changed), "file"), them)
+	files := phrase.Count(len(end.Changed), "file")
+	return fmt.Sprintf("Changed %s. /diff shows %s, and /undo takes %[2]s back.", files, them)
 }
 
 // ErrorOf is the error with which a turn or a slash command ends, or "". Most commands that refuse have only

@@ -121,7 +121,7 @@ func (m *relocator) observed(o event.Observed) event.Observed {
 // of the workspace, or would write a mask in a secret's place, or a snapshot that was left out.
 func (m *relocator) changes(changes []event.Change) []event.Change {
 	unsafe := func(v event.Version) bool {
-		if !v.Exists() || v.Mode.IsDir() {
+		if !v.HasContent() {
 			return false
 		}
 		return !m.unmasked[v.Hash] || !v.Mode.IsRegular()

@@ -121,7 +121,7 @@ func (r restorer) check(s step, now found) error {
 	}
 	// What is replaced is needed for a redo, so both sides must be there.
 	for _, version := range []event.Version{s.From(), s.To()} {
-		if !version.Exists() || version.Mode.IsDir() {
+		if !version.HasContent() {
 			continue
 		}
 		if _, err := r.snapshot(version.Hash); err != nil {
