@@ -4,18 +4,16 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/tenon/tenon/bridge/internal/fileuri"
 	"github.com/tenon/tenon/core"
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/internal/fileuri"
 )
 
 var (
@@ -96,7 +94,7 @@ func (t *thread) blockOf(part event.Part) sdk.ContentBlock {
 	case part.URI != "":
 		return sdk.ResourceLinkBlock(part.URI, part.URI)
 	case part.Path != "":
-		u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(part.Path), "/")}
+		u := fileuri.Of(part.Path)
 		if part.From > 0 {
 			u.Fragment = fmt.Sprintf("L%d:%d", part.From, part.To)
 		}

@@ -11,8 +11,8 @@ import (
 	sdk "github.com/mark3labs/mcp-go/mcp"
 	sdkserver "github.com/mark3labs/mcp-go/server"
 
-	"github.com/tenon/tenon/bridge/internal/fileuri"
 	"github.com/tenon/tenon/core/tool"
+	"github.com/tenon/tenon/internal/fileuri"
 	"github.com/tenon/tenon/permissions"
 )
 

@@ -10,11 +10,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tenon/tenon/bridge/internal/fileuri"
 	"github.com/tenon/tenon/bridge/internal/settings"
 	"github.com/tenon/tenon/bridge/internal/workspace"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/awake"
+	"github.com/tenon/tenon/internal/fileuri"
 	"github.com/tenon/tenon/permissions"
 	"github.com/tenon/tenon/permissions/jail"
 )

@@ -2,12 +2,13 @@ package lsp
 
 import (
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/fileuri"
 )
 
 // position counts lines, and UTF-16 units in a line, from 0.
@@ -18,20 +19,16 @@ type position struct {
 
 type span struct{ Start, End position }
 
-func uriOf(path string) string {
-	// Windows has no slash before its drive.
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-}
+func uriOf(path string) string { return fileuri.Of(path).String() }
 
 // pathOf is "" for what is no local file. Servers spell one URI in many ways, so only paths are compared.
 func pathOf(uri string) string {
-	u, err := url.Parse(uri)
-	if err != nil || u.Scheme != "file" || u.Path == "" || u.Host != "" && u.Host != "localhost" {
+	path, _, ok := fileuri.Parse(uri)
+	if !ok {
 		return ""
 	}
-	path := filepath.FromSlash(u.Path)
-	if drive := filepath.VolumeName(path[1:]); drive != "" {
-		path = strings.ToUpper(drive) + path[1+len(drive):]
+	if drive := filepath.VolumeName(path); len(drive) == len("c:") {
+		path = strings.ToUpper(drive) + path[len(drive):]
 	}
 	return filepath.Clean(path)
 }

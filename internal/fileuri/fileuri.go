@@ -1,4 +1,5 @@
-// Package fileuri reads the URIs by which editors and MCP clients name files. It imports nothing else of ours.
+// Package fileuri reads and writes the URIs by which editors, MCP clients and language servers name files.
+// It imports nothing else of ours.
 package fileuri
 
 import (
@@ -7,6 +8,12 @@ import (
 	"runtime"
 	"strings"
 )
+
+// Of returns the URI of an absolute path.
+func Of(path string) *url.URL {
+	// Windows has no slash before its drive.
+	return &url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
+}
 
 // Parse returns the path and the fragment of a URI, if that names a local file.
 func Parse(uri string) (path, fragment string, ok bool) {
