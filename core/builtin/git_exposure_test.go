@@ -22,7 +22,7 @@ func TestAGitCommandWhoseFilesAreNotFoundInTimeAsks(t *testing.T) {
 	w := &tool.Workspace{Jail: j, Secrets: &secret.Masker{}, Environ: os.Environ}
 	late, cancel := context.WithDeadline(t.Context(), time.Unix(0, 0))
 	defer cancel()
-	script := shell.Analyze("git log -p", j.Look)
+	script := shell.AnalyzeIn(".", "git log -p", j.Look)
 	action := permissions.Action{Risk: script.Risk, Command: "git log -p", Parts: script.Parts, Sandbox: permissions.Full}
 	exposeGit(late, w, &gitHistories{}, script.Git, &action)
 	decision := permissions.Decide(permissions.Policy{Mode: permissions.ModeAuto}, action)

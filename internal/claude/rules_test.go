@@ -16,7 +16,7 @@ func action(call string) permissions.Action {
 	a := permissions.Action{Tool: tool, Risk: permissions.Read}
 	switch tool {
 	case "run_command":
-		script := shell.Analyze(what, func(name string) (permissions.Path, bool) {
+		script := shell.AnalyzeIn(".", what, func(name string) (permissions.Path, bool) {
 			return permissions.Path{Name: name, Zone: permissions.Workspace}, false
 		})
 		a.Command, a.Parts, a.Risk = what, script.Parts, script.Risk

@@ -88,7 +88,7 @@ func (r run) program(words []word) dirs {
 	}
 	at := r.at
 	switch base := permissions.FoldName(path.Base(r.name)); { // on macOS, RM runs rm
-	case r.name == "cd" || r.name == "pushd" || r.name == "popd":
+	case among(r.name, dirChangers):
 		at = r.changeDir()
 	case base == "git":
 		r.git()
@@ -130,7 +130,7 @@ func (r *run) markDisguised() {
 
 // destroysIf marks the program as destructive, also if a word that is not known could make it so.
 func (r *run) destroysIf(does bool) {
-	if does || slices.ContainsFunc(r.words, func(w word) bool { return w.unknown }) {
+	if does || hasUnknown(r.words) {
 		r.part.Risk = permissions.Destructive
 	}
 }
@@ -151,15 +151,19 @@ func (r *run) paths(words []word, how use) {
 
 // inWorkspace reports whether a path is sure to be in the workspace.
 func (r *run) inWorkspace(w word) bool {
-	places := r.at
-	if rooted(w.text) {
-		places = dirs{""}
-	}
+	places := r.at.startsOf(w.text)
 	isOutside := func(dir string) bool {
 		path, _ := r.look(join(dir, w.text))
 		return path.Zone != permissions.Workspace
 	}
 	return w.known() && !climbs(w.text) && places != nil && !slices.ContainsFunc(places, isOutside)
+}
+
+const dirChangers = "cd pushd popd"
+
+// hasChangedDir reports whether a part so far changes the shell's folder.
+func (a *analysis) hasChangedDir() bool {
+	return slices.ContainsFunc(a.Parts, func(p permissions.Part) bool { return among(p.Words[0], dirChangers) })
 }
 
 func (r *run) changeDir() dirs {

@@ -35,7 +35,7 @@ func newGate(t testing.TB) gate {
 	return gate{t, j}
 }
 
-func (g gate) analyze(command string) shell.Script { return shell.Analyze(command, g.jail.Look) }
+func (g gate) analyze(command string) shell.Script { return shell.AnalyzeIn(".", command, g.jail.Look) }
 
 func (g gate) decide(command string, mode permissions.Mode, grants ...string) permissions.Decision {
 	policy := g.jail.Anchor(permissions.Policy{Mode: mode})

@@ -89,7 +89,7 @@ func TestAProgramMayLackItsArguments(t *testing.T) {
 	nothing := func(string) (permissions.Path, bool) { return permissions.Path{}, false }
 	for _, name := range slices.Compact(names) {
 		for _, command := range []string{name, "./" + name, name + " -c", "git " + name} {
-			if len(shell.Analyze(command, nothing).Parts) == 0 {
+			if len(shell.AnalyzeIn(".", command, nothing).Parts) == 0 {
 				t.Errorf("there is nothing to judge %q by", command)
 			}
 		}

@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/tenon/tenon/permissions"
 )
 
 // A sandboxed command has no GitHub login. Its runs of gh are made for it, outside, if they only read. This file says
@@ -94,14 +92,10 @@ func (r *run) gh(throughPath bool) {
 	r.prefix("gh")
 	r.markReadOnly()
 	r.part.GitHub = true
-	r.part.Wide = slices.ContainsFunc(r.words, func(w word) bool { return w.unknown })
+	r.part.Wide = hasUnknown(r.words)
 	r.GitHub = append(r.GitHub, read)
-	if read.File == "" {
-		return
-	}
-	if path, _ := r.look(read.File); path.Zone == permissions.Secret {
-		path.OnlyRead = true
-		r.Paths = append(r.Paths, path)
+	if read.File != "" {
+		r.readsIfSecret(read.File)
 	}
 }
 

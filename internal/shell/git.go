@@ -44,8 +44,7 @@ func gitValued(sub string) string {
 func (r *run) git() {
 	hidden, literal := false, false
 	repositories := r.at
-	changesFolder := func(part permissions.Part) bool { return len(part.Words) > 0 && among(part.Words[0], "cd pushd") }
-	if slices.ContainsFunc(r.Parts, changesFolder) { // which picks the repository, as -C does
+	if r.hasChangedDir() { // which picks the repository, as -C does
 		r.part.Indirect = true
 	}
 	for len(r.words) > 0 && strings.HasPrefix(r.words[0].text, "-") && r.words[0].text != "--version" {
@@ -172,10 +171,8 @@ func (r *run) gitPaths(sub string, args arguments) {
 			continue
 		}
 		r.paths([]word{w}, how)
-		name := w.text[strings.LastIndexByte(w.text, ':')+1:]
-		if path, _ := r.look(name); how == reads && path.Zone == permissions.Secret && !slices.Contains(r.Paths, path) {
-			path.OnlyRead = true
-			r.Paths = append(r.Paths, path)
+		if how == reads {
+			r.readsIfSecret(w.text[strings.LastIndexByte(w.text, ':')+1:])
 		}
 	}
 }

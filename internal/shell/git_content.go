@@ -128,7 +128,7 @@ func gitScope(sub string, words []word, args arguments) GitCall {
 		}
 		return GitCall{}
 	}
-	unknown := slices.ContainsFunc(words, func(w word) bool { return w.unknown })
+	unknown := hasUnknown(words)
 	patch := unknown || slices.ContainsFunc(words, func(w word) bool { return gitShowsPatch.MatchString(w.text) })
 	switch sub {
 	case "log", "whatchanged":
@@ -188,7 +188,7 @@ func (f gitFlag) is(list string) bool { return among(f.name, list) || among(f.na
 
 // gitParse is stricter than parse: it fails at a word that is not known, and at a flag that is not listed.
 func gitParse(words []word, listed string) (flags []gitFlag, operands []string, ok bool) {
-	if slices.ContainsFunc(words, func(w word) bool { return w.unknown }) {
+	if hasUnknown(words) {
 		return nil, nil, false
 	}
 	for i := 0; i < len(words); i++ {

@@ -67,8 +67,7 @@ func (r *run) noteRemoval() {
 		slices.ContainsFunc(r.words, isExpanded) {
 		r.Loss.Unnamed = true
 	}
-	changesDir := func(p permissions.Part) bool { return among(p.Words[0], "cd pushd popd") }
-	r.Loss.indirect = r.Loss.indirect || slices.ContainsFunc(r.Parts, changesDir)
+	r.Loss.indirect = r.Loss.indirect || r.hasChangedDir()
 
 	for _, w := range parse(r.words, "").operands {
 		r.Loss.indirect = r.Loss.indirect || strings.HasPrefix(w.text, "~")
@@ -101,10 +100,7 @@ func (r *run) noteWithin(folder string) {
 
 // resolve lists the places that a folder's name may mean. If those could be any, it marks the loss as unnamed.
 func (r *run) resolve(folder string) (places []string) {
-	at := r.at
-	if rooted(folder) {
-		at = dirs{""}
-	}
+	at := r.at.startsOf(folder)
 	r.Loss.Unnamed = r.Loss.Unnamed || at == nil
 	for _, dir := range at {
 		name := clean(join(dir, folder))

@@ -22,8 +22,7 @@ func (r *run) judgeScratch() {
 	switch {
 	case among(r.name, "rm unlink"):
 		mayRedirect := func(p permissions.Part) bool { return among(p.Words[0], "mv ln") }
-		isExpanded := func(w word) bool { return w.unknown }
-		isPlain := r.depth == unwrappedDepth && !slices.ContainsFunc(r.words, isExpanded)
+		isPlain := r.depth == unwrappedDepth && !hasUnknown(r.words)
 		if isPlain && !slices.ContainsFunc(operands, isWork) && !slices.ContainsFunc(r.Parts, mayRedirect) {
 			r.part.Risk = permissions.Write
 			r.part.Prefix = 0
@@ -39,15 +38,12 @@ func (r *run) judgeScratch() {
 // isScratch reports whether a word can only mean scratch files.
 func (r *run) isScratch(w word) bool {
 	folder, _ := path.Split(w.text)
-	at := r.at
-	if rooted(w.text) {
-		at = dirs{""}
-	}
+	at := r.at.startsOf(w.text)
 	if w.unknown || climbs(w.text) || len(at) == 0 || w.glob && strings.ContainsAny(folder, "*?[{") {
 		return false
 	}
 	return !slices.ContainsFunc(at, func(dir string) bool {
-		name := path.Clean(join(dir, w.text))
+		name := clean(join(dir, w.text))
 		parent, _ := r.look(path.Dir(name))
 		place, _ := r.look(name)
 		mayBeCarried := name == systemTmp || w.glob && path.Dir(name) == systemTmp

@@ -40,9 +40,6 @@ type Script struct {
 // Look classifies a path, which is absolute, relative to the workspace, or begins with "~/".
 type Look func(name string) (path permissions.Path, exists bool)
 
-// Analyze reads a command that starts in the workspace.
-func Analyze(line string, look Look) Script { return AnalyzeIn(".", line, look) }
-
 // AnalyzeIn reads a command that starts in dir, which is spelled as for Look.
 func AnalyzeIn(dir, line string, look Look) Script {
 	a := &analysis{look: look, exactOffsets: !strings.Contains(line, "\r")}
@@ -78,17 +75,6 @@ type analysis struct {
 	exactOffsets bool // the parser sees the command as it was given
 	movesRefs    bool // some git command in it may change what HEAD, a branch or a setting is
 	unordered    bool // from here on, parts may not run once each, in the order in which they are written
-}
-
-// dirs is the folders that the shell may be in at some point. Nil is "any".
-type dirs []string
-
-func (d dirs) union(other dirs) dirs {
-	both := slices.Compact(slices.Sorted(slices.Values(slices.Concat(d, other))))
-	if d == nil || other == nil || len(both) > 16 {
-		return nil
-	}
-	return both
 }
 
 func opaque(text string) permissions.Part {
@@ -206,7 +192,7 @@ func (a *analysis) compound(c syntax.Command, at dirs) dirs {
 	}
 	for node := range syntax.Preorder(c) {
 		call, ok := node.(*syntax.CallExpr)
-		if ok && len(call.Args) > 0 && among(wordOf(call.Args[0]).text, "cd pushd popd") {
+		if ok && len(call.Args) > 0 && among(wordOf(call.Args[0]).text, dirChangers) {
 			at = nil // in no order, any statement may run after the change of folder
 		}
 	}
@@ -255,78 +241,6 @@ func (a *analysis) redirection(r *syntax.Redirect, at dirs) {
 		words := []string{r.Op.String(), target.String()}
 		a.Parts = append(a.Parts, permissions.Part{Words: words, Risk: permissions.Write, Opaque: !resolved})
 	}
-}
-
-func isDevice(name string) bool {
-	return among(name, "/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/zero /dev/urandom")
-}
-
-// use is what a program does with a path.
-type use int
-
-const (
-	lists    use = iota // its name and attributes only
-	reads               // if it exists
-	writes              // whether or not it exists
-	mentions            // nothing known; it counts only if it is a secret
-)
-
-// touch notes a path, and reports whether that is all that the word can mean.
-func (a *analysis) touch(w word, at dirs, how use) (resolved bool) {
-	name := w.text
-	w.glob = w.glob || onWindows && strings.ContainsAny(name, "*?") // there a program may expand what the shell did not
-	switch {
-	case w.unknown || at == nil && !rooted(name):
-		return false
-	case w.glob:
-		name = globFolder(name)
-	case name == "" || name == "-" || isDevice(name):
-		return true
-	}
-	if rooted(name) {
-		at = dirs{""}
-	}
-	for _, dir := range at {
-		path, exists := a.look(join(dir, name))
-		path.OnlyRead = how != writes
-		// Listing a secret file shows no more than listing its folder does.
-		if how == lists && path.Zone == permissions.Secret && !path.Folder {
-			path, exists = a.look(filepath.Dir(path.Name))
-			path.OnlyRead = true
-		}
-		counts := (exists || how == writes) && (how != mentions || path.Zone == permissions.Secret)
-		if counts && !slices.Contains(a.Paths, path) {
-			a.Paths = append(a.Paths, path)
-		}
-	}
-	return !w.glob && !climbs(w.text)
-}
-
-// globFolder is the folder that all of a glob's matches are in.
-func globFolder(glob string) string {
-	return filepath.Dir(glob[:strings.IndexAny(glob+"*", "*?[{")] + "x")
-}
-
-// climbs reports whether a name has ".." after a folder. The system takes that from where a link leads, and not from
-// the name before it.
-func climbs(name string) bool {
-	return strings.Contains(strings.TrimLeft(filepath.ToSlash(name), "./")+"/", "/../")
-}
-
-// rooted reports whether a name does not start at the folder that the shell is in.
-func rooted(name string) bool {
-	name = filepath.ToSlash(name)
-	return strings.HasPrefix(name, "/") || filepath.VolumeName(name) != "" || name == "~" || strings.HasPrefix(name, "~/")
-}
-
-// clean is path.Clean that also knows where a path on Windows starts.
-func clean(name string) string { return filepath.ToSlash(filepath.Clean(name)) }
-
-func join(dir, name string) string {
-	if dir == "" || dir == "." {
-		return name
-	}
-	return dir + "/" + name
 }
 
 // plain returns the argv of a file that is one program with literal arguments.

@@ -20,8 +20,8 @@ func (s *Script) Expand(line string, env, secret []string, look Look) {
 	for _, name := range e.paths {
 		path, exists := look(name)
 		path.OnlyRead = true
-		if exists && path.Zone == permissions.Secret && !slices.Contains(s.Paths, path) {
-			s.Paths = append(s.Paths, path)
+		if exists && path.Zone == permissions.Secret {
+			s.addPath(path)
 		}
 	}
 	usesSecret := slices.ContainsFunc(secret, func(name string) bool { return slices.Contains(e.names, name) })

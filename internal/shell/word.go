@@ -23,6 +23,10 @@ func (w word) String() string {
 	return w.text
 }
 
+func hasUnknown(words []word) bool {
+	return slices.ContainsFunc(words, func(w word) bool { return w.unknown })
+}
+
 // doubleQuoteEscapes undoes the escapes that hold between double quotes.
 var doubleQuoteEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`, "\\`", "`")
 
