@@ -92,7 +92,7 @@ func (g Grant) allowsPart(tool string, part Part) bool {
 // allowsPath reports whether the grant has a glob that allows one of an action's paths.
 func (g Grant) allowsPath(p Policy, a Action, target Path) bool {
 	reaches := g.Reaches(a.Tool, a.riskTo(target)) || g.reachesAs(a, target)
-	if !reaches || !g.rule().matchesPath(p, target.Name, exactCase) {
+	if !reaches || !g.matchesPath(p, target.Name) {
 		return false
 	}
 	if target.Zone != Secret {

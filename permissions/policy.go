@@ -63,6 +63,8 @@ type Policy struct {
 	Confined bool
 	// NoCheckpoints says that what a command changes could not be undone, so auto mode asks before it.
 	NoCheckpoints bool
+
+	linked map[Rule]string // see Following
 }
 
 // Closes reports whether a rule makes reading a path ask, or denies it. A search
@@ -74,7 +76,7 @@ func (p Policy) Freezes(path string) bool { return p.restricts(path, Write) }
 
 // restricts reports whether a rule that asks or denies covers the path at this risk, for whichever tool.
 func (p Policy) restricts(path string, risk Risk) bool {
-	matches := func(r Rule) bool { return r.risk.level() <= risk.level() && r.matchesPath(p, path, ignoreCase) }
+	matches := func(r Rule) bool { return r.risk.level() <= risk.level() && r.restrictsPath(p, path) }
 	return slices.ContainsFunc(p.Deny, matches) || slices.ContainsFunc(p.Ask, matches)
 }
 

@@ -1,10 +1,8 @@
 package permissions
 
 import (
-	"cmp"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -151,63 +149,6 @@ func matchStars(pattern, text string) bool {
 	return strings.HasSuffix(rest, pieces[len(pieces)-1])
 }
 
-// caseRule says how a glob is compared with a path. Some file systems ignore case, so each kind of rule takes the
-// safe side: one that asks or denies ignores case too, and a grant does not.
-type caseRule bool
-
-const (
-	ignoreCase caseRule = true
-	exactCase  caseRule = false
-)
-
-// matchesPath reports whether the rule's glob matches a path or a folder above it.
-func (r Rule) matchesPath(p Policy, name string, compare caseRule) bool {
-	glob := strings.TrimSuffix(SlashGlob(r.pattern), "/")
-	if glob == "" || r.tool == commandTool || strings.HasPrefix(glob, hostPrefix) || r.hasTextPattern() {
-		return false
-	}
-	glob = absoluteGlob(glob, cmp.Or(r.base, p.Root), p.Home)
-	if onWindows { // of a share's two slashes, absoluteGlob leaves one
-		name = path.Clean(filepath.ToSlash(name))
-	}
-	if compare == ignoreCase {
-		glob = FoldName(glob)
-	}
-	return slices.ContainsFunc(spellings(filepath.ToSlash(name), compare), func(name string) bool {
-		if compare == ignoreCase {
-			name = FoldName(name)
-		}
-		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
-	})
-}
-
-// absoluteGlob starts a glob at home or at base. One with no slash is for a name at any depth below base.
-func absoluteGlob(glob, base, home string) string {
-	below := func(dir, glob string) string { return path.Join(escapeGlob(filepath.ToSlash(dir)), glob) }
-	switch rest, inHome := strings.CutPrefix(glob, "~/"); {
-	case inHome:
-		return below(home, rest)
-	case !strings.Contains(glob, "/") && glob != ".":
-		return below(base, "**/"+glob)
-	case onWindows && path.IsAbs(glob): // on any drive
-		return "{?:,}" + path.Clean(glob)
-	case path.IsAbs(glob) || filepath.IsAbs(glob):
-		return path.Clean(glob)
-	}
-	return below(base, glob)
-}
-
-func escapeGlob(name string) string {
-	var out strings.Builder
-	for _, r := range name {
-		if strings.ContainsRune(`\*?[]{}`, r) {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return out.String()
-}
-
 // restricts reports whether the rule, as one that asks or denies, matches any of the action.
 func (r Rule) restricts(p Policy, a Action) bool {
 	riskyEnough := func(risk Risk) bool { return risk.level() >= r.risk.level() }
@@ -232,7 +173,7 @@ func (r Rule) restricts(p Policy, a Action) bool {
 		})
 	}
 	return slices.ContainsFunc(a.Paths, func(path Path) bool {
-		return riskyEnough(a.riskTo(path)) && r.matchesPath(p, path.Name, ignoreCase)
+		return riskyEnough(a.riskTo(path)) && r.restrictsPath(p, path.Name)
 	})
 }
 

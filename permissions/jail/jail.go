@@ -118,10 +118,11 @@ func (j *Jail) Dir() string { return j.givenRoots[0] }
 // Home is the user's home folder, or "".
 func (j *Jail) Home() string { return j.folders.Home }
 
-// Anchor returns the policy with its relative paths and its "~" starting at this jail's workspace and home.
+// Anchor returns the policy with its relative paths and its "~" starting at this jail's workspace and home,
+// and with the links in its rules followed as they are now.
 func (j *Jail) Anchor(p permissions.Policy) permissions.Policy {
 	p.Root, p.Home = j.folders.Roots[0], j.folders.Home
-	return p
+	return p.Following(realPathOrSame)
 }
 
 // Folders are those that the jail was made from, with their links resolved.

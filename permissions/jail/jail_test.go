@@ -163,3 +163,28 @@ func TestAMoveKeepsTheFileAndOverwritesNothing(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestARuleThatRestrictsHoldsWhereItsLinksLead(t *testing.T) {
+	s := newSite(t, map[string]string{"out/work": "../w", "w/short": "d", "w/one": "a"})
+	for pattern, closed := range map[string]string{
+		"~/work/e": "w/e/a", s.root + "/out/work/*/a": "w/d/a", "short/**": "w/d/a", "./one": "w/a", "~/work/new": "w/new/a",
+	} {
+		rule, _ := permissions.ParseRule("read:*(" + pattern + ")")
+		grant, _ := permissions.ParseGrant("write:*(" + pattern + ")")
+		path := s.place(filepath.Join(s.root, closed)).Path
+		action := permissions.Action{Tool: "edit_file", Risk: permissions.Write, Paths: []permissions.Path{path}}
+
+		denying := s.Anchor(permissions.Policy{Mode: permissions.ModeAuto, Deny: []permissions.Rule{rule}})
+		if permissions.Decide(denying, action).Verdict != permissions.Deny || !denying.Closes(path.Name) {
+			t.Errorf("%s leaves %s open", rule, closed)
+		}
+		if denying.Closes(s.root + "/w2/a") {
+			t.Errorf("%s closes a path that it does not lead to", rule)
+		}
+		// A repository's author could point a link anywhere.
+		allowing := s.Anchor(permissions.Policy{Mode: permissions.ModeAsk, Allow: []permissions.Grant{grant}})
+		if permissions.Decide(allowing, action).Verdict != permissions.Ask {
+			t.Errorf("%s allows %s through a link", grant, closed)
+		}
+	}
+}
