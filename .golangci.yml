@@ -127,7 +127,6 @@ linters:
             - "**/bridge/internal/choices/**"
             - "**/bridge/internal/credentials/**"
             - "**/bridge/internal/environ/**"
-            - "**/bridge/internal/fileuri/**"
             - "**/bridge/internal/program/**"
             - "**/bridge/internal/settings/**"
             - "**/bridge/internal/smallfile/**"
@@ -151,7 +150,6 @@ linters:
             - "**/bridge/internal/choices/**"
             - "**/bridge/internal/credentials/**"
             - "**/bridge/internal/environ/**"
-            - "**/bridge/internal/fileuri/**"
             - "**/bridge/internal/program/**"
             - "**/bridge/internal/settings/**"
             - "**/bridge/internal/smallfile/**"
@@ -171,9 +169,12 @@ linters:
             - "**/internal/database/**"
             - "**/internal/defaults/**"
             - "**/internal/durable/**"
+            - "**/internal/fileuri/**"
             - "**/internal/markdown/**"
             - "**/internal/mention/**"
+            - "**/internal/phrase/**"
             - "**/internal/shape/**"
+            - "**/internal/stamp/**"
             - "**/internal/stdio/**"
             - "**/internal/subpath/**"
             - "**/internal/version/**"
@@ -183,6 +184,7 @@ linters:
             - github.com/tenon/tenon/internal/awake
             - github.com/tenon/tenon/internal/bom
             - github.com/tenon/tenon/internal/durable
+            - github.com/tenon/tenon/permissions/fsync
           deny:
             - {pkg: github.com/tenon/tenon, desc: what every layer uses imports none of them}
         fakes:

@@ -31,7 +31,7 @@ func (p Policy) Following(resolve func(path string) string) Policy {
 			continue
 		}
 		if resolved := filepath.ToSlash(resolve(filepath.FromSlash(start))); resolved != start {
-			p.linked[r] = path.Join(escapeGlob(resolved), strings.TrimSuffix(rest, "*"))
+			p.linked[r] = path.Join(EscapeGlob(resolved), strings.TrimSuffix(rest, "*"))
 		}
 	}
 	return p
@@ -76,7 +76,7 @@ func matchGlob(glob, name string, compare caseRule) bool {
 
 // absoluteGlob starts a glob at home or at base. One with no slash is for a name at any depth below base.
 func absoluteGlob(glob, base, home string) string {
-	below := func(dir, glob string) string { return path.Join(escapeGlob(filepath.ToSlash(dir)), glob) }
+	below := func(dir, glob string) string { return path.Join(EscapeGlob(filepath.ToSlash(dir)), glob) }
 	switch rest, inHome := strings.CutPrefix(glob, "~/"); {
 	case inHome:
 		return below(home, rest)
@@ -90,7 +90,8 @@ func absoluteGlob(glob, base, home string) string {
 	return below(base, glob)
 }
 
-func escapeGlob(name string) string {
+// EscapeGlob makes a pattern that matches just this path.
+func EscapeGlob(name string) string {
 	var out strings.Builder
 	for _, r := range name {
 		if strings.ContainsRune(`\*?[]{}`, r) {

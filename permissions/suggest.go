@@ -27,7 +27,7 @@ func (p Policy) suggestGrants(a Action) []string {
 		// The home folder and those above it are too much to open with one answer.
 		tooWide := subtree.Holds([]string{dir}, p.Home) || filepath.Dir(dir) == dir
 		if risk := a.riskTo(path); path.concern(risk) != "" && !tooWide {
-			add(risk, "*", escapeGlob(filepath.ToSlash(dir))+"/**")
+			add(risk, "*", EscapeGlob(filepath.ToSlash(dir))+"/**")
 		}
 	}
 	// A part that reads needs a grant only if the whole command reads and there is no sandbox to run it in.
@@ -42,7 +42,7 @@ func (p Policy) suggestGrants(a Action) []string {
 	if a.Host != "" {
 		add(a.Risk, a.Tool, hostPrefix+a.Host)
 	} else if a.Command == "" && !p.withGrants(grants...).allows(a) {
-		add(a.Risk, escapeGlob(a.Tool), "")
+		add(a.Risk, EscapeGlob(a.Tool), "")
 	}
 	if !p.withGrants(grants...).allows(a) {
 		return nil

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/permissions"
 )
 
 // This file has the programs that run other programs.
@@ -40,12 +42,18 @@ var wrappers = map[string]wrapper{
 
 // unwrap judges what a wrapper or a shell would run.
 func (r run) unwrap() (at dirs, wrapped bool) {
-	if among(r.name, "sh bash dash zsh ksh ash eval trap") {
-		return r.inner()
-	}
-	w, ok := wrappers[path.Base(r.name)]
-	if !ok {
+	folded := permissions.FoldName(r.name)
+	isShell := among(folded, "sh bash dash zsh ksh ash eval trap")
+	w, isWrapper := wrappers[path.Base(folded)]
+	if !isShell && !isWrapper {
 		return nil, false
+	}
+	if path.Base(folded) != path.Base(r.name) { // on macOS ENV runs env, and elsewhere it may be any program
+		r.addWrite(r.name)
+		r.name = folded
+	}
+	if isShell {
+		return r.inner()
 	}
 	rest := r.words
 	skip := w.skip

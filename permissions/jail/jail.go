@@ -156,7 +156,7 @@ func (j *Jail) ResolveExact(name string) (Place, error) {
 	return j.resolve(name, func(_, missing string) string { return missing })
 }
 
-func (j *Jail) resolve(name string, respell func(dir, name string) string) (Place, error) {
+func (j *Jail) resolve(name string, findMissing func(dir, name string) string) (Place, error) {
 	if len(name) > maxPathBytes || strings.ContainsRune(name, 0) {
 		return Place{}, fmt.Errorf("a path must be under %d bytes and hold no NUL; check the name", maxPathBytes)
 	}
@@ -169,7 +169,7 @@ func (j *Jail) resolve(name string, respell func(dir, name string) string) (Plac
 	if j.scratch != nil && !subtree.Holds(j.givenRoots, given) && !subtree.Holds(j.folders.Roots, given) {
 		located = j.scratch.Locate(given)
 	}
-	resolved, err := realPath(located, maxLinks, respell)
+	resolved, err := realPath(located, maxLinks, findMissing)
 	if err != nil {
 		return Place{}, fmt.Errorf("%s: %w", name, unwrapPathError(err))
 	}

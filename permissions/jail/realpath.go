@@ -25,16 +25,16 @@ func Canonical(path string) (string, error) {
 
 // realPath is Canonical for a path whose end may be missing, or may
 // be a link to something missing. Respell may put another name in the place of one that a folder lacks.
-func realPath(path string, linksLeft int, respell func(dir, name string) string) (string, error) {
+func realPath(path string, linksLeft int, findMissing func(dir, name string) string) (string, error) {
 	resolved, err := Canonical(path)
 	if err == nil || !errors.Is(err, fs.ErrNotExist) || isFileSystemRoot(path) {
 		return resolved, err
 	}
-	dir, err := realPath(filepath.Dir(path), linksLeft, respell)
+	dir, err := realPath(filepath.Dir(path), linksLeft, findMissing)
 	if err != nil {
 		return "", err
 	}
-	path = filepath.Join(dir, respell(dir, filepath.Base(path)))
+	path = filepath.Join(dir, findMissing(dir, filepath.Base(path)))
 	target, err := os.Readlink(path)
 	if err != nil {
 		return asOnDisk(path), nil //nolint:nilerr // not a link, so the name stands for itself
@@ -45,7 +45,7 @@ func realPath(path string, linksLeft int, respell func(dir, name string) string)
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(dir, target)
 	}
-	return realPath(target, linksLeft-1, respell)
+	return realPath(target, linksLeft-1, findMissing)
 }
 
 // hasLink reports whether a path, or a folder above it, is a link.

@@ -4,12 +4,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/bridge/internal/foreign"
+	"github.com/tenon/tenon/permissions"
 )
-
-var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 
 // addForeign reads the servers and the allow rules of other agents, and adds the rules that are trusted.
 func (s *Settings) addForeign(p *Project, workspace string) error {
@@ -58,7 +56,7 @@ func (s *Settings) guardForeign(p *Project) error {
 		}
 	}
 	for _, target := range targets {
-		guard := file{Ask: []string{"write:*(" + globEscaper.Replace(filepath.ToSlash(target)) + ")"}}
+		guard := file{Ask: []string{"write:*(" + permissions.EscapeGlob(filepath.ToSlash(target)) + ")"}}
 		if err := p.addRules(guard, "a file that another agent's set-up leads to", ""); err != nil {
 			return err
 		}
