@@ -64,6 +64,7 @@ func TestAPackageManagersSettingsAreSecretUnlessTheyHoldNoLogin(t *testing.T) {
 	}{
 		{".npmrc", "save-exact=true\n", false},
 		{".npmrc", "//example.test/:_authToken=fig\n", true},
+		{".npmrc", "\xff\xfe_\x00a\x00u\x00t\x00h\x00=\x00f\x00", true}, // UTF-16, as PowerShell writes it
 		{".yarnrc.yml", "nodeLinker: node-modules\nnpmAlwaysAuth: true\n", false},
 		{".yarnrc.yml", "npmAuthToken: fig\n", true},
 		{".yarnrc.yml", "npmScopes:\n  a:\n    npmAuthIdent: me:fig\n", true},

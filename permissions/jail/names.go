@@ -1,6 +1,7 @@
 package jail
 
 import (
+	"bytes"
 	"os"
 	"path"
 	"path/filepath"
@@ -125,8 +126,6 @@ const maxSettingsBytes = 64 << 10
 // loginPattern matches a login in the settings of npm or Yarn. Git must be able to read it too: see SecretContent.
 const loginPattern = `_auth|_password|npmAuthToken|npmAuthIdent|://[^/[:space:]]*@`
 
-var registryLogin = regexp.MustCompile(`(?i)` + loginPattern)
-
 func isRegistryConfig(name string) bool {
 	return slices.Contains([]string{".npmrc", ".yarnrc.yml"}, filepath.Base(name))
 }
@@ -146,6 +145,17 @@ func SecretContent(name string) string {
 	return ""
 }
 
+// HoldsSecret reports whether a file is secret by its content. One with a NUL, as in UTF-16, cannot be judged, and
+// counts as secret.
+func HoldsSecret(name string, content []byte) bool {
+	pattern := SecretContent(name)
+	if pattern == "" {
+		return false
+	}
+	matches, err := regexp.Match("(?i)"+pattern, content)
+	return matches || err != nil || bytes.ContainsRune(content, 0)
+}
+
 // isPlainRegistryConfig recognises the many that projects commit, with settings and no login.
 func isPlainRegistryConfig(name string) bool {
 	if !isRegistryConfig(name) {
@@ -156,7 +166,7 @@ func isPlainRegistryConfig(name string) bool {
 		return false
 	}
 	content, err := os.ReadFile(name)
-	return err == nil && !registryLogin.Match(content)
+	return err == nil && !HoldsSecret(name, content)
 }
 
 // credentials are the files and folders in which programs keep logins. They are secret in any folder, not only at home.

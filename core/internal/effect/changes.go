@@ -3,7 +3,6 @@ package effect
 import (
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -80,16 +79,11 @@ func (s *Session) markSecrets(changes []event.Change, originals map[string]strin
 
 // wasSecret is for a file that is secret by its content, such as an .npmrc with a login, which may be gone by now.
 func (s *Session) wasSecret(change event.Change) bool {
-	pattern := jail.SecretContent(change.Path)
-	if pattern == "" || change.Before == "" || change.BeforeMode.IsDir() {
+	if jail.SecretContent(change.Path) == "" || change.Before == "" || change.BeforeMode.IsDir() {
 		return false
 	}
 	before, err := s.Journal.Checkpoints().Get(change.Before)
-	if err != nil {
-		return true
-	}
-	matches, err := regexp.Match("(?im)"+pattern, before)
-	return matches || err != nil
+	return err != nil || jail.HoldsSecret(change.Path, before)
 }
 
 // describeObserved tells the model what a call has changed, so that it need not look.
