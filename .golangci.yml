@@ -70,6 +70,7 @@ linters:
             - strings
             - github.com/tenon/tenon/core/event
             - github.com/tenon/tenon/internal/markdown
+            - github.com/tenon/tenon/internal/phrase
             - github.com/tenon/tenon/permissions$
         transcript:
           files: ["**/core/transcript/**", "!$test"]

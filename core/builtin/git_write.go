@@ -3,8 +3,6 @@ package builtin
 import (
 	"context"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/core/internal/text"
@@ -13,10 +11,6 @@ import (
 )
 
 // This file runs git as the user would, with hooks and filters, and so only after the gate.
-
-// redirectingGitVariable matches the variables that point git at another repository, or change what a path means.
-var redirectingGitVariable = regexp.MustCompile(`(?i)^GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|INDEX_FILE|PREFIX|` +
-	`NAMESPACE|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS|(GRAFT|SHALLOW)_FILE)=`)
 
 // gitFile is a line of git's short status.
 type gitFile struct {
@@ -29,7 +23,7 @@ func (c *gitChanges) runAsUser(
 	ctx context.Context, index, stdin string, show func(string), args ...string,
 ) (tool.Result, error) {
 	// Hooks and filters may need the user's other variables, such as those for SSH and LFS.
-	env := slices.DeleteFunc(slices.Clone(c.repo.w.Environ()), redirectingGitVariable.MatchString)
+	env := child.GitEnv(c.repo.w.Environ())
 	env = append(env, "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0")
 	if index != "" {
 		env = append(env, "GIT_INDEX_FILE="+index)

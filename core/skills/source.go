@@ -57,12 +57,7 @@ func obtain(ctx context.Context, source, scratch string, environ func() []string
 func clone(ctx context.Context, url, branch, dir string, environ func() []string) error {
 	ctx, cancel := awake.WithTimeoutCause(ctx, cloneTimeout, fmt.Errorf("it took over %s", cloneTimeout))
 	defer cancel()
-	// If a git hook runs tenon, these point at the hook's repository.
-	inherited := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}
-	env := slices.DeleteFunc(slices.Clone(environ()), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(inherited, name)
-	})
+	env := child.GitEnv(environ())
 	argv := []string{"git", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}
 	for _, event := range []string{"post-index-change", "reference-transaction"} { // for hooks that the config defines
 		argv = append(argv, "-c", "hook."+event+".enabled=false")

@@ -21,12 +21,8 @@ const branchPrefix = "tenon/"
 
 const maxName = 64 // characters
 
-var (
-	// validName leaves the length to maxName. As a count here it would take milliseconds to compile, at every start.
-	validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
-	// redirecting matches the variables that would point git at another repository, as they do inside a git hook.
-	redirecting = regexp.MustCompile(`^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX)=`)
-)
+// validName leaves the length to maxName. As a count here it would take milliseconds to compile, at every start.
+var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 
 // Repository is the one that a folder is in.
 type Repository struct {
@@ -45,7 +41,7 @@ type Worktree struct {
 
 // Open finds the repository that dir is in.
 func Open(ctx context.Context, dir string, env []string) (*Repository, error) {
-	r := &Repository{env: slices.DeleteFunc(slices.Clone(env), redirecting.MatchString)}
+	r := &Repository{env: child.GitEnv(env)}
 	out, err := r.git(ctx, dir, "rev-parse", "--show-toplevel", "--show-prefix")
 	if err != nil {
 		return nil, fmt.Errorf("worktrees need git and a repository, so run this in one: %w", err)

@@ -25,7 +25,7 @@ func (w Workspace) Head(ctx context.Context) event.Head {
 	}
 	var out bytes.Buffer
 	argv := []string{"git", "rev-parse", "HEAD", "--symbolic-full-name", "HEAD"}
-	git, err := child.Start(child.Spec{Argv: argv, Dir: root, Env: w.Environ(), Stdout: &out})
+	git, err := child.Start(child.Spec{Argv: argv, Dir: root, Env: child.GitEnv(w.Environ()), Stdout: &out})
 	if err != nil {
 		return event.Head{}
 	}

@@ -109,7 +109,7 @@ func (r repository) commit(name string) string {
 func (r repository) git(args ...string) string {
 	w := r.env.Workspace
 	var out bytes.Buffer
-	env := append(slices.Clip(w.Environ()), "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
+	env := append(child.GitEnv(w.Environ()), "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
 	git, err := child.Start(child.Spec{Argv: append([]string{"git"}, args...), Dir: w.Jail.Dir(), Env: env, Stdout: &out})
 	if err != nil {
 		return ""

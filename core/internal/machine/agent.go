@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/internal/phrase"
 	"github.com/tenon/tenon/permissions"
 )
 
@@ -139,10 +140,7 @@ func (t *Turn) changeTitles() []string {
 			}
 		}
 	}
-	if len(changes) > maxChanges {
-		changes = append(changes[:maxChanges], fmt.Sprintf("and %d more", len(changes)-maxChanges))
-	}
-	return changes
+	return phrase.First(changes, maxChanges)
 }
 
 // spawn starts a call's sub-agent, or resumes it after a stop. Its role is taken anew, since its file may have changed.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/core/event"
+	"github.com/tenon/tenon/internal/phrase"
 	"github.com/tenon/tenon/permissions"
 )
 
@@ -184,14 +185,10 @@ func Summary(parts []event.Part) string {
 		start := text[:min(len(text), 8*maxRunes)] // a pasted log need not be split into words
 		words = append(words, strings.Fields(start)...)
 	}
-	line := []rune(strings.Join(words, " "))
-	switch {
-	case len(line) == 0:
+	if len(words) == 0 {
 		return "Image"
-	case len(line) > maxRunes:
-		return string(line[:maxRunes-1]) + "…"
 	}
-	return string(line)
+	return phrase.Shorten(strings.Join(words, " "), maxRunes)
 }
 
 func (s *State) assignIDs(calls []event.Call) []event.Call {

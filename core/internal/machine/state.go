@@ -3,7 +3,8 @@
 // I/O, clock or goroutine, and stores no program counter, so a state that was
 // replayed from the journal is the same as the one that wrote it.
 //
-// It imports only the vocabulary: event and permissions. Its tests are the scripts in testdata/machine.
+// It imports only the vocabulary, event and permissions, and what words a message.
+// Its tests are the scripts in testdata/machine.
 package machine
 
 import (

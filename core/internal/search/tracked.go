@@ -11,8 +11,8 @@ import (
 	"github.com/tenon/tenon/internal/child"
 )
 
-// otherRepository matches the variables that could point git at another repository or index.
-var otherRepository = regexp.MustCompile(`(?i)^GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|INDEX_FILE|TRACE\w*)=`)
+// traceVariable matches those that would have git write a log, also into its output.
+var traceVariable = regexp.MustCompile(`(?i)^GIT_TRACE\w*=`)
 
 // index is the files that a repository tracks, which no ignore rule applies to.
 type index struct {
@@ -39,7 +39,7 @@ func (s Scope) askGit(ctx context.Context, top string, args ...string) string {
 		return ""
 	}
 	// Whatever the repository's config says, git starts no monitor and fetches nothing.
-	env := slices.DeleteFunc(slices.Clone(s.Environ()), otherRepository.MatchString)
+	env := slices.DeleteFunc(child.GitEnv(s.Environ()), traceVariable.MatchString)
 	env = append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
 	if home := s.Jail.Home(); home != "" {
 		env = append(env, "HOME="+home)
