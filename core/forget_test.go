@@ -98,6 +98,25 @@ func TestWhatACompactionLeftOutIsDroppedAndComesBackWithARewind(t *testing.T) {
 	r.replayEquals(s)
 }
 
+func TestAnUndoIsDoneEvenIfWhatItBringsBackCannotBeReadYet(t *testing.T) {
+	r := newRig(t)
+	r.compactedJournal("long", 5)
+	s := r.open("long")
+	r.say(s, "hello") // at the end of which the old records leave memory
+	r.setJournal("long", strings.Replace(r.journalOf("long"), "wish-1-here", "wish-1-HERE", 1))
+
+	// Told to send it again, the user would take back more than they meant to.
+	_, err := s.Send(Message{Parts: []Part{{Text: "/rewind 4 chat"}}}).Wait()
+	r.must(err)
+	_, err = s.Send(Message{Parts: []Part{{Text: "too soon"}}}).Wait()
+	fake.Has(t, fmt.Sprint(err), "an earlier turn cannot be read")
+
+	r.setJournal("long", strings.Replace(r.journalOf("long"), "wish-1-HERE", "wish-1-here", 1))
+	r.say(s, "go on")
+	fake.Has(t, r.history(), "wish-1-here", "reply-2-here")
+	fake.Lacks(t, r.history(), "wish-3-here", "too soon")
+}
+
 func TestOldRecordsAreReadBackFromAnyPoint(t *testing.T) {
 	r := newRig(t)
 	// As an editor may save it, with line ends and blank lines that move every offset.

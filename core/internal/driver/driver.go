@@ -191,7 +191,7 @@ func (d *Driver) commit(in machine.Input) error {
 		err = d.publish(records)
 	}
 	if err == nil && slices.ContainsFunc(bodies, isRewound) {
-		err = d.restore()
+		err = d.restoreAfterRewind()
 	}
 	if err != nil {
 		d.abandon(err, in)

@@ -135,7 +135,7 @@ func (d *Driver) Reread(source machine.Source) (*machine.Turn, error) {
 }
 
 // restore gives the state the text that an undo has brought back into the context. Only effects read that, and
-// they run under the lock. So it is called when the lock is taken, and after an undo.
+// they run under the lock. So it is called when an input acquires that, and after an undo.
 func (d *Driver) restore() error {
 	for _, i := range d.state.Lacking() {
 		whole, err := d.Reread(d.state.SourceOf(i))
@@ -147,4 +147,15 @@ func (d *Driver) restore() error {
 		d.mu.Unlock()
 	}
 	return nil
+}
+
+// restoreAfterRewind fails only if a turn needs the text now. Otherwise the next input tries again: the undo is done,
+// and a user who was told to send it again would take back one more turn.
+func (d *Driver) restoreAfterRewind() error {
+	err := d.restore()
+	if err != nil && !d.state.Running {
+		d.log.Warn("the context is not restored yet", "session", d.journal.ID, "error", err)
+		return nil
+	}
+	return err
 }

@@ -65,7 +65,7 @@ func (d *Driver) abandon(err error, unwritten machine.Input) {
 // acquire makes this process the session's one writer.
 func (d *Driver) acquire() error {
 	if d.journal.Locked() {
-		return nil
+		return d.restore()
 	}
 	if err := d.catchUp(d.journal.Lock); err != nil {
 		return err
