@@ -37,12 +37,12 @@ func (s *Session) Subscribe(ctx context.Context, after int) iter.Seq[[]event.Rec
 func (s *Session) Seq() int { return s.driver.Seq() }
 
 // Between yields the records after one Seq and through another, of those that there are. Old ones are read from the
-// journal. If that has been deleted or replaced, a notice stands for them. The caller must not change them.
+// journal. If that fails, a notice with Gap set stands for them. The caller must not change them.
 func (s *Session) Between(after, through int) iter.Seq[event.Record] {
 	return s.driver.Between(after, through)
 }
 
-// Records returns the session so far, all at once. The record with Seq n is at index n-1.
+// Records returns the session so far, all at once. Unless there is a gap, the one with Seq n is at index n-1.
 func (s *Session) Records() []event.Record { return slices.Collect(s.Between(0, s.Seq())) }
 
 // LastTurn reads only from the last prompt on. It knows that turn's calls and questions, and nothing before it.

@@ -220,6 +220,8 @@ type Notice struct {
 	Unfinished bool   `json:"unfinished,omitempty"` // the slash command that it speaks of has work left
 	// Retrying says that it is plain text about a model being asked again, for a sub-agent or a command.
 	Retrying bool `json:"retrying,omitempty"`
+	// Gap says that it is not in the journal, but stands for records that could not be read back from there.
+	Gap bool `json:"-"`
 }
 
 // Context is something that the model is told from here on, such as the date or

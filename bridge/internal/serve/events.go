@@ -87,6 +87,12 @@ func stream(ctx context.Context, w http.ResponseWriter, session *core.Session, a
 func writeRecords(w http.ResponseWriter, records iter.Seq[event.Record]) bool {
 	var buf bytes.Buffer
 	for r := range records {
+		if notice, ok := r.Body.(event.Notice); ok && notice.Gap {
+			// An id past the gap would make the client skip those events for good. A broken stream makes it ask again.
+			fmt.Fprintf(&buf, ": %q\n\n", notice.Text)
+			write(w, buf.Bytes())
+			panic(http.ErrAbortHandler)
+		}
 		fmt.Fprintf(&buf, "id: %d\nevent: %s\ndata: ", r.Seq, r.Body.Type())
 		if program.WriteJSON(&buf, display.LineOf(r)) != nil {
 			return false

@@ -229,6 +229,27 @@ func TestEventsResumeAcrossAKill(t *testing.T) {
 	fake.Equal(t, "prompts", r.prompts(s), 1)
 }
 
+func TestEventsThatCannotBeReadBreakTheStreamAndAreNotSkipped(t *testing.T) {
+	r := newRig(t).start()
+	s := r.session(nil)
+	for range 3 { // enough for the first records to leave memory
+		r.play(s, fake.Say(strings.Repeat("some words ", 4000)))
+	}
+	journal := filepath.Join(r.State, "sessions", filepath.Base(s)+".jsonl")
+	whole, err := os.ReadFile(journal)
+	r.must(err)
+	r.must(os.WriteFile(journal, []byte(strings.Replace(string(whole), "some words", "SOME WORDS", 1)), 0o600))
+
+	req, _ := r.request("GET", s+"/events?follow=false", nil)
+	resp, err := r.client.Do(req)
+	r.must(err)
+	defer resp.Body.Close()
+	got, err := io.ReadAll(resp.Body)
+	fake.Equal(t, "how the stream ends", err, io.ErrUnexpectedEOF)
+	fake.Has(t, string(got), "is no longer in its place")
+	fake.Lacks(t, string(got), "id: ")
+}
+
 func TestADroppedClientDoesNotEndItsTurnButACancelDoes(t *testing.T) {
 	r := newRig(t).start("--max-idle", "0")
 	s := r.session(nil)

@@ -3,8 +3,10 @@ package journal
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"os"
 	"slices"
@@ -104,14 +106,14 @@ func (j *Journal) Between(after, through int) iter.Seq2[[]event.Record, error] {
 	}
 }
 
-// Shown is Between for a reader that only draws. If the file has been deleted or replaced meanwhile, one notice
+// Shown is Between for a reader that only draws. If the file can no longer be read, one notice, marked as a gap,
 // stands for the records that were on it, with the Seq of the last of them, and the rest follow.
 func (j *Journal) Shown(after, through int) iter.Seq[[]event.Record] {
 	return func(yield func([]event.Record) bool) {
 		for seq := max(after, 0); seq < through; {
 			records, err := j.next(seq, through)
 			if err != nil {
-				notice := event.Notice{Text: "Some of the conversation is not shown: " + err.Error() + "."}
+				notice := event.Notice{Text: "Some of the conversation is not shown: " + err.Error() + ".", Gap: true}
 				records = []event.Record{{Seq: j.past.beforeTail(through), Time: now(), Body: notice}}
 			}
 			seq = records[len(records)-1].Seq
@@ -139,6 +141,9 @@ func (j *Journal) next(after, through int) ([]event.Record, error) {
 		return slices.Clip(records[:min(len(records), through-after)]), nil
 	}
 	records, err := j.readPage(on, after, through)
+	if _, bySystem := errors.AsType[*fs.PathError](err); bySystem && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("session %s cannot be read now (%w); try again", j.ID, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("session %s was deleted or changed since it was opened here (%w); open it again", j.ID, err)
 	}
