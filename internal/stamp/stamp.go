@@ -56,24 +56,29 @@ type kept[T any] struct {
 }
 
 // Get returns what read makes of the paths, which callers share and must not change. The key stands for all else
-// that it depends on, and for which paths those are.
-func (c *Cache[T]) Get(key string, paths []string, read func() T) T {
+// that it depends on, and for which paths those are. A read that is not complete, as when the process is out of file
+// descriptors, is not kept: the next may work though no file has changed.
+func (c *Cache[T]) Get(key string, paths []string, read func() (value T, complete bool)) T {
 	if c == nil {
-		return read()
+		value, _ := read()
+		return value
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if k, ok := c.byKey[key]; ok && !slices.ContainsFunc(k.stamps, Stamp.Stale) {
 		return k.value
 	}
-	var k kept[T]
+	var stamps []Stamp
 	for _, path := range paths {
-		k.stamps = append(k.stamps, Of(path))
+		stamps = append(stamps, Of(path))
 	}
-	k.value = read()
+	value, complete := read()
+	if !complete {
+		return value
+	}
 	if c.byKey == nil || len(c.byKey) >= maxKeys {
 		c.byKey = map[string]kept[T]{}
 	}
-	c.byKey[key] = k
-	return k.value
+	c.byKey[key] = kept[T]{value, stamps}
+	return value
 }

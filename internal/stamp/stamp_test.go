@@ -14,10 +14,10 @@ func TestAFileIsReadAgainOnlyIfItMayHaveChanged(t *testing.T) {
 	expect := func(when, want string, wantReads int) {
 		t.Helper()
 		reads := 0
-		read := func() string {
+		read := func() (string, bool) {
 			reads++
 			content, _ := os.ReadFile(path)
-			return string(content)
+			return string(content), true
 		}
 		for range 3 {
 			if got := cache.Get("", []string{path}, read); got != want {
@@ -45,10 +45,18 @@ func TestAFileIsReadAgainOnlyIfItMayHaveChanged(t *testing.T) {
 	expect("while another change could get the same time", "six", 3)
 }
 
+func TestAReadThatFailedIsNotKept(t *testing.T) {
+	var cache Cache[string]
+	cache.Get("", nil, func() (string, bool) { return "", false })
+	if got := cache.Get("", nil, func() (string, bool) { return "whole", true }); got != "whole" {
+		t.Errorf("it holds %q", got)
+	}
+}
+
 func TestACacheDoesNotGrowWithItsKeys(t *testing.T) {
 	var cache Cache[int]
 	for n := range 3 * maxKeys {
-		cache.Get(strconv.Itoa(n), nil, func() int { return n })
+		cache.Get(strconv.Itoa(n), nil, func() (int, bool) { return n, true })
 	}
 	if len(cache.byKey) > maxKeys {
 		t.Errorf("it holds %d values", len(cache.byKey))

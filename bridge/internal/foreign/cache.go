@@ -38,5 +38,8 @@ func (c *Cache) Read(workspace, home string, taken map[string]string) Setup {
 		}
 	}
 	key := fmt.Sprintf("%q", []any{home, setup.UserDir(home, ".claude"), taken, paths, targets})
-	return c.setups.Get(key, paths, func() Setup { return Read(workspace, home, maps.Clone(taken)) })
+	return c.setups.Get(key, paths, func() (Setup, bool) {
+		found := Read(workspace, home, maps.Clone(taken))
+		return found, !found.unreadable
+	})
 }

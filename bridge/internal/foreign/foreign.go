@@ -32,6 +32,8 @@ type Setup struct {
 	Left    []setup.Item // what no trust would turn on
 	// Linked has the files that those which were read are links to. Their own names do not say what they are.
 	Linked []string
+
+	unreadable bool // some file could not be read, whatever it holds
 }
 
 // Rules is the allow rules of one file that tenon can use.
@@ -127,6 +129,7 @@ func (r *reader) load(kind, folder, name string, v any) (hash string) {
 	if err == nil && content == nil {
 		return ""
 	}
+	r.unreadable = r.unreadable || err != nil
 	realFolder, _ := filepath.EvalSymlinks(folder)
 	target, _ := filepath.EvalSymlinks(path)
 	if target != "" && target != filepath.Join(realFolder, name) {

@@ -42,9 +42,9 @@ type checkoutLog struct {
 type Cache = stamps.Cache[checkoutLog]
 
 func (r Registry) readLog() checkoutLog {
-	return r.Cache.Get(r.File, []string{r.File}, func() checkoutLog {
-		data, _ := os.ReadFile(r.File) // with none, every checkout is new
-		return checkoutLog{data, &sync.Map{}}
+	return r.Cache.Get(r.File, []string{r.File}, func() (checkoutLog, bool) {
+		data, err := os.ReadFile(r.File) // with none, every checkout is new
+		return checkoutLog{data, &sync.Map{}}, err == nil
 	})
 }
 
