@@ -66,7 +66,7 @@ func (m *relocator) relocate(records []event.Record) (notes []string) {
 	}
 	if m.lost {
 		notes = append(notes, "/undo and /redo will leave alone its files that are outside the workspace, "+
-			"secret, run at start-up, or masked.")
+			"secret, run at start-up, masked, or missing from the export.")
 	}
 	return notes
 }

@@ -58,7 +58,7 @@ func DecodeBundle(data []byte) (b Bundle, err error) {
 	case file.Format < 1:
 		return b, errors.New(`it is no exported session: "tenon_export" is missing, or is not a version such as 1`)
 	case err != nil:
-		return b, err
+		return b, fmt.Errorf("it is damaged or was edited: %w", err)
 	}
 	b = Bundle{ID: file.ID, Blobs: file.Blobs, joined: file.Joined, Spills: file.Spills}
 	for i, r := range file.Records {

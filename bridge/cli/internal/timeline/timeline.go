@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -85,7 +84,11 @@ func entriesOf(records iter.Seq[event.Record]) iter.Seq[entry] {
 		if printed := t.printed[t.judged]; printed != nil {
 			t.add(entry{label: "output", body: printed.String(), long: true})
 		}
-		slices.Values(t.entries)(yield)
+		for _, e := range t.entries {
+			if !yield(e) {
+				return
+			}
+		}
 	}
 }
 
