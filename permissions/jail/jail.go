@@ -136,6 +136,8 @@ type Place struct {
 	Link   bool   // the name that was given is itself a link
 	exists bool
 	root   string // the folder that opening starts from
+
+	syncedLater bool // see SyncedLater
 }
 
 // IsAt reports whether the path that p was resolved from leads there with no link. Its spelling may differ.
@@ -153,16 +155,47 @@ func (j *Jail) Resolve(name string) (Place, error) { return j.resolve(name, equi
 // ResolveExact is Resolve for a name that nobody has typed, such as a journal's. If it is missing, its folder is not
 // searched for one that reads the same: that would be another file, and each search lists the whole folder.
 func (j *Jail) ResolveExact(name string) (Place, error) {
-	return j.resolve(name, func(_, missing string) string { return missing })
+	return j.resolve(name, sameName)
+}
+
+func sameName(_, missing string) string { return missing }
+
+// ErrNotAt says that a path cannot be resolved, or now leads elsewhere through a link.
+var ErrNotAt = errors.New("the path no longer leads where it did")
+
+// OpenDirAt opens the folder at a path that had no link when it was judged. It does not judge the path again,
+// which is most of what Resolve costs.
+func (j *Jail) OpenDirAt(path string) (*os.Root, error) {
+	p, _, err := j.locate(path, sameName)
+	if err != nil || !p.IsAt(path) {
+		return nil, ErrNotAt
+	}
+	return p.OpenDir()
 }
 
 func (j *Jail) resolve(name string, findMissing func(dir, name string) string) (Place, error) {
+	p, given, err := j.locate(name, findMissing)
+	if err != nil {
+		return Place{}, err
+	}
+	// A link's own name counts too: .git/hooks/pre-commit may lead to a plain script.
+	p.Startup = isStartup(p.Name) || isStartup(given) || holdsStartup(p.Name) || holdsStartup(given) ||
+		j.isGitStartup(p.Name)
+	if j.IsSecret(p.Name) || j.IsSecret(given) {
+		p.Zone = permissions.Secret
+	}
+	return p, nil
+}
+
+// locate is resolve, but does not ask whether the place is secret or a startup file.
+// It also returns the name as an absolute path, with its links.
+func (j *Jail) locate(name string, findMissing func(dir, name string) string) (Place, string, error) {
 	if len(name) > maxPathBytes || strings.ContainsRune(name, 0) {
-		return Place{}, fmt.Errorf("a path must be under %d bytes and hold no NUL; check the name", maxPathBytes)
+		return Place{}, "", fmt.Errorf("a path must be under %d bytes and hold no NUL; check the name", maxPathBytes)
 	}
 	ordinary, err := j.respell(name)
 	if err != nil {
-		return Place{}, fmt.Errorf("%s: %w", name, err)
+		return Place{}, "", fmt.Errorf("%s: %w", name, err)
 	}
 	given := j.absolute(ordinary)
 	located := given
@@ -171,10 +204,10 @@ func (j *Jail) resolve(name string, findMissing func(dir, name string) string) (
 	}
 	resolved, err := realPath(located, maxLinks, findMissing)
 	if err != nil {
-		return Place{}, fmt.Errorf("%s: %w", name, unwrapPathError(err))
+		return Place{}, "", fmt.Errorf("%s: %w", name, unwrapPathError(err))
 	}
 	if err := checkNoJunction(resolved); err != nil {
-		return Place{}, fmt.Errorf("%s: %w", name, err)
+		return Place{}, "", fmt.Errorf("%s: %w", name, err)
 	}
 	p := Place{Path: permissions.Path{Name: resolved, Zone: permissions.Outside}, Shown: resolved, Short: resolved}
 	if subtree.Holds(j.folders.Library, resolved) {
@@ -202,13 +235,7 @@ func (j *Jail) resolve(name string, findMissing func(dir, name string) string) (
 		p.exists = true
 		p.Folder = info.IsDir()
 	}
-	// A link's own name counts too: .git/hooks/pre-commit may lead to a plain script.
-	p.Startup = isStartup(resolved) || isStartup(given) || holdsStartup(resolved) || holdsStartup(given) ||
-		j.isGitStartup(resolved)
-	if j.IsSecret(resolved) || j.IsSecret(given) {
-		p.Zone = permissions.Secret
-	}
-	return p, nil
+	return p, given, nil
 }
 
 // scratchFolder returns the scratch folder that holds a path, or "".

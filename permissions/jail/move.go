@@ -61,7 +61,7 @@ func (p Place) Move(to Place) error {
 			return p.wrapError(err)
 		}
 	}
-	return p.wrapError(errors.Join(syncDir(into), syncDir(from)))
+	return p.wrapError(errors.Join(SyncDir(into), SyncDir(from)))
 }
 
 // recaseInTwoSteps is for a system that does nothing when both names are of one file, as Linux does on FAT.

@@ -52,7 +52,7 @@ func createSubdir(dir *os.Root, name string) (*os.Root, error) {
 	if err := dir.Mkdir(name, 0o777); err != nil {
 		return openSubdir(dir, name)
 	}
-	if err := syncDir(dir); err != nil {
+	if err := SyncDir(dir); err != nil {
 		return nil, err
 	}
 	return openSubdir(dir, name)

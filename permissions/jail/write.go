@@ -37,7 +37,7 @@ func (p Place) Write(data []byte, perm fs.FileMode) error {
 	}
 	f, info, err := openRegular(dir, base, os.O_RDWR)
 	if errors.Is(err, fs.ErrNotExist) {
-		return p.wrapError(replace(dir, base, data, perm, nil))
+		return p.wrapError(p.replace(dir, base, data, perm, nil))
 	}
 	if err != nil {
 		return p.wrapError(err)
@@ -46,7 +46,7 @@ func (p Place) Write(data []byte, perm fs.FileMode) error {
 	if !canReplaceByRename(f, info) {
 		return p.wrapError(overwrite(f, info.Size(), data))
 	}
-	err = replace(dir, base, data, 0o600, info)
+	err = p.replace(dir, base, data, 0o600, info)
 	if canStillOverwrite(err) {
 		err = overwrite(f, info.Size(), data)
 	}
@@ -61,7 +61,7 @@ func canStillOverwrite(err error) bool {
 }
 
 // replace writes a temporary file and renames it to base. If there is an old file, it takes its owner and mode.
-func replace(dir *os.Root, base string, data []byte, perm fs.FileMode, old fs.FileInfo) error {
+func (p Place) replace(dir *os.Root, base string, data []byte, perm fs.FileMode, old fs.FileInfo) error {
 	name := tempName(base)
 	_ = dir.Remove(name) // left by a crash, if it is there at all
 	temp, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
@@ -80,7 +80,7 @@ func replace(dir *os.Root, base string, data []byte, perm fs.FileMode, old fs.Fi
 		_ = dir.Remove(name)
 		return err
 	}
-	return syncDir(dir)
+	return p.syncName(dir)
 }
 
 // copyOwnerAndMode sets the owner first, since that clears the setuid and setgid bits.
@@ -134,7 +134,7 @@ func (p Place) Remove() error {
 	if err := dir.Remove(base); err != nil {
 		return p.wrapError(err)
 	}
-	return p.wrapError(syncDir(dir))
+	return p.wrapError(p.syncName(dir))
 }
 
 // RemoveDir deletes the folder at p if it is empty.
@@ -166,7 +166,23 @@ func (p Place) MissingParents() int {
 	return n
 }
 
-func syncDir(dir *os.Root) error {
+// SyncedLater returns p for a caller that changes many names in its folder, and then calls SyncDir once.
+// Until then a power cut may take back a Write or a Remove, but only as a whole: content is still synced first.
+func (p Place) SyncedLater() Place {
+	p.syncedLater = true
+	return p
+}
+
+// syncName makes it durable that p has come or gone in its folder.
+func (p Place) syncName(dir *os.Root) error {
+	if p.syncedLater {
+		return nil
+	}
+	return SyncDir(dir)
+}
+
+// SyncDir makes the names in a folder durable.
+func SyncDir(dir *os.Root) error {
 	if runtime.GOOS == "windows" { // which cannot sync a folder
 		return nil
 	}

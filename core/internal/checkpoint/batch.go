@@ -85,7 +85,7 @@ func Split(data []byte) (pieces [][]byte) {
 
 // claim keeps a version from being trimmed. It is written last, so it never names what is not stored.
 func (b *batch) claim(kind, session, hash string) {
-	if kind == useKind && b.index.uses[use{session, hash}] {
+	if kind == useKind && b.index.uses[use{session, hash}] != "" {
 		return
 	}
 	b.mu.Lock()

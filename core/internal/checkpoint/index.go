@@ -31,7 +31,7 @@ type index struct {
 	chunks map[string]location // by hash
 	lists  map[string]location
 	claims []claim
-	uses   map[use]bool
+	uses   map[use]string // the pack that records each
 }
 
 // location is that of an entry's deflated bytes.
@@ -52,7 +52,7 @@ type use struct{ session, hash string }
 
 func newIndex() *index {
 	return &index{
-		packs: map[string]int64{}, chunks: map[string]location{}, lists: map[string]location{}, uses: map[use]bool{},
+		packs: map[string]int64{}, chunks: map[string]location{}, lists: map[string]location{}, uses: map[use]string{},
 	}
 }
 
@@ -116,9 +116,20 @@ func (x *index) add(name string, at location) {
 		c.time, _ = strconv.ParseInt(parts[3], 10, 64) // one with no time is the oldest
 		x.claims = append(x.claims, c)
 		if c.kind == useKind {
-			x.uses[use{c.session, c.hash}] = true
+			x.uses[use{c.session, c.hash}] = at.pack
 		}
 	}
+}
+
+// stillUses reports whether a use is known, and the pack that records it is still there. Then so is its version,
+// though that may have moved to a pack that the index does not know yet.
+func (x *index) stillUses(u use) bool {
+	pack, known := x.uses[u]
+	if !known {
+		return false
+	}
+	_, err := os.Stat(pack)
+	return err == nil
 }
 
 func (x *index) has(hash string) bool {

@@ -88,17 +88,30 @@ func (s *Store) Get(hash string) (data []byte, err error) {
 	if !s.exists() {
 		return nil, ErrGone
 	}
-	err = s.shared(context.Background(), func() error {
-		if !s.index.uses[use{s.session, hash}] {
-			return ErrGone
+	err = s.locked(context.Background(), (*flock.Flock).TryRLockContext, func() error {
+		// An undo asks for thousands of versions, so the packs are listed only if the index turns out to be stale.
+		data, err = s.get(hash)
+		if err == nil {
+			return nil
 		}
-		var chunks map[string][]byte
-		data, chunks, err = s.index.assemble(hash, s.recent)
-		if len(data) > maxChunk && len(data) <= maxRecent {
-			s.recent = chunks
+		if err := s.refresh(); err != nil {
+			return err
 		}
+		data, err = s.get(hash)
 		return err
 	})
+	return data, err
+}
+
+// get needs the lock.
+func (s *Store) get(hash string) ([]byte, error) {
+	if !s.index.stillUses(use{s.session, hash}) {
+		return nil, ErrGone
+	}
+	data, chunks, err := s.index.assemble(hash, s.recent)
+	if len(data) > maxChunk && len(data) <= maxRecent {
+		s.recent = chunks
+	}
 	return data, err
 }
 
@@ -143,7 +156,25 @@ func (s *Store) write(ctx context.Context, f func(*batch) error) error {
 
 // shared runs f with the index up to date, while nothing is removed from the store.
 func (s *Store) shared(ctx context.Context, f func() error) error {
-	return s.locked(ctx, (*flock.Flock).TryRLockContext, f)
+	return s.refreshed(ctx, (*flock.Flock).TryRLockContext, f)
+}
+
+// refreshed is locked, with the index up to date.
+func (s *Store) refreshed(ctx context.Context, take lockFunc, f func() error) error {
+	return s.locked(ctx, take, func() error {
+		if err := s.refresh(); err != nil {
+			return err
+		}
+		return f()
+	})
+}
+
+func (s *Store) refresh() error {
+	shrunk, err := s.index.refresh(s.dir)
+	if shrunk {
+		s.last = nil
+	}
+	return err
 }
 
 type lockFunc func(*flock.Flock, context.Context, time.Duration) (bool, error)
@@ -159,13 +190,6 @@ func (s *Store) locked(ctx context.Context, take lockFunc, f func() error) error
 	defer lock.Close()
 	if _, err := take(lock, ctx, retryEvery); err != nil {
 		return fmt.Errorf("%s cannot be locked: %w", s.dir, err)
-	}
-	shrunk, err := s.index.refresh(s.dir)
-	if err != nil {
-		return err
-	}
-	if shrunk {
-		s.last = nil
 	}
 	return f()
 }

@@ -333,6 +333,28 @@ func TestWhatAnotherProcessHasDroppedIsStoredAgain(t *testing.T) {
 	}
 }
 
+func TestGetFollowsWhatAnotherProcessAddsMovesAndDrops(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	reader, writer, other := p.open("one"), p.open("one"), p.open("two")
+	data := noise(0, 2*keepWhole) // so the pack that holds it outlives the use by session one
+	get := func() error {
+		_, err := reader.Get(event.Hash(data))
+		return err
+	}
+	p.must(other.Put(t.Context(), data))
+	if err := get(); !errors.Is(err, ErrGone) {
+		t.Errorf("before the session has used it, a version gives %v", err)
+	}
+	p.must(writer.Put(t.Context(), data))
+	p.must(get())
+	p.must(p.open("three").Forget()) // which merges the small packs
+	p.must(get())
+	p.must(writer.Forget())
+	if err := get(); !errors.Is(err, ErrGone) {
+		t.Errorf("after the session has let go of it, a version gives %v", err)
+	}
+}
+
 func TestWithheldContentIsStoredOnlyOnceItChanges(t *testing.T) {
 	p := newProject(t, t.TempDir())
 	p.Withhold = func(data []byte) bool { return bytes.Contains(data, []byte("key")) }

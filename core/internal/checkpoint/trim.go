@@ -39,7 +39,7 @@ func (s *Store) Forget() error {
 
 // collect rewrites the store with only what the claims that are wanted need.
 func (s *Store) collect(ctx context.Context, wanted func(claim) bool) (dropped bool, err error) {
-	err = s.locked(ctx, (*flock.Flock).TryLockContext, func() error {
+	err = s.refreshed(ctx, (*flock.Flock).TryLockContext, func() error {
 		room := s.limits.budget
 		if s.index.size() > room {
 			room = room * 3 / 4 // or the next checkpoint would start it again

@@ -178,12 +178,8 @@ var errNoFolder = errors.New("is in a folder that has been replaced since")
 
 // folderOf opens the folder that holds a path. It follows no link, since the path had none when it was journaled.
 func (r restorer) folderOf(path string) (*os.Root, error) {
-	place, err := r.env.Place(filepath.Dir(path))
-	if err != nil {
-		return nil, errNoFolder
-	}
-	dir, err := place.OpenDir()
-	if errors.Is(err, syscall.ENOTDIR) {
+	dir, err := r.env.Workspace.Jail.OpenDirAt(filepath.Dir(path))
+	if errors.Is(err, jail.ErrNotAt) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, errNoFolder
 	}
 	return dir, err

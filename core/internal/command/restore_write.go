@@ -14,10 +14,14 @@ import (
 	"github.com/tenon/tenon/core/internal/effect"
 	"github.com/tenon/tenon/core/tool"
 	"github.com/tenon/tenon/internal/awake"
+	"github.com/tenon/tenon/permissions/jail"
 )
 
-// carryOut takes the steps, and returns the folders that were to go but hold something else. It goes over them four
+// carryOut takes the steps, and returns the folders that were to go but hold something else. It goes over them several
 // times, because a folder must be writable and empty before it can go, and there before anything can go in it.
+//
+// Each folder is synced once, before its mode may close it. A power cut until then leaves each path on one side of its
+// step or between them, as a kill does, and the journal still says that the restore is not over.
 func (r restorer) carryOut(ctx context.Context, steps []step) (keptFolders []string, err error) {
 	relock := r.unlockParents(steps)
 	defer func() { err = errors.Join(err, relock()) }()
@@ -40,6 +44,7 @@ func (r restorer) carryOut(ctx context.Context, steps []step) (keptFolders []str
 		{steps, func(s step) bool { return s.From().Mode.IsDir() }, r.unlockFolder},
 		{innerFirst, func(s step) bool { return !s.staysFileOrFolder() }, removeOld},
 		{steps, func(s step) bool { return s.After != "" }, putNew},
+		{onePerFolder(steps), func(step) bool { return true }, r.syncFolder},
 		{innerFirst, func(s step) bool { return s.To().Mode.IsDir() }, r.setMode},
 	}
 	for _, pass := range passes {
@@ -61,6 +66,28 @@ func (r restorer) carryOut(ctx context.Context, steps []step) (keptFolders []str
 		}
 	}
 	return keptFolders, nil
+}
+
+// onePerFolder picks a step for each folder that holds any. Those that are in place count too, since a restore that
+// was cut may have taken them.
+func onePerFolder(steps []step) (picked []step) {
+	seen := map[string]bool{}
+	for _, s := range steps {
+		if folder := filepath.Dir(s.Path); !seen[folder] {
+			seen[folder] = true
+			picked = append(picked, s)
+		}
+	}
+	return picked
+}
+
+// syncFolder syncs the folder that holds a step's path, unless the restore has removed that.
+func (r restorer) syncFolder(s step, _ found) error {
+	err := r.inFolder(s.Path, func(dir *os.Root, _ string) error { return jail.SyncDir(dir) })
+	if errors.Is(err, errNoFolder) {
+		return nil
+	}
+	return unlessMissing(err)
 }
 
 // unlockParents makes writable the read-only folders in which a name is to come or go, and returns how to put their
@@ -164,11 +191,8 @@ func (r restorer) putNew(ctx context.Context, s step, now found) error {
 	if now.Exists() && !now.SameContent(s.From()) && !r.isHalfDone(s, now) {
 		return errors.New("it has just been changed")
 	}
-	place, err := r.env.Place(s.Path)
+	place, err := r.placeFor(s, now)
 	if err != nil {
-		return err
-	}
-	if err := place.MakeParents(); err != nil {
 		return err
 	}
 	if to.Mode.IsDir() && s.recased && place.Folder { // under its other name it had to stay, for what git ignores in it
@@ -208,6 +232,18 @@ func (r restorer) putNew(ctx context.Context, s step, now found) error {
 	return r.chmodIfOther(s.Path, mode)
 }
 
+// placeFor returns where a step's new side goes, with the folders above that made.
+func (r restorer) placeFor(s step, now found) (jail.Place, error) {
+	if now.file.Exists {
+		return now.file.Place, nil
+	}
+	place, err := r.env.Place(s.Path)
+	if err != nil {
+		return place, err
+	}
+	return place, place.MakeParents()
+}
+
 // setFileMode is for a file that has its content already.
 func (r restorer) setFileMode(s step, now found) error {
 	if now.file.Exists {
@@ -235,6 +271,7 @@ func (r restorer) chmodIfOther(path string, mode fs.FileMode) error {
 func (r restorer) write(ctx context.Context, s step, edit tool.Edit) error {
 	ctx, cancel := awake.WithTimeout(ctx, editorTimeout)
 	defer cancel()
+	edit.File.Place = edit.File.Place.SyncedLater()
 	if s.askEditor {
 		return r.env.Workspace.Apply(ctx, edit)
 	}
