@@ -1,35 +1,31 @@
 package secret
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/tenon/tenon/permissions/ansi"
+)
 
 // A terminal's escape sequence can stand inside a secret, as when grep colours a part of one. A reader
 // sees the secret whole, so secrets are also looked for in the text without its sequences.
 
 var (
-	escapePattern    = lazyRegexp(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\a\x1b\n]*(?:\a|\x1b\\)|[ -/]*[0-~])`)
 	unfinishedEscape = lazyRegexp(`\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\a\x1b\n]*\x1b?|[ -/]*)$`)
 	colourPattern    = lazyRegexp(`\x1b\[[0-9;:]*m`)
 )
 
-func hasEscape(text string) bool { return strings.IndexByte(text, '\x1b') >= 0 }
-
-func withoutEscapes(text string) string {
-	if !hasEscape(text) {
-		return text
-	}
-	return escapePattern().ReplaceAllString(text, "")
-}
+func hasEscape(text string) bool { return strings.IndexByte(text, ansi.Escape) >= 0 }
 
 // maskAcrossEscapes is Mask for a text with escape sequences. A line loses them only if they hid a secret.
 func (m *Masker) maskAcrossEscapes(text string) string {
 	lines := strings.Split(m.replace(text, maskOf), "\n")
-	plain := m.replace(withoutEscapes(text), maskOf)
+	plain := m.replace(ansi.Strip(text), maskOf)
 	plainLines := strings.Split(plain, "\n")
 	if len(lines) != len(plainLines) { // they hid a secret of several lines
 		return plain
 	}
 	for i, line := range lines {
-		if line != plainLines[i] && strings.Contains(plainLines[i], maskPrefix) && withoutEscapes(line) != plainLines[i] {
+		if line != plainLines[i] && strings.Contains(plainLines[i], maskPrefix) && ansi.Strip(line) != plainLines[i] {
 			// The next line begins in the colour that it would have had.
 			lines[i] = plainLines[i] + strings.Join(colourPattern().FindAllString(line, -1), "")
 		}
@@ -39,20 +35,21 @@ func (m *Masker) maskAcrossEscapes(text string) string {
 
 // beforeUnfinishedEscape drops a sequence at the end of text that more text may complete.
 func beforeUnfinishedEscape(text string) string {
-	lastLine := strings.LastIndexByte(text, '\n') + 1
-	if at := unfinishedEscape().FindStringIndex(text[lastLine:]); at != nil {
-		return text[:lastLine+at[0]]
+	// A sequence is on one line. It holds no second escape, but for the one that begins its terminator.
+	from := max(strings.LastIndexByte(text, '\n')+1, strings.LastIndexByte(text[:max(len(text)-1, 0)], ansi.Escape))
+	if at := unfinishedEscape().FindStringIndex(text[from:]); at != nil {
+		return text[:from+at[0]]
 	}
 	return text
 }
 
-// offsetWithEscapes turns an offset in withoutEscapes(text) into the first that matches it in text.
+// offsetWithEscapes turns an offset in ansi.Strip(text) into the first that matches it in text.
 func offsetWithEscapes(text string, offset int) int {
-	for _, at := range escapePattern().FindAllStringIndex(text, -1) {
-		if at[0] >= offset {
+	for from, to := range ansi.All(text) {
+		if from >= offset {
 			break
 		}
-		offset += at[1] - at[0]
+		offset += to - from
 	}
 	return offset
 }

@@ -3,6 +3,8 @@ package secret
 import (
 	"strings"
 	"testing"
+
+	"github.com/tenon/tenon/permissions/ansi"
 )
 
 func TestASecretThatAnEscapeSequenceSplitsIsMasked(t *testing.T) {
@@ -22,7 +24,7 @@ func TestASecretThatAnEscapeSequenceSplitsIsMasked(t *testing.T) {
 					streamed += stream.Next(text[i : i+1])
 				}
 				for _, got := range []string{m.Mask(text), streamed + stream.Rest()} {
-					if withoutEscapes(got) != "green\n"+m.Mask(line)+"\n" || strings.Contains(got, secret) {
+					if ansi.Strip(got) != "green\n"+m.Mask(line)+"\n" || strings.Contains(got, secret) {
 						t.Fatalf("%q became %q", text, got)
 					}
 					if !strings.HasPrefix(got, "\x1b[32mgreen\x1b[0m\n") {
@@ -41,7 +43,7 @@ func TestAStreamNeverCutsAnEscapeSequence(t *testing.T) {
 		for rest := text; rest != ""; {
 			size := min(len(text)/20, len(rest))
 			piece := stream.Next(rest[:size])
-			if hasEscape(withoutEscapes(piece)) || beforeUnfinishedEscape(piece) != piece {
+			if hasEscape(ansi.Strip(piece)) || beforeUnfinishedEscape(piece) != piece {
 				t.Fatalf("a piece ends with %q", piece[max(len(piece)-20, 0):])
 			}
 			all += piece
@@ -51,4 +53,16 @@ func TestAStreamNeverCutsAnEscapeSequence(t *testing.T) {
 			t.Error("the text has changed")
 		}
 	}
+}
+
+// Looking only at the end of a text finds what looking at all of it does.
+func FuzzUnfinishedEscape(f *testing.F) {
+	for _, text := range []string{"", "\x1b", "\x1b[m\x1b[1;", "\x1b[m\x1b]0;title\x1b", "\x1b]0;\na\x1b", "\x1b[1\x1b"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, want := beforeUnfinishedEscape(text), unfinishedEscape().ReplaceAllString(text, ""); got != want {
+			t.Errorf("%q is finished as far as %q, want %q", text, got, want)
+		}
+	})
 }

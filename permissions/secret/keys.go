@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/permissions/ansi"
 )
 
 // A line of a private key looks like any other base64. It is recognised by the
@@ -189,7 +191,7 @@ func isEncodedKey(run string) bool {
 // StrayLines returns the lines of wrapped base64 in text that could be a private key's, and
 // that Mask would leave as they are. Only the files that they came from can tell.
 func (m *Masker) StrayLines(text string) (lines []string) {
-	text = withoutEscapes(text)
+	text = ansi.Strip(text)
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for run := range base64Runs(text) {

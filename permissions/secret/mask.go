@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tenon/tenon/permissions/wordset"
 )
 
 const (
@@ -161,11 +163,27 @@ func (m *Masker) replace(text string, with func(string) string) string {
 	keys := m.keyLinesIn(text)
 	m.mu.RUnlock()
 	text = replaceSpans(text, keys, with)
+	if !signs().AnyIn(text) {
+		return replaceSpans(text, urlPasswordsIn(text), with)
+	}
 	for _, s := range shapes {
 		text = replaceSpans(text, s.find(text), with)
 	}
 	return replaceSpans(text, passwordsIn(text), with)
 }
+
+// signs are the words without which no shape and no password's context finds anything. Most of a command's output
+// has none, and one pass for all of them is faster than a pass for each.
+var signs = sync.OnceValue(func() *wordset.Set {
+	var words []string
+	for _, s := range shapes {
+		words = append(words, s.prefix)
+	}
+	for _, p := range passwordContexts {
+		words = append(words, p.hints...)
+	}
+	return wordset.New(words...)
+})
 
 // span is a stretch of a text, in bytes.
 type span struct{ from, to int }

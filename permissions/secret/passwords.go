@@ -7,7 +7,15 @@ import (
 )
 
 // passwordsIn finds the secrets that are known by their context: in an address, a header or a connection string.
-func passwordsIn(text string) (found []span) {
+func passwordsIn(text string) []span {
+	found := urlPasswordsIn(text)
+	for _, p := range passwordContexts {
+		found = append(found, p.find(text)...)
+	}
+	return found
+}
+
+func urlPasswordsIn(text string) (found []span) {
 	for _, slashes := range []string{"://", `:\/\/`} { // some JSON escapes them
 		for at := 0; ; {
 			i := strings.Index(text[at:], slashes)
@@ -19,9 +27,6 @@ func passwordsIn(text string) (found []span) {
 				found = append(found, span{at + password.from, at + password.to})
 			}
 		}
-	}
-	for _, p := range passwordContexts {
-		found = append(found, p.find(text)...)
 	}
 	return found
 }
@@ -145,7 +150,7 @@ var passwordContexts = []passwordContext{
 		fits:    isToken,
 	},
 	{ // a variable in a compose file, a workflow or a script, which often repeats the password of an address
-		hints: []string{"PASS", "SECRET"},
+		hints: []string{"PASSW", "_PASS", "SECRET"}, // not "PASS", which is all over the output of tests
 		pattern: lazyRegexp(`(?m)\b[A-Z_]*(?:PASSWORD|PASSWD|_PASS|SECRET|SECRET_KEY)(?:=|: )["']?` +
 			`([^\s"'$(/.][^\s"'(,;]*)["']?\r?$`),
 		fits: hasLettersAndDigits,

@@ -3,6 +3,8 @@ package secret
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tenon/tenon/permissions/ansi"
 )
 
 // maxBuffered bounds what a Stream holds back; no token is this long.
@@ -19,7 +21,7 @@ type Stream struct {
 func (s *Stream) Next(piece string) string {
 	text := s.held + piece
 	finished := beforeUnfinishedEscape(text)
-	cut := offsetWithEscapes(finished, s.safeCut(withoutEscapes(finished)))
+	cut := offsetWithEscapes(finished, s.safeCut(ansi.Strip(finished)))
 	if len(text)-cut > 2*maxBuffered {
 		// Too much is held, so the cut must go where it may fall inside a token. Masking first keeps that whole.
 		text = s.Masker.Mask(text[:len(text)-1]) + text[len(text)-1:]

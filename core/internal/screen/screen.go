@@ -1,12 +1,13 @@
 // Package screen turns what a program prints for a terminal into the text that a person would be left
-// looking at: no colours, and only the last state of what is redrawn. It imports no other part of tenon.
+// looking at: no colours, and only the last state of what is redrawn. Of tenon it imports only ansi.
 package screen
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tenon/tenon/permissions/ansi"
 )
 
 const (
@@ -15,17 +16,15 @@ const (
 	maxMove = 500  // the column up to which a move can pad a line
 )
 
-// escape matches a sequence at the start of a text. For one that may move or erase, its groups
-// are the first parameter and the final letter.
-var escape = regexp.MustCompile(`^\x1b(?:\[([0-9]*)[0-9;]*([@-~])|\[[0-?]*[ -/]*[@-~]|` +
-	`[\]PX^_][^\a\x1b\n]*(?:\a|\x1b\\)|[ -/]*[0-~])`)
+// controls are the characters that are not drawn.
+const controls = "\x1b\n\r\b\a"
 
 // Screen is the last lines of an output, and a cursor. The zero value is ready.
 type Screen struct {
 	lines     [][]rune // never empty once Next has begun
 	cursor    position
 	saved     position
-	scrolled  strings.Builder // what can no longer change, and has not been returned
+	scrolled  []byte // what can no longer change, and has not been returned
 	overwrote bool
 }
 
@@ -38,9 +37,9 @@ func (s *Screen) Next(piece string) string {
 		s.lines = [][]rune{nil}
 	}
 	for piece != "" {
-		r, size := utf8.DecodeRuneInString(piece)
-		switch r {
-		case '\x1b':
+		size := 1
+		switch piece[0] {
+		case ansi.Escape:
 			size = s.obey(piece)
 		case '\n':
 			s.newLine()
@@ -50,7 +49,11 @@ func (s *Screen) Next(piece string) string {
 			s.cursor.column = max(s.cursor.column-1, 0)
 		case '\a':
 		default:
-			s.put(r)
+			size = strings.IndexAny(piece, controls)
+			if size < 0 {
+				size = len(piece)
+			}
+			s.put(piece[:size])
 		}
 		piece = piece[size:]
 	}
@@ -70,27 +73,39 @@ func (s *Screen) Empty() bool { return len(s.lines) == 0 || len(s.lines) == 1 &&
 func (s *Screen) Overwrote() bool { return s.overwrote }
 
 func (s *Screen) takeScrolled() string {
-	scrolled := s.scrolled.String()
-	s.scrolled.Reset()
+	scrolled := string(s.scrolled)
+	s.scrolled = s.scrolled[:0]
 	return scrolled
 }
 
-func (s *Screen) put(r rune) {
-	if s.cursor.column >= width {
-		s.scrollAll()
+func appendLine(text []byte, line []rune) []byte {
+	for _, r := range line {
+		text = utf8.AppendRune(text, r)
 	}
+	return text
+}
+
+// put draws text that has no controls.
+func (s *Screen) put(text string) {
 	line := s.lines[s.cursor.row]
-	for len(line) < s.cursor.column {
-		line = append(line, ' ')
-	}
-	if s.cursor.column < len(line) {
-		line[s.cursor.column] = r
-		s.overwrote = true
-	} else {
-		line = append(line, r)
+	for _, r := range text {
+		if s.cursor.column >= width {
+			s.lines[s.cursor.row] = line
+			s.scrollAll()
+			line = line[:0]
+		}
+		for len(line) < s.cursor.column {
+			line = append(line, ' ')
+		}
+		if s.cursor.column < len(line) {
+			line[s.cursor.column] = r
+			s.overwrote = true
+		} else {
+			line = append(line, r)
+		}
+		s.cursor.column++
 	}
 	s.lines[s.cursor.row] = line
-	s.cursor.column++
 }
 
 func (s *Screen) newLine() {
@@ -100,8 +115,8 @@ func (s *Screen) newLine() {
 	}
 	var line []rune
 	if len(s.lines) == height {
-		s.scrolled.WriteString(string(s.lines[0]))
-		s.scrolled.WriteByte('\n')
+		s.scrolled = appendLine(s.scrolled, s.lines[0])
+		s.scrolled = append(s.scrolled, '\n')
 		line = s.lines[0][:0]
 		s.lines = s.lines[1:]
 		s.cursor.row--
@@ -117,9 +132,9 @@ func (s *Screen) scrollAll() {
 		last--
 	}
 	for i, line := range s.lines[:last+1] {
-		s.scrolled.WriteString(string(line))
+		s.scrolled = appendLine(s.scrolled, line)
 		if i < last || i < len(s.lines)-1 && len(line) > 0 {
-			s.scrolled.WriteByte('\n')
+			s.scrolled = append(s.scrolled, '\n')
 		}
 	}
 	s.lines = [][]rune{nil}
@@ -139,11 +154,10 @@ func (s *Screen) newPage() {
 
 // obey carries out the escape sequence that text begins with, and returns its length.
 func (s *Screen) obey(text string) int {
-	match := escape.FindStringSubmatch(text)
-	if match == nil {
+	sequence := text[:ansi.Len(text)]
+	switch sequence {
+	case "":
 		return 1
-	}
-	switch match[0] {
 	case "\x1b7", "\x1b[s":
 		s.saved = s.cursor
 	case "\x1b8", "\x1b[u":
@@ -153,10 +167,23 @@ func (s *Screen) obey(text string) int {
 	case "\x1bc":
 		s.newPage()
 	default:
-		n, _ := strconv.Atoi(match[1]) // none means 0
-		s.control(match[2], min(n, width))
+		s.control(parseControl(sequence))
 	}
-	return len(match[0])
+	return len(sequence)
+}
+
+// parseControl returns the final letter and the first parameter of a control sequence whose parameters are
+// all numbers. Any other sequence neither moves nor erases, and gives no letter.
+func parseControl(sequence string) (letter string, n int) {
+	body, isControl := strings.CutPrefix(sequence, "\x1b[")
+	letter = strings.TrimLeft(body, "0123456789;")
+	if !isControl || len(letter) != 1 {
+		return "", 0
+	}
+	if first, _, _ := strings.Cut(body[:len(body)-1], ";"); first != "" {
+		n, _ = strconv.Atoi(first) // one that is too large gives the largest
+	}
+	return letter, min(n, width)
 }
 
 // control carries out a control sequence, given its final letter and its parameter.

@@ -4,9 +4,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/tenon/tenon/core/internal/text"
+	"github.com/tenon/tenon/permissions/wordset"
 )
 
 const (
@@ -47,6 +49,9 @@ var (
 	}
 	// failureSigns are in the lines that failureLine matches and that have none of troubleWords.
 	failureSigns = []string{"e   ", ".go:"}
+
+	trouble = sync.OnceValue(func() *wordset.Set { return wordset.New(troubleWords...) })
+	notable = sync.OnceValue(func() *wordset.Set { return wordset.New(slices.Concat(troubleWords, failureSigns)...) })
 )
 
 // line is a line of a text, cut to maxLine.
@@ -95,7 +100,7 @@ func (f *failures) add(s string) {
 
 func (f *failures) judge(l line) {
 	l.rank = rankNone
-	if f.left == 0 && !hasAny(l.text, troubleWords) && !hasAny(l.text, failureSigns) {
+	if f.left == 0 && !notable().AnyIn(strings.ToLower(l.text)) {
 		f.remember(l) // whether it passed is asked only if it becomes context
 		return
 	}
@@ -112,11 +117,6 @@ func (f *failures) judge(l line) {
 		l.rank = rankRepeated
 	}
 	f.place(l)
-}
-
-func hasAny(text string, words []string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 // place keeps a line at its own rank or as context, whichever is better, and the context that it calls for.
@@ -191,7 +191,7 @@ func (f *failures) shapeOf(text string) *shape {
 	case s.passed:
 	case failureLine.MatchString(text):
 		s.rank = rankFailure
-	case hasAny(text, troubleWords):
+	case trouble().AnyIn(strings.ToLower(text)):
 		s.rank = rankMention
 	}
 	if f.shapes == nil || len(f.shapes) == maxShapes {
