@@ -169,10 +169,11 @@ func (v *view) closeCard(call *transcript.Call, r event.Result) {
 	}
 	delete(v.cards, call.ID)
 	v.endChild(call)
-	update := sdk.SessionToolCallUpdate{Status: sdk.PatchSet(sdk.ToolCallStatusFailed)}
+	status := sdk.ToolCallStatusFailed
 	if r.Status == event.OK {
-		update.Status = sdk.PatchSet(sdk.ToolCallStatusCompleted)
+		status = sdk.ToolCallStatusCompleted
 	}
+	update := sdk.SessionToolCallUpdate{Status: sdk.PatchSet(status)}
 	text := display.ResultText(call, r)
 	observed := v.observedContent(call)
 	switch r.Status { // the stored words are for the model
@@ -210,6 +211,9 @@ func (v *view) closeCard(call *transcript.Call, r event.Result) {
 		v.showTodos(c.action.Todos)
 	case r.Status == event.DryRun:
 		content = append(textContent(markdown.Block(text)), v.diffs(c)...)
+	case c.action.Question == nil && len(r.Images) == 0 && observed == nil:
+		v.closeWithText(c, status, markdown.Block(text))
+		return
 	default:
 		content = v.resultContent(c, r, text)
 	}
@@ -217,6 +221,17 @@ func (v *view) closeCard(call *transcript.Call, r event.Result) {
 		update.Content = sdk.PatchSet(append(content, observed...))
 	}
 	v.updateCard(c, update)
+}
+
+// closeWithText is updateCard with a status and one text. Such results are most of a long session, and the SDK's types
+// would parse and write each again at every level of their nesting, so the same JSON is made without them.
+func (v *view) closeWithText(c *card, status sdk.ToolCallStatus, text string) {
+	type object = map[string]any
+	content := object{"type": "content", "content": object{"type": "text", "text": text}}
+	update := object{
+		"sessionUpdate": "tool_call_update", "toolCallId": c.id, "status": status, "content": []object{content},
+	}
+	v.conn.Notify(sdk.ClientMethodSessionUpdate, object{"sessionId": c.session, "update": update})
 }
 
 // showChangesCard follows a command's card with one for its files.
