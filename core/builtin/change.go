@@ -92,13 +92,17 @@ func decode(file tool.File) (*text.Doc, error) {
 	return doc, nil
 }
 
-// restoreRaw puts back in an argument what read_file showed in another form: the file's secrets and invalid bytes.
-func restoreRaw(w *tool.Workspace, doc *text.Doc, argument string) (string, error) {
-	unmasked, err := w.Secrets.Unmask(argument, doc.Text)
-	if err != nil {
-		return "", err
+// restorerOf puts back in an argument what read_file showed in another form: the file's secrets and invalid bytes.
+func restorerOf(w *tool.Workspace, doc *text.Doc) restoreFunc {
+	unmask := w.Secrets.Unmasker(doc.Text)
+	unescape := doc.Unescaper()
+	return func(argument string) (string, error) {
+		unmasked, err := unmask(argument)
+		if err != nil {
+			return "", err
+		}
+		return unescape(unmasked)
 	}
-	return doc.Unescape(unmasked)
 }
 
 func errStale(file tool.File) error {

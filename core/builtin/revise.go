@@ -146,8 +146,7 @@ func (r *reviser) inJSON(name string, rev revision) (revised, error) {
 }
 
 func (r *reviser) inWhole(name string, doc *text.Doc, rev revision) (step revised, err error) {
-	restore := func(s string) (string, error) { return restoreRaw(r.w, doc, s) }
-	r.edit.Data, step, err = r.inText(name, doc, rev, restore)
+	r.edit.Data, step, err = r.inText(name, doc, rev, restorerOf(r.w, doc))
 	return step, err
 }
 
@@ -186,7 +185,8 @@ func (r *reviser) inCells(name string, rev revision) (revised, error) {
 	if err != nil {
 		return revised{}, err
 	}
-	restore := func(s string) (string, error) { return restoreRaw(r.w, cells, notebook.WithoutOutputs(s)) }
+	restoreRaw := restorerOf(r.w, cells)
+	restore := func(s string) (string, error) { return restoreRaw(notebook.WithoutOutputs(s)) }
 	sources, step, err := r.inText(name, cells, rev, restore)
 	if err != nil {
 		return step, err

@@ -109,7 +109,7 @@ func rewrite(w *tool.Workspace, file tool.File, args writeArgs) (change, error) 
 	var hasEscapes bool // the model read the file without the encoding, and copied its \xNN escapes
 	if args.Encoding != "" && (err != nil || doc.HasInvalid() || doc.AlsoUTF8()) {
 		if err == nil {
-			unescaped, _ := doc.Unescape(args.Content) // it gives "" if an escape is ambiguous
+			unescaped, _ := doc.Unescaper()(args.Content) // it gives "" if an escape is ambiguous
 			hasEscapes = unescaped != args.Content
 		}
 		file.Encoding = args.Encoding
@@ -128,7 +128,7 @@ func rewrite(w *tool.Workspace, file tool.File, args writeArgs) (change, error) 
 			`read the file with that encoding first`, name)
 	}
 	var after *text.Doc
-	content, err := restoreRaw(w, doc, args.Content)
+	content, err := restorerOf(w, doc)(args.Content)
 	if err == nil {
 		err = checkUnseenLinesKept(w.Known(file), doc.Text, content)
 	}

@@ -103,28 +103,44 @@ func (m *Masker) Mask(text string) string {
 
 // Unmask puts back into text the secrets that Mask hid in source. It fails if
 // text holds any other mask, which would otherwise be written in a secret's place.
-func (m *Masker) Unmask(text, source string) (string, error) {
-	if !strings.Contains(text, maskPrefix) {
+func (m *Masker) Unmask(text, source string) (string, error) { return m.Unmasker(source)(text) }
+
+// Unmasker is Unmask for many texts. It searches source at most once.
+func (m *Masker) Unmasker(source string) func(text string) (string, error) {
+	hidden := sync.OnceValue(func() []masked { return m.secretsIn(source) })
+	return func(text string) (string, error) {
+		if !strings.Contains(text, maskPrefix) {
+			return text, nil
+		}
+		// A secret may have been shown by itself, or as a part of a longer one that was masked around it.
+		for _, s := range slices.Backward(hidden()) {
+			if !strings.Contains(text, s.mask) {
+				continue
+			}
+			if hasLettersAndDigits(s.value) {
+				m.add(s.value) // the edit may move it away from the context that marks it as a password
+			}
+			text = strings.ReplaceAll(text, s.mask, s.value)
+		}
+		if mask := NewMask(text, source); mask != "" {
+			return "", fmt.Errorf("%s stands for a secret that is not in this file; if you copied it from this file, "+
+				"read that again, and otherwise write a placeholder and ask the user to fill it in", mask)
+		}
 		return text, nil
 	}
-	// A secret may have been shown by itself, or as a part of a longer one that was masked around it.
-	var values []string
-	m.replace(source, func(value string) string {
-		values = append(values, value)
-		return maskOf(value)
-	})
-	for _, value := range slices.Backward(values) {
+}
+
+// masked is a secret with its mask.
+type masked struct{ value, mask string }
+
+// secretsIn lists the secrets of a text in the order in which they are masked.
+func (m *Masker) secretsIn(text string) (secrets []masked) {
+	m.replace(text, func(value string) string {
 		mask := maskOf(value)
-		if hasLettersAndDigits(value) && strings.Contains(text, mask) {
-			m.add(value) // the edit may move it away from the context that marks it as a password
-		}
-		text = strings.ReplaceAll(text, mask, value)
-	}
-	if mask := NewMask(text, source); mask != "" {
-		return "", fmt.Errorf("%s stands for a secret that is not in this file; if you copied it from this file, "+
-			"read that again, and otherwise write a placeholder and ask the user to fill it in", mask)
-	}
-	return text, nil
+		secrets = append(secrets, masked{value, mask})
+		return mask
+	})
+	return secrets
 }
 
 // NewMask returns the first mask in text that source does not hold as it stands, or "".

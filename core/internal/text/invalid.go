@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -83,28 +85,42 @@ func IsASCII(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
-// Unescape turns back what Escape made of this file's invalid bytes. Any other \xNN is plain text.
-func (d *Doc) Unescape(s string) (string, error) {
-	if !d.invalid || !escaped.MatchString(s) {
-		return s, nil
+// Unescaper returns a function that turns back what Escape made of this file's invalid bytes. Any other \xNN is plain
+// text. It searches the file at most once, however often it is called.
+func (d *Doc) Unescaper() func(string) (string, error) {
+	search := sync.OnceValues(d.invalidBytes)
+	return func(s string) (string, error) {
+		if !d.invalid || !escaped.MatchString(s) {
+			return s, nil
+		}
+		isInvalid, ambiguous := search()
+		for _, literal := range ambiguous {
+			if strings.Contains(s, literal) {
+				return "", fmt.Errorf("%s is in the file both as text and as a byte; give the file's encoding", literal)
+			}
+		}
+		return escaped.ReplaceAllStringFunc(s, func(escape string) string {
+			if b := byteOf(escape); isInvalid[b] {
+				return string([]byte{b})
+			}
+			return escape
+		}), nil
 	}
-	var isInvalid [256]bool
+}
+
+// invalidBytes marks the file's invalid bytes, and lists those of their escapes that it also holds as text.
+func (d *Doc) invalidBytes() (isInvalid [256]bool, ambiguous []string) {
 	for i, r := range d.Text {
 		if r == utf8.RuneError && !strings.HasPrefix(d.Text[i:], "\ufffd") {
 			isInvalid[d.Text[i]] = true
 		}
 	}
 	for _, literal := range escaped.FindAllString(d.Text, -1) {
-		if isInvalid[byteOf(literal)] && strings.Contains(s, literal) {
-			return "", fmt.Errorf("%s is in the file both as text and as a byte; give the file's encoding", literal)
+		if isInvalid[byteOf(literal)] && !slices.Contains(ambiguous, literal) {
+			ambiguous = append(ambiguous, literal)
 		}
 	}
-	return escaped.ReplaceAllStringFunc(s, func(escape string) string {
-		if b := byteOf(escape); isInvalid[b] {
-			return string([]byte{b})
-		}
-		return escape
-	}), nil
+	return isInvalid, ambiguous
 }
 
 func byteOf(escape string) byte {
