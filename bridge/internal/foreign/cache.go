@@ -13,11 +13,15 @@ import (
 
 var serverFiles = []string{claudeServers, ".vscode/mcp.json", ".cursor/mcp.json"}
 
-// Cache spares each step of a turn the reading of files that have not changed. The zero value is ready.
+// Cache spares each step of a turn the reading of files that have not changed. The zero value is ready,
+// and a nil one keeps nothing.
 type Cache struct{ setups stamp.Cache[Setup] }
 
 // Read is the function of that name. Callers share its result, and must not change it.
 func (c *Cache) Read(workspace, home string, taken map[string]string) Setup {
+	if c == nil {
+		return Read(workspace, home, taken)
+	}
 	var paths, targets []string
 	for _, folder := range append(jail.Above(workspace), workspace) {
 		for _, name := range claudeSettingsFiles {
