@@ -18,7 +18,7 @@ const (
 )
 
 // git runs without the user's settings, which might sign a commit or run hooks.
-func git(dir string, args ...string) string {
+func git(dir string, args ...string) {
 	cmd := exec.Command("git", args...)
 	cmd.Dir = dir
 	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1")
@@ -26,7 +26,6 @@ func git(dir string, args ...string) string {
 	if err != nil {
 		log.Fatalf("%s: %v\n%s", cmd, err, out)
 	}
-	return string(out)
 }
 
 // commitAll makes a folder a repository, with its objects in one pack as a clone has them.

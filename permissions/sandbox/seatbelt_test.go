@@ -70,8 +70,9 @@ func TestTheMacProfileDoesNotOpenTheEnvironmentOfOtherProcesses(t *testing.T) {
 	if len(filters) == 0 || !strings.Contains(profile, "(deny process-info*)") {
 		t.Errorf("the profile is %s", profile)
 	}
+	closed := "kern.procargs2.1"
 	for _, filter := range filters {
-		if strings.HasPrefix("kern.procargs2.1", filter[1]) {
+		if strings.HasPrefix(closed, filter[1]) {
 			t.Errorf("%s opens it", filter[0])
 		}
 	}

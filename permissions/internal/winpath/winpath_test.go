@@ -15,7 +15,7 @@ func TestEachSpellingOfADriveIsFound(t *testing.T) {
 
 func TestAPlainPathHasNoStreamAndNoTrailingDots(t *testing.T) {
 	for path, want := range map[string]string{
-		".env.": ".env", ".env . ": ".env", ".env::$DATA": ".env", ".git::$INDEX_ALLOCATION/hooks./a": ".git/hooks/a",
+		".env.": ".env", ".env . .": ".env", "a /b": "a/b", ".env::$DATA": ".env", ".git::$INDEX_ALLOCATION/hooks./a": ".git/hooks/a",
 		"../a/./b.c": "../a/./b.c",
 	} {
 		if got, known := Plain(path); got != want || !known {
