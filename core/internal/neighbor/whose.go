@@ -75,6 +75,8 @@ func (o *overlap) judge(change event.Change, named bool) (isTheirs, mayBe bool) 
 	switch {
 	case named && !theyNamed && !isCertain:
 		return false, false
+	case named && len(claims) > 0 && !isCertain: // both name it, and the one that ended first could not tell
+		return false, true
 	case len(claims) > 0:
 		sameStart := slices.ContainsFunc(claims, func(c event.Change) bool { return c.Before == change.Before })
 		sameEnd := slices.ContainsFunc(claims, func(c event.Change) bool { return c.After == change.After })
