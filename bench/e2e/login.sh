@@ -26,6 +26,7 @@ login_examples() {
 
 	# As over SSH: the browser never reaches tenon, and the user pastes where it ended up.
 	mkfifo typed
+	: >pasted.txt
 	BROWSER='' "${tenon[@]}" mcp login demo <>typed >pasted.txt 2>&1 &
 	until grep --quiet '^http' pasted.txt; do
 		kill -0 $!

@@ -37,6 +37,7 @@ relay() {
 
 clone() {
 	git clone --quiet "$here/../.." "$repo"
+	git -C "$repo" checkout --quiet --no-track -B e2e # the model is told the branch
 	echo "a note that git does not track" >"$repo/untracked.txt"
 	printf 'def greet():\n    return nowhere\n' >"$repo/sample.py" # for pyright, which is on the PATH
 }
@@ -58,13 +59,16 @@ llamacpp() {
 	relay 8080 -upstream http://127.0.0.1:8081
 }
 
+# Given less, so small a model calls git, of which the end of the prompt speaks.
+call_prompt='Call this tool: {"name": "list_dir", "arguments": {"path": "cmd"}}'
+
 part_acpx() {
 	clone
 	llamacpp 256
 
 	TENON_MODEL=llamacpp/e2e LLAMACPP_HOST=127.0.0.1:8080 \
 		acpx --agent "'$bin/tenon' acp --max-steps 4" --cwd "$repo" --approve-reads --format json --timeout 600 \
-		exec 'Call list_dir with the path "cmd".' >acpx.jsonl 2>acpx.log
+		exec "$call_prompt" >acpx.jsonl 2>acpx.log
 
 	jq --slurp 'group_by(.type) | map({(.[0].type): map(.data)}) | add' "$TENON_HOME"/sessions/*.jsonl >journal.json
 	jq -r '.reply[].calls[]? | "      the model called \(.tool) \(.args | gsub("\\s+"; " "))"' journal.json
@@ -131,11 +135,11 @@ part_models() {
 
 	local llama=llamacpp/e2e ollama=ollama/e2e:latest lines
 	: >journal.jsonl
-	turn first $llama 'Call list_dir with the path "cmd".'
+	turn first $llama "$call_prompt"
 	turn switch $ollama 'Say hello.' --last
 	turn back $llama 'Say hello again.' --last
-	# Each line is 8 tokens. They bring the request to 90% of Ollama's window; tenon compacts above 85%.
-	lines=$(jq '(2780 - .reply[-1].usage.input) / 8 | floor' back.json)
+	# Each line is 8 tokens. They take the request past Ollama's window, and the history past one piece of a summary.
+	lines=$(jq '(3700 - .reply[-1].usage.input) / 8 | floor' back.json)
 	turn fill $llama "$(printf 'The weather outside remains pleasant today.\n%.0s' $(seq "$lines"))"$'\nSay hello.' --last
 	turn compact $ollama 'Say hello.' --last
 	curl --silent 127.0.0.1:11435/api/ps >loaded.json
@@ -187,7 +191,8 @@ part_models() {
 	holds "the journal has one compacted record, with the model's summary" \
 		'$compact.compacted | length == 1 and (.[0] | .usage.output > 0 and (.summary | length > 0))'
 	holds "the next request has the summary in place of the history" '$compact.requests[-1].messages
-		| map(.role) == ["system", "user", "assistant", "user"] and (.[1].content | contains($compact.compacted[0].summary)) and .[3].content == "Say hello."'
+		| map(.role) == ["system", "user", "assistant", "user"] and (.[1].content | contains($compact.compacted[0].summary))
+		and (.[3].content | startswith("Say hello.\n\n<context source=\"status\">"))'
 	holds "that turn was answered, with under 70% of the input tokens" \
 		'$compact | answered($ollama) and .reply[0].usage.input < $fill.reply[0].usage.input * 0.7'
 	check "one journal has all five prompts and the first result" --slurp --slurpfile first first.json '

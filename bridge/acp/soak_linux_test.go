@@ -26,7 +26,7 @@ import (
 
 var soakTurns = flag.Int("turns", 0, "how many random turns TestSoak runs; with none it only tries each kind twice")
 
-// heapRoom is what the heap may gain after the first round. The sessions that stay open take some for their turns.
+// heapRoom is what the heap may gain after the first round. The session that keeps its turns takes most of it.
 const heapRoom = 1 << 20
 
 // kind is a kind of turn.
@@ -158,6 +158,7 @@ func TestSoak(t *testing.T) {
 		}
 		for i, p := range parts {
 			p.run(residents[i], random)
+			s.turn(residents[i].id, "/rewind 1 chat", "end_turn", nil) // so that all which it still holds is a leak
 			passing := s.openFor(p)
 			for range *soakTurns / rounds / 50 {
 				p.run(passing, random)

@@ -205,13 +205,13 @@ await check("a command's card has its exit code, a way to all of its output, and
 	script.push({ calls: [run("touch began; echo the very start; seq 20000; exit 3")] }, { calls: [background] }, { text: "Started." });
 	await say("Run them");
 	await button("Allow").click();
-	await sees("Exit 3");
+	await sees(/Exit 3/);
 	await button("Allow").click();
 	await ends("Started.");
 	await sees("In the background");
 	await shootWidths("cards");
 	put("stop", "");
-	await sees("Exit 4");
+	await sees(/Exit 4/); // a string would match the command's own "exit 4"
 	assert.doesNotMatch(await view.locator(".card").last().innerText(), /Running|In the background/);
 	await button("Earlier output is hidden. Open all").click();
 	await page.locator(".view-lines").getByText(/the.very.start/).waitFor();
