@@ -7,7 +7,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { resolve } from "node:path";
 import { requests, script, serve, told } from "./model.mjs";
-import { asks, button, choose, command, ends, holds, idle, keys, open, page, resizeSidebar, say, sees, shoot, signIn, tab, until, view } from "./window.mjs";
+import { asks, button, choose, command, ends, holds, idle, inPrompt, keys, open, page, resizeSidebar, say, sees, shoot, signIn, tab, until, view } from "./window.mjs";
 
 const put = (name, text) => writeFileSync(`daily/${name}`, text);
 const text = (name) => readFileSync(`daily/${name}`, "utf8");
@@ -28,6 +28,7 @@ async function mode(name) {
 	await view.getByRole("button", { name: /^Mode:/ }).click();
 	await choose(name);
 	await view.getByRole("button", { name: new RegExp(`^Mode: ${name}`, "i") }).waitFor();
+	await inPrompt(); // the focus comes back a moment later, and would close a list that had been opened
 }
 
 /** Saves the window with the side bar wide, and narrow. */
