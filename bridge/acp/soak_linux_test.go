@@ -158,7 +158,7 @@ func TestSoak(t *testing.T) {
 		}
 		for i, p := range parts {
 			p.run(residents[i], random)
-			s.turn(residents[i].id, "/rewind 1 chat", "end_turn", nil) // so that all which it still holds is a leak
+			s.dropTurns(residents[i].id)
 			passing := s.openFor(p)
 			for range *soakTurns / rounds / 50 {
 				p.run(passing, random)
@@ -254,6 +254,12 @@ func (s *soak) turn(id, text, want string, moment func()) {
 		s.T.Errorf("%q ended as %s, %v; want %s", text, response.StopReason, err, want)
 	}
 	s.count(response.StopReason)
+}
+
+// dropTurns takes back a session's conversation, so that all which it still holds of that is a leak.
+func (s *soak) dropTurns(id string) {
+	s.turn(id, s.World.Model.Script(fake.Say("one")), "end_turn", nil) // its work may have undone every other
+	s.turn(id, "/rewind 1 chat", "end_turn", nil)
 }
 
 // undo may fail: sessions that share a workspace change each other's files.
